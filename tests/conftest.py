@@ -1,0 +1,34 @@
+import os
+
+import pytest
+
+from tests.support.sites import OPEN, Site
+
+
+@pytest.fixture(autouse=True)
+def isolated_home(tmp_path, monkeypatch):
+    """No test may touch the user's own database, settings or proxy."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name in ("WATCHER_DB", "WATCHER_CONFIG", "NOTIFY_SOCKET"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home" / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home" / "config"))
+
+
+@pytest.fixture
+def make_site():
+    sites = []
+
+    def make(body=OPEN, host="127.0.0.1"):
+        sites.append(Site(body, host))
+        return sites[-1]
+
+    yield make
+    for each in sites:
+        each.stop()
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()

@@ -1,0 +1,75 @@
+"""What channels are given to send, and what they say of the attempt."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from watcher.model.report import Finding, Severity
+from watcher.times import iso
+
+
+class EventType(StrEnum):
+    RAISED = "alert.raised"
+    UPDATED = "alert.updated"
+    REMINDER = "alert.reminder"
+    RESOLVED = "alert.resolved"
+    TEST = "test"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One moment in the life of an alert."""
+
+    uuid: str  # stable across retries
+    type: EventType
+    at: datetime
+    alert_id: int | None  # None for a test
+    site: str | None  # None when it is about the monitor itself
+    severity: Severity
+    title: str  # a whole sentence that names the site: "example.com now blocks Googlebot and Bingbot"
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()  # further sentences, such as mistakes that the change introduced
+    old_version: int | None = None
+    new_version: int | None = None
+    last_well_at: datetime | None = None
+    duration_seconds: int | None = None  # how long the condition has lasted
+    resolves: tuple[int, ...] = ()  # alerts that this one ends, in place of a recovery of their own
+    command: str | None = None  # to look further
+    url: str | None = None  # the alert's page on the dashboard
+
+    def data(self) -> dict[str, Any]:
+        """The webhook's `data`."""
+        return {
+            "id": self.alert_id,
+            "site": self.site,
+            "severity": self.severity.value,
+            "title": self.title,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "notes": list(self.notes),
+            "old_version": self.old_version,
+            "new_version": self.new_version,
+            "last_well_at": iso(self.last_well_at) if self.last_well_at else None,
+            "duration_seconds": self.duration_seconds,
+            "resolves": list(self.resolves),
+            "command": self.command,
+            "url": self.url,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """What goes out in one attempt. A webhook's message holds one event; a person's may hold many."""
+
+    id: str  # a UUID, stable across retries
+    events: tuple[Event, ...]  # oldest first
+    digest: bool = False
+    accepted: tuple[str, ...] = ()  # email recipients who took it in an earlier attempt
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    error: str | None = None  # None when it was sent; never holds a secret or a channel's address
+    permanent: bool = False
+    retry_after: float | None = None
+    accepted: tuple[str, ...] = ()  # email recipients who have it now, earlier attempts included

@@ -1,0 +1,60 @@
+"""What came of asking a site for its robots.txt."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+MAX_BODY_BYTES = 10 * 1024 * 1024
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    NOT_MODIFIED = "not_modified"
+    MISSING = "missing"  # no file, so no rules apply
+    ACCESS_REFUSED = "access_refused"
+    ADDRESS_REFUSED = "address_refused"
+    UNREACHABLE = "unreachable"
+
+    @property
+    def failed(self) -> bool:
+        """A failed fetch never replaces the last rules."""
+        return self not in (Outcome.OK, Outcome.NOT_MODIFIED, Outcome.MISSING)
+
+
+class Cause(StrEnum):
+    """Why an outcome is not a file."""
+
+    STATUS = "status"
+    CHALLENGE = "challenge"
+    REDIRECTS = "redirects"
+    GUARD = "guard"
+    DNS = "dns"
+    CONNECT = "connect"
+    TIMEOUT = "timeout"
+    TLS_EXPIRED = "tls_expired"
+    TLS_NAME = "tls_name"
+    TLS = "tls"
+    PROTOCOL = "protocol"  # a malformed, reset, cut-off or undecodable reply
+
+
+@dataclass(frozen=True, slots=True)
+class Validators:
+    etag: str | None = None
+    last_modified: str | None = None
+    url: str | None = None  # the address that issued them; they mean nothing at another
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    outcome: Outcome
+    url: str  # the last address asked
+    http_status: int | None = None
+    body: bytes = b""  # only with Outcome.OK
+    truncated: bool = False  # the body went on past MAX_BODY_BYTES
+    redirects: tuple[str, ...] = ()  # the addresses that redirected, in order
+    headers: tuple[tuple[str, str], ...] = ()  # lower-case names, no cookies
+    validators: Validators | None = None
+    cause: Cause | None = None
+    detail: str = ""  # the cause in plain words: "HTTP 503 Service Unavailable"
+    retry_after: float | None = None  # seconds, as the server asked
+    address: str | None = None  # the server address last connected to, or tried
+    answered: bool = False  # some server sent us something, so our own network works

@@ -1,0 +1,49 @@
+"""Small pieces of wording, and the defusing of text that strangers wrote."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# Control characters, line separators, direction overrides and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+
+
+def visible(text: str) -> str:
+    """Spell out every character that could steer a terminal, a header or a log."""
+    return _UNSAFE.sub(lambda match: _spelled(ord(match[0])), text)
+
+
+def _spelled(code: int) -> str:
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def listing(names: Sequence[str], limit: int = 3) -> str:
+    """'a', 'a and b', 'a, b and c'; past the limit, 'a, b and 41 more'."""
+    if len(names) > limit:
+        return f"{', '.join(names[: limit - 1])} and {len(names) - limit + 1:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a slip for."""
+    word = word.lower()[:64]
+    ranked = sorted((_distance(word, name.lower()), name) for name in known)
+    if ranked and ranked[0][0] <= max(2, len(word) // 3):
+        return ranked[0][1]
+    return next((name for _, name in ranked if len(word) > 2 and word in name.lower()), None)
+
+
+def _distance(left: str, right: str) -> int:
+    row = list(range(len(right) + 1))
+    for i, a in enumerate(left, 1):
+        diagonal, row[0] = row[0], i
+        for j, b in enumerate(right, 1):
+            diagonal, row[j] = row[j], min(row[j] + 1, row[j - 1] + 1, diagonal + (a != b))
+    return row[-1]
