@@ -1,7 +1,12 @@
+import io
+import json
 import os
+import sys
+from dataclasses import dataclass
 
 import pytest
 
+from tests.support.clock import FakeClock
 from tests.support.sites import OPEN, Site
 
 
@@ -32,3 +37,38 @@ def make_site():
 @pytest.fixture
 def site(make_site):
     return make_site()
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@dataclass
+class Result:
+    status: int
+    stdout_bytes: bytes
+    stderr: str
+
+    @property
+    def stdout(self):
+        return self.stdout_bytes.decode()
+
+    @property
+    def json(self):
+        return json.loads(self.stdout_bytes)
+
+
+@pytest.fixture
+def cli(capsysbinary, monkeypatch, clock):
+    """Runs `watcher ARGUMENTS` in this process, on the test's clock."""
+    from watcher.cli.main import run
+
+    def invoke(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsysbinary.readouterr()
+        status = run([str(argument) for argument in arguments], clock)
+        out, err = capsysbinary.readouterr()
+        return Result(status, out, err.decode())
+
+    return invoke

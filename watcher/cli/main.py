@@ -1,0 +1,104 @@
+"""The `watcher` command: its families of commands, its global options and its exit statuses."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from watcher.cli import files
+from watcher.cli.context import Invocation, invocation
+from watcher.cli.output import note
+from watcher.errors import WatcherError
+from watcher.times import Clock, utc_now
+from watcher.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # loading Rich would double the time that --help takes
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for family in (files,):
+    app.add_typer(family.app)
+
+_GLOBAL_OPTIONS = ("--db", "--config")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"watcher {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    ctx: typer.Context,
+    db: Annotated[
+        str | None, typer.Option(metavar="PATH|URL", help="The database. Also read from WATCHER_DB.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The settings. Also read from WATCHER_CONFIG.")
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Watch robots.txt files, and hear about the changes that matter.
+
+    Try `watcher demo`, then `watcher add example.com`. --db and --config work with every command.
+    """
+    state = invocation(ctx)
+    state.db, state.config = db, config
+
+
+def _hoisted(arguments: Sequence[str]) -> list[str]:
+    """Move the global options in front of the command, so that they may be typed anywhere."""
+    front: list[str] = []
+    rest: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word in _GLOBAL_OPTIONS:
+            value = next(words, None)
+            if value is None:
+                return [word]
+            front += [word, value]
+        else:
+            (front if word.partition("=")[0] in _GLOBAL_OPTIONS else rest).append(word)
+    return front + rest
+
+
+def run(arguments: Sequence[str], clock: Clock = utc_now) -> int:
+    try:
+        app(_hoisted(arguments), prog_name="watcher", obj=Invocation(clock))
+    except SystemExit as exit_:
+        return int(exit_.code or 0)
+    except WatcherError as error:
+        note(("Error: ", "red"), str(error))
+        return error.exit_status
+    except OSError as error:
+        note(("Error: ", "red"), f"{error.filename or 'input or output'}: {error.strerror or error}")
+        return WatcherError.exit_status
+    except Exception:
+        # Python would exit with 1, which a script would read as a finding.
+        sys.excepthook(*sys.exc_info())
+        return WatcherError.exit_status
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `watcher list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
