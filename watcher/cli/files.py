@@ -1,0 +1,5 @@
+"""Commands on files."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,39 @@
+"""Workflow commands, which GitHub Actions shows as annotations on the lines of a pull request."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from watcher.cli.render import parts
+from watcher.model.report import Report, Severity
+from watcher.text import visible
+
+_LEVELS = {Severity.CRITICAL: "error", Severity.WARNING: "warning"}
+
+
+def report_lines(report: Report, *, site: str | None, path: Path | None) -> Iterator[str]:
+    for finding in report.findings[: parts.MAX_FINDINGS]:
+        lines = [finding.message, *(f"{label}: {text}" for label, text in parts.evidence(finding, site))]
+        yield _annotation(finding.severity, finding.kind, lines, path, finding.new_line)
+    yield parts.verdict(report)
+
+
+def _annotation(severity: Severity, kind: str, lines: list[str], path: Path | None, line: int | None) -> str:
+    properties = {"file": _in_repository(path), "line": str(line or 1)} if path else {}
+    properties["title"] = f"robots.txt: {kind}"
+    written = ",".join(
+        f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    return f"::{_LEVELS.get(severity, 'notice')} {written}::{'%0A'.join(map(_escaped, lines))}"
+
+
+def _escaped(text: str) -> str:
+    return visible(text).replace("%", "%25")
+
+
+def _in_repository(path: Path) -> str:
+    """GitHub wants the path from the repository's root, whichever folder the step runs in."""
+    root = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve()
+    whole = path.resolve()
+    return (whole.relative_to(root) if whole.is_relative_to(root) else path).as_posix()

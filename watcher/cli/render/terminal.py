@@ -1,0 +1,39 @@
+"""For people at a terminal: the meaning first, then the lines behind it."""
+
+from watcher.cli.output import badge, say
+from watcher.cli.render import parts
+from watcher.model.report import Finding, Report
+
+_FAINT = "bright_black"
+
+
+def print_report(report: Report, *, site: str | None) -> None:
+    for finding in report.findings[: parts.MAX_FINDINGS]:
+        print_finding(finding, site=site)
+        say()
+    if more := parts.left_out(len(report.findings), parts.MAX_FINDINGS, "finding"):
+        say(more)
+        say()
+    if not report.findings:
+        say((parts.verdict(report), "green"))
+        if report.edits:
+            say()
+    if report.edits:
+        _print_edits(report)
+
+
+def print_finding(finding: Finding, *, site: str | None) -> None:
+    say(badge(finding.severity), "  ", finding.message)
+    for label, text in parts.evidence(finding, site):
+        say((f"    {label + ':':9}", _FAINT), text)
+
+
+def _print_edits(report: Report) -> None:
+    say("Edited lines (- numbered in the old file, + in the new):")
+    width = parts.number_width(report.edits)
+    for heading, edits in parts.edited_groups(report.edits):
+        say((f"  {heading}", _FAINT))
+        for edit in edits:
+            say("    ", (parts.edit_line(edit, width), "red" if edit.op == "removed" else "green"))
+    if more := parts.left_out(len(report.edits), parts.MAX_EDITS, "edit"):
+        say(f"  {more}")

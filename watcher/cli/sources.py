@@ -1,0 +1,126 @@
+"""SOURCE: a file, `-` for stdin, a site (fetched now) or SITE@REF (read from the archive)."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import typer
+
+from watcher.cli import context
+from watcher.cli.output import note
+from watcher.errors import InputError, WatcherError
+from watcher.model.fetched import MAX_BODY_BYTES, Fetched, Outcome
+from watcher.origins import parse_site, short_name
+from watcher.text import shorten
+from watcher.times import readable
+
+SOURCE_HELP = "A file, - for stdin, a site (fetched now), or SITE@REF (from the archive)."
+
+_STDIN_TAKEN = "watcher.stdin_taken"
+_ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
+_FILE_ENDING = re.compile(r"\.(txt|bak|orig|old|new|tmp|rtf|html?|tmpl|j2)$|\.txt[.~]", re.IGNORECASE)
+# Fetching `robots` or `public/robots` would be a surprise, so a bare host needs a dot, a port or this name.
+_BARE_HOST = re.compile(r"(?:localhost|[^/\\.:~][^/\\]*[.:。][^/\\]+)(?:/.*)?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    body: bytes
+    label: str
+    site: str | None = None
+    missing: bool = False  # the site has no robots.txt, so no rules apply
+    path: Path | None = None  # only for a file
+    archived: bool = False
+
+
+def read_source(ctx: typer.Context, text: str) -> Source:
+    if text == "-":
+        return Source(read_stdin(ctx), "stdin")
+    if not text.strip():
+        raise InputError("a source is empty; give a file, - for stdin, a site, or SITE@REF")
+    # os.path answers False where Path raises, as for a name that is too long.
+    is_folder = os.path.isdir(text)  # noqa: PTH112
+    if os.path.lexists(text) and not is_folder:
+        return Source(read_file(Path(text)), text, path=Path(text))
+    name, at, ref = text.rpartition("@")
+    if at and _names_site(name) and re.fullmatch(r"(|latest|[0-9][^/.]*(\.[0-9]+[^/.]*)?|[^/.]*)", ref):
+        return _archived(ctx, parse_site(name), ref)
+    if is_folder:
+        raise InputError(
+            f"{text} is a folder; name the file in it, or write https:// in front to fetch a site"
+        )
+    if _names_site(text):
+        return _fetched(ctx, parse_site(text))
+    raise InputError(
+        f"there is no file {shorten(text, 120)}; check the path, or write https:// in front to fetch a site"
+    )
+
+
+def _names_site(text: str) -> bool:
+    return bool(_ADDRESS.match(text) or (_BARE_HOST.fullmatch(text) and not _FILE_ENDING.search(text)))
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return _limited(stream, str(path))
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path}: {error.strerror}; check the path and its permissions"
+        ) from None
+
+
+def read_stdin(ctx: typer.Context) -> bytes:
+    if ctx.meta.get(_STDIN_TAKEN):
+        raise InputError("stdin can be read only once; give - for one argument and a file for the other")
+    ctx.meta[_STDIN_TAKEN] = True
+    if sys.stdin is None:
+        raise InputError("stdin is closed; give a file instead of -")
+    if sys.stdin.isatty():
+        note("Reading from the keyboard; end with Ctrl-D.")
+    return _limited(sys.stdin.buffer, "stdin")
+
+
+def _limited(stream: BinaryIO, label: str) -> bytes:
+    body = stream.read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise InputError(
+            f"{label} is larger than the limit of {MAX_BODY_BYTES >> 20} MiB; check that it is the right file"
+        )
+    return body
+
+
+def _fetched(ctx: typer.Context, site: str) -> Source:
+    from watcher.fetch import loop
+    from watcher.fetch.fetcher import Fetcher
+
+    watch = context.settings(ctx).watch
+
+    async def fetch() -> Fetched:
+        async with Fetcher(watch) as fetcher:
+            return await fetcher.robots(site, typed=True)
+
+    fetched = loop.run(fetch())
+    label = f"{site}/robots.txt"
+    if fetched.outcome.failed:
+        raise WatcherError(
+            f"cannot fetch {label}: {fetched.detail.rstrip('.')}; try again, or give a saved copy of the file"
+        )
+    if fetched.outcome is Outcome.MISSING:
+        note(f"{short_name(site)} has no robots.txt ({fetched.detail}), so no rules apply.")
+        return Source(b"", label, site, missing=True)
+    return Source(fetched.body, label, site)
+
+
+def _archived(ctx: typer.Context, site: str, ref: str) -> Source:
+    from watcher.archive.reading import version_at
+
+    version = version_at(context.database(ctx), site, ref, context.clock(ctx)())
+    label = f"{short_name(site)}@{version.number} (first seen {readable(version.first_seen)})"
+    missing = version.outcome == Outcome.MISSING
+    if missing:
+        note(f"{label} is a time without a robots.txt, so no rules apply.")
+    return Source(b"" if missing else version.body, label, site, missing, archived=True)
