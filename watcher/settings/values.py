@@ -19,6 +19,7 @@ Digest = Literal["daily", "weekly"]
 @dataclass(frozen=True, slots=True)
 class Watch:
     every: int = 900
+    deep_every: int = 21_600  # the pace of checks beyond the file
     timeout: float = 30
     concurrency: int = 200
     per_host: int = 2

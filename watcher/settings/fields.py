@@ -1,0 +1,175 @@
+"""The kinds of value in the settings file. No message here repeats a value that could be a secret."""
+
+import base64
+import logging
+import re
+from collections.abc import Callable, Iterable
+from email.utils import getaddresses
+from typing import Any
+from urllib.parse import urlsplit
+
+from watcher.errors import InputError
+from watcher.text import nearest, visible
+from watcher.times import parse_duration
+
+_ADDRESS = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@[\w-]{1,63}(\.[\w-]{1,63})*")
+_HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*")
+_NEW_SECRET = 'make one with `echo "whsec_$(openssl rand -base64 32)"`'
+
+
+def verbatim(value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError("must be text; put it in quotes")
+    if not value.strip():
+        raise InputError("is empty; give it a value, or remove the line")
+    if visible(value) != value:
+        raise InputError("holds a line break or an invisible character; type it again")
+    return value
+
+
+def text(value: Any) -> str:
+    return verbatim(value.strip() if isinstance(value, str) else value)
+
+
+def header(value: Any) -> str:
+    """Text that goes into an HTTP header."""
+    if not text(value).isascii():
+        raise InputError("cannot be sent in an HTTP header; use only ASCII characters")
+    return text(value)
+
+
+def flag(value: Any) -> bool:
+    written = str(value).strip().lower()
+    if written not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise InputError("is neither true nor false; write one of the two")
+    return written in ("true", "yes", "on", "1")
+
+
+def whole(most: int) -> Callable[[Any], int]:
+    def read(value: Any) -> int:
+        written = str(value).strip()
+        if not re.fullmatch("[0-9]{1,9}", written) or not 1 <= int(written) <= most:
+            raise InputError(f"is not a number that can be used; write a whole number from 1 to {most}")
+        return int(written)
+
+    return read
+
+
+def duration(value: Any) -> int:
+    try:
+        return parse_duration(str(value))
+    except InputError:
+        raise InputError(
+            'is not a duration from 1s to 50 years; write it with its unit, like "90s", "15m", "6h" or "1d"'
+        ) from None
+
+
+def choice(options: Iterable[str]) -> Callable[[Any], str]:
+    known = {str(option): option for option in options}
+
+    def read(value: Any) -> str:
+        written = str(value).strip().lower()
+        if written in known:
+            return known[written]
+        guess = nearest(written, known)
+        hint = f'did you mean "{guess}"? Use' if guess else "use"
+        raise InputError(f"is not one of the choices; {hint} one of: {', '.join(known)}")
+
+    return read
+
+
+def _items(value: Any) -> list[str]:
+    """A list, or a single string in place of one: a variable can hold nothing else."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise InputError('must be a list of texts; write it like ["a", "b"]')
+    return [text(item) for item in items]
+
+
+def names(value: Any) -> tuple[str, ...]:
+    parts = (part.strip() for item in _items(value) for part in re.split("[,;]", item))
+    return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def tags(value: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(tag.lower() for tag in names(value)))
+
+
+def critical_crawlers(value: Any) -> tuple[str, ...]:
+    if not names(value):
+        raise InputError("is empty, so no block would be critical; name a crawler, or remove the line")
+    return names(value)
+
+
+def _addresses(written: str) -> list[str]:
+    found = [address for _, address in getaddresses([written])]
+    if not found or not all(_ADDRESS.fullmatch(address) for address in found):
+        raise InputError('is not an email address; write "ops@example.com" or "Ops <ops@example.com>"')
+    return found
+
+
+def recipients(value: Any) -> tuple[str, ...]:
+    items = [item.replace(";", ",").strip(", ") for item in _items(value)]
+    if not items:
+        raise InputError('is empty; name a recipient, like ["ops@example.com"]')
+    return tuple(dict.fromkeys(address for item in items for address in _addresses(item)))
+
+
+def sender(value: Any) -> str:
+    if len(_addresses(text(value))) > 1:
+        raise InputError("holds several addresses; keep one")
+    return text(value)
+
+
+def host(value: Any) -> str:
+    written = text(value).removeprefix("[").removesuffix("]")
+    if not _HOST.fullmatch(written):
+        raise InputError('is not a host name; write it like "smtp.example.com", and the port under `port`')
+    return written
+
+
+def http_url(value: Any) -> str:
+    written = text(value)
+    try:
+        parts = urlsplit(written)
+        usable = (
+            parts.scheme in ("http", "https") and _HOST.fullmatch(parts.hostname or "") and parts.port != 0
+        )
+    except ValueError:
+        usable = False
+    if not usable or " " in written:
+        raise InputError("is not a web address; give the whole of it, starting with https:// or http://")
+    return written
+
+
+def base_url(value: Any) -> str:
+    written = http_url(value)
+    if "@" in urlsplit(written).netloc or "?" in written or "#" in written:
+        raise InputError("is shown in every message; give it without a password, query or fragment")
+    return written.rstrip("/")
+
+
+def apprise_url(value: Any) -> str:
+    written = text(value)
+    try:
+        import apprise
+    except ImportError:
+        raise InputError(
+            "needs Apprise, which is not installed; run `pip install apprise` where watcher is installed"
+        ) from None
+    logging.getLogger("apprise").disabled = True  # it logs the URLs that it is given
+    if not apprise.Apprise().add(written):
+        raise InputError("is not a URL that Apprise accepts; see its service's form with `apprise --details`")
+    return written
+
+
+def signing_secret(value: Any) -> str:
+    encoded = text(value).removeprefix("whsec_").rstrip("=")
+    encoded += "=" * (-len(encoded) % 4)
+    try:
+        key = base64.b64decode(encoded, validate=True)
+    except ValueError:
+        key = b""
+    if not key:
+        raise InputError(f"is not `whsec_` followed by base64; {_NEW_SECRET}")
+    return f"whsec_{encoded}"

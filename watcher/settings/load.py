@@ -1,0 +1,89 @@
+"""Finds and reads the settings file."""
+
+import os
+import re
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+
+from watcher.decoding import decode
+from watcher.errors import InputError
+from watcher.settings.environment import expand
+from watcher.settings.values import Settings
+from watcher.text import visible
+
+SIZE_LIMIT = 1024 * 1024
+
+
+def default_path() -> Path:
+    return user_config_path("watcher", appauthor=False) / "watcher.toml"
+
+
+def starter() -> str:
+    """The commented file that `watcher init` writes."""
+    return files(__package__).joinpath("starter.toml").read_text(encoding="utf-8")
+
+
+def load(path: Path | None = None) -> Settings:
+    """The settings in `path`, else in WATCHER_CONFIG, else in the default file, which may be missing."""
+    named = path or os.environ.get("WATCHER_CONFIG")
+    path = Path(os.path.expanduser(named)) if named else default_path()  # noqa: PTH111 (Path's can raise)
+    try:
+        data = _read(path, required=bool(named))
+        if data is None:
+            return Settings()
+        from watcher.settings.schema import validate  # pydantic is slow to import
+
+        return validate(expand(_parse(decode(data)), os.environ), path)
+    except RecursionError:
+        raise InputError(visible(f"{path}: the values are nested too deeply; see `watcher init`")) from None
+    except InputError as error:
+        # `from None`: the errors behind this one quote values, which may be secrets.
+        raise InputError(visible(f"{path}: {error}")) from None
+
+
+def _read(path: Path, *, required: bool) -> bytes | None:
+    try:
+        with path.open("rb") as file:
+            data = file.read(SIZE_LIMIT + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        if required:
+            raise InputError("no such settings file; correct the path, or run `watcher init`") from None
+        return None
+    except IsADirectoryError:
+        raise InputError("this is a folder; name the settings file in it") from None
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}); check its owner and permissions") from None
+    if len(data) > SIZE_LIMIT:
+        raise InputError("too large for a settings file (the limit is 1 MiB); check the path")
+    return data
+
+
+def _parse(text: str) -> dict[str, Any]:
+    if text.startswith("{\\rtf") or "\0" in text:
+        raise InputError("this is not plain text; check the path, or save the file as plain text")
+    # Examples copied from a web page bring no-break spaces with them.
+    text = re.sub(r"(?m)^[^\"'\n]+", lambda start: start[0].replace("\xa0", " "), text)
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(_syntax_fault(str(error), text.split("\n"))) from None
+
+
+def _syntax_fault(message: str, lines: list[str]) -> str:
+    """Never quotes the line: it may hold a password."""
+    cause = message.partition(" (at ")[0]
+    place = re.search(r"\(at line (\d+)", message)
+    number = int(place[1]) if place else len(lines)
+    if re.search("[“”‘’„]", lines[number - 1]):
+        step = 'replace the curly quotes with straight ones (")'
+    elif "overwrite" in cause or "twice" in cause:
+        step = "give each key and section only once"
+    elif "\\" in lines[number - 1]:
+        step = "put text that holds a backslash in single quotes"
+    else:
+        step = 'write `key = "text"`, `key = ["a", "b"]` or `[section]`, with text in quotes'
+    return f"line {number}: not valid TOML ({cause[:1].lower()}{cause[1:]}); {step}"
