@@ -1,0 +1,105 @@
+"""One file as one crawler reads it: its groups, its verdicts, and how much of the site it may crawl."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from watcher.robots.crawlers import Crawler
+from watcher.robots.parser import PROBES, STAR, Agent, Group, RobotsFile
+from watcher.robots.rules import Rule, RuleSet, permits
+from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+
+_ACCESS_STEPS = 1_000_000
+
+
+class Access(StrEnum):
+    OPEN = "open"
+    PARTLY_BLOCKED = "partly_blocked"
+    BLOCKED = "blocked"
+
+
+class Verdict(NamedTuple):
+    """What the file says. Whether the crawler listens is `Crawler.ignores_robots`."""
+
+    allowed: bool
+    rule: Rule | None  # None when no rule matches
+    group: Group | None  # the rule's, else the first that applies; None when none does
+    agent: Agent | None  # the line by which that group applies
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    robots: RobotsFile
+    via: str | None  # the agent name that selected its groups, in lower case; None when none applies
+    positions: tuple[int, ...]  # of those groups in the file
+
+    @property
+    def by_name(self) -> bool:
+        """It obeys a group of its own or of a fallback name, rather than `*`."""
+        return self.via not in (None, STAR)
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        return tuple(self.robots.groups[position] for position in self.positions)
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """For many paths, call `rules.allows` or `rules.decide` directly."""
+        return self.robots.rule_set(self.positions)
+
+    def verdict(self, path: str) -> Verdict:
+        """`path` is a path with its query, already percent-encoded."""
+        return self.explain(self.rules.decide(path))
+
+    def explain(self, rule: Rule | None) -> Verdict:
+        if not self.groups:
+            return Verdict(True, None, None, None)
+        index = bisect_right(self.groups, rule.line, key=lambda group: group.line) - 1 if rule else 0
+        group = self.groups[index]
+        return Verdict(permits(rule), rule, group, group.agent_named[self.via or ""])
+
+    @cached_property
+    def probed(self) -> dict[str, Rule | None]:
+        """The deciding rule for the home page, for any page, and for any page in any folder."""
+        return {
+            probe: max(
+                filter(None, (group.probed[index] for group in self.groups)),
+                key=lambda rule: rule.priority,
+                default=None,
+            )
+            for index, probe in enumerate(PROBES)
+        }
+
+    @property
+    def site_rule(self) -> Rule | None:
+        """The Disallow by which the site as a whole counts as blocked, if it does."""
+        return next((rule for probe in PROBES[1:] if not permits(rule := self.probed[probe])), None)
+
+    @cached_property
+    def access(self) -> Access:
+        if self.site_rule:
+            return Access.BLOCKED
+        try:
+            blocked = next(self.exceptions(False, Budget(_ACCESS_STEPS)), None)
+        except OutOfBudgetError:
+            return Access.PARTLY_BLOCKED  # thousands of Disallow lines, and no proof that all are idle
+        return Access.PARTLY_BLOCKED if blocked else Access.OPEN
+
+    def exceptions(self, allow: bool, budget: Budget) -> Iterator[tuple[Rule, str]]:
+        """Each Allow, or each Disallow, that gets its way somewhere, with a shape for which it does."""
+        for rule in self.rules.rules.values():
+            if rule.allow == allow:
+                for shape in shapes(rule.pattern):
+                    if permits(budget.decide(self.rules, shape)) == allow:
+                        yield rule, shape
+
+
+def resolve(robots: RobotsFile, crawler: Crawler) -> Reading:
+    """Resolve a crawler once, and keep the reading for every path."""
+    for name in crawler.chain:
+        if positions := robots.named.get(name):
+            return Reading(robots, name, positions)
+    return Reading(robots, None, ())

@@ -1,0 +1,111 @@
+"""The catalogue of known crawlers, with the user's additions and changes."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from watcher.model.policy import DEFAULT_POLICY, Policy, Purpose
+from watcher.robots.parser import STAR, agent_name
+
+_ADDRESS = re.compile(r"https?://[^\s;)]*|[\w.+-]{1,64}@[\w.-]+")
+_WORD = re.compile(r"[A-Za-z0-9_.-]+")
+_COMPATIBLE = re.compile(r"compatible[;,] ?([A-Za-z0-9_.-]+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Crawler:
+    name: str
+    operator: str = ""
+    purpose: Purpose = Purpose.OTHER
+    fallback: tuple[str, ...] = ()  # whose groups it obeys, in this order, when none names it
+    obeys_star: bool = True
+    obeys_crawl_delay: bool = False
+    inherits_star_delay: bool = False  # even when it has a group of its own
+    ignores_robots: bool = False  # so its operator says
+    may_ignore_robots: bool = False  # in some situations, or by the reports of others
+    note: str = ""
+    source: str = ""
+    critical: bool = False
+    known: bool = True  # False for a name that is neither in the catalogue nor in the settings
+
+    @cached_property
+    def chain(self) -> tuple[str, ...]:
+        """The agent names that it answers to, the most specific first."""
+        names = [agent_name(name) for name in (self.name, *self.fallback)]
+        own = tuple(name for name in names if name and name != STAR)
+        return (*own, STAR) if self.obeys_star else own
+
+    def to_dict(self) -> dict[str, Any]:
+        data = asdict(self) | {"purpose": self.purpose.value, "fallback": list(self.fallback)}
+        del data["known"]
+        return data
+
+
+class Catalogue:
+    """Iterates over the crawlers, critical ones first. `*`, for all that have no group, is not among them."""
+
+    def __init__(self, crawlers: Iterable[Crawler], critical: Iterable[str]) -> None:
+        self._by_name = {STAR: Crawler(STAR, obeys_crawl_delay=True)}
+        self._by_name |= {_key(crawler.name): crawler for crawler in crawlers}
+        first = {
+            _key(name): replace(self.get(name) or Crawler(name.strip()), critical=True) for name in critical
+        }
+        self._by_name = first | {key: each for key, each in self._by_name.items() if key not in first}
+        self.critical = tuple(first.values())  # holds `*` if that is critical
+        self.star = self._by_name[STAR]
+        self.with_star = tuple(self._by_name.values())
+
+    def __iter__(self) -> Iterator[Crawler]:
+        return (crawler for crawler in self.with_star if crawler is not self.star)
+
+    def __len__(self) -> int:
+        return len(self.with_star) - 1
+
+    def get(self, name: str) -> Crawler | None:
+        """The known crawler of this name, in any case."""
+        return self._by_name.get(_key(name))
+
+    def find(self, text: str) -> Crawler:
+        """The crawler meant by a name or a whole User-Agent string. An unknown one has `known` False."""
+        text = text.strip()
+        if crawler := self.get(text):
+            return crawler
+        # Crawlers say whom they resemble after their own name: `TelegramBot (like TwitterBot)`.
+        cleaned = re.sub(r"\(like [^()]*\)", "", _ADDRESS.sub("", text))
+        words = _WORD.findall(cleaned)
+        if known := next(filter(None, map(self.get, words)), None):
+            return known
+        if "/" not in text and "(" not in text:
+            return Crawler(text, known=False)
+        compatible = _COMPATIBLE.search(cleaned)
+        return Crawler(compatible[1] if compatible else next(iter(words), text), known=False)
+
+
+def _key(name: str) -> str:
+    return name.strip().lower()
+
+
+@cache
+def _shipped() -> tuple[Crawler, ...]:
+    data = tomllib.loads(Path(__file__).with_name("crawlers.toml").read_text(encoding="utf-8"))
+    crawlers = []
+    for operator, table in data.items():
+        source = table.pop("source", "")
+        for name, facts in table.items():
+            typed = {"purpose": Purpose(facts["purpose"]), "fallback": tuple(facts.get("fallback", ()))}
+            crawlers.append(Crawler(name, operator, **({"source": source} | facts | typed)))
+    return tuple(crawlers)
+
+
+@lru_cache(maxsize=16)
+def catalogue(policy: Policy = DEFAULT_POLICY) -> Catalogue:
+    crawlers = {_key(crawler.name): crawler for crawler in _shipped()}
+    for override in policy.overrides:
+        changes = {key: value for key, value in asdict(override).items() if value is not None}
+        base = crawlers.get(_key(changes.pop("name"))) or Crawler(override.name.strip(), source="settings")
+        crawlers[_key(base.name)] = replace(base, **changes)
+    return Catalogue(crawlers.values(), policy.critical_crawlers)

@@ -1,0 +1,184 @@
+"""Reads a body into groups, rules, sitemaps and other fields, as Google's parser reads it."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT, Line, read_lines
+from watcher.robots.rules import Rule, RuleSet, encode_pattern
+
+STAR = "*"
+# `*` stands for text that occurs in no rule, since only a wildcard can match it.
+PROBES = ("/", "/*", "/*/*")
+
+_STAR = re.compile(r"\*(\s|\Z)", re.ASCII)
+_TOKEN = re.compile(r"[A-Za-z_-]*")
+_WHOLE_NAME = re.compile(r"[A-Za-z0-9_.-]*")
+_BEFORE_PATH = re.compile(r"(?://)?(?:[^/?;]*://)?[^/?;]*")
+
+
+class Agent(NamedTuple):
+    """One User-agent line."""
+
+    token: str  # as Google reads it, in lower case: `*`, or the value up to its first digit, dot or space
+    name: str  # the same with digits and dots kept, for crawlers such as AI2Bot
+    line: int
+    text: str
+    value: str
+
+
+class Field(NamedTuple):
+    """A line that is neither an agent nor a rule."""
+
+    field: str
+    value: str
+    line: int
+    text: str
+    agents: tuple[Agent, ...] = ()  # the run of agent lines above a known extension such as Crawl-delay
+
+
+@dataclass(frozen=True)
+class Group:
+    agents: tuple[Agent, ...]
+    rules: tuple[Rule, ...]  # every Allow and Disallow line, even one that can match nothing
+    fields: tuple[Field, ...]
+
+    @property
+    def line(self) -> int:
+        return self.agents[0].line
+
+    @cached_property
+    def agent_named(self) -> dict[str, Agent]:
+        """The first agent line for each token and whole name."""
+        return {name: agent for agent in reversed(self.agents) for name in (agent.token, agent.name)}
+
+    @cached_property
+    def probed(self) -> tuple[Rule | None, ...]:
+        """The deciding rule for each of PROBES, found without indexing the whole group."""
+        broad = RuleSet(r for r in self.rules if not r.pattern.strip("/*$") or "/index.htm" in r.pattern)
+        return tuple(map(broad.decide, PROBES))
+
+
+@dataclass(frozen=True)
+class RobotsFile:
+    groups: tuple[Group, ...] = ()
+    sitemaps: tuple[Field, ...] = ()
+    fields: tuple[Field, ...] = ()  # all other fields, known or not, in a group or not
+    orphans: tuple[Rule, ...] = ()  # rules above the first agent line, which bind nobody
+    size: int = 0  # of the whole body
+    _rule_sets: dict[tuple[int, ...], RuleSet] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def truncated(self) -> bool:
+        return self.size > SIZE_LIMIT
+
+    @cached_property
+    def named(self) -> dict[str, tuple[int, ...]]:
+        """For `*` and every token and whole name, the positions of the groups that name it."""
+        found: dict[str, list[int]] = {}
+        for position, group in enumerate(self.groups):
+            for name in group.agent_named:
+                found.setdefault(name, []).append(position)
+        return {name: tuple(positions) for name, positions in found.items()}
+
+    def rule_set(self, positions: tuple[int, ...]) -> RuleSet:
+        """The merged rules of the groups at these positions. Built once."""
+        if (rules := self._rule_sets.get(positions)) is None:
+            rules = RuleSet(rule for position in positions for rule in self.groups[position].rules)
+            self._rule_sets[positions] = rules
+        return rules
+
+    def allows(self, agent: str, url: str) -> bool:
+        """Google's verdict to the letter: no fallback names, and `url` already percent-encoded."""
+        own = self.named.get(agent.lower()) if _TOKEN.fullmatch(agent) else None
+        return self.rule_set(own or self.named.get(STAR, ())).allows(path_of(url))
+
+
+def path_of(url: str) -> str:
+    """The part of an address that rules are matched against."""
+    path = _BEFORE_PATH.sub("", url.partition("#")[0], count=1)
+    return path if path.startswith("/") else "/" + path
+
+
+def agent_name(value: str) -> str:
+    """The name by which an agent line's value, or a crawler's name, is looked up."""
+    return STAR if _STAR.match(value) else _leading(_WHOLE_NAME, value).rstrip(".")
+
+
+def _leading(characters: re.Pattern[str], value: str) -> str:
+    match = characters.match(value)
+    return match[0].lower() if match else ""
+
+
+def parse(body: bytes) -> RobotsFile:
+    """Any bytes make a file. Only the first 500 KiB are read."""
+    # The first entry collects what stands above any agent line.
+    groups: list[tuple[list[Agent], list[Rule], list[Field]]] = [([], [], [])]
+    agents, rules, fields = groups[0]
+    sitemaps: list[Field] = []
+    run: tuple[Agent, ...] = ()
+    assigned = 0  # how many of the group's agents belong to `run` or to an earlier one
+    for line in read_lines(body):
+        if line.field in ("disallow", "allow"):
+            pattern = encode_pattern(line.raw_value)
+            rules.append(Rule(line.field == "allow", pattern, line.number, line.text, line.value))
+        elif line.field == "user-agent":
+            if rules or not agents:  # only a rule ends a group
+                groups.append(([], [], []))
+                agents, rules, fields = groups[-1]
+                assigned = 0
+            agents.append(_agent(line))
+        elif line.field == "sitemap":
+            sitemaps.append(Field(line.field, line.value, line.number, line.text))
+        elif line.field:
+            if assigned < len(agents) and line.field in EXTENSION_FIELDS:
+                run, assigned = tuple(agents[assigned:]), len(agents)
+            under = run if line.field in EXTENSION_FIELDS else ()
+            fields.append(Field(line.field, line.value, line.number, line.text, under))
+    return RobotsFile(
+        groups=tuple(Group(tuple(a), tuple(r), tuple(f)) for a, r, f in groups[1:]),
+        sitemaps=tuple(sitemaps),
+        fields=tuple(each for _, _, fields in groups for each in fields),
+        orphans=tuple(groups[0][1]),
+        size=len(body),
+    )
+
+
+def _agent(line: Line) -> Agent:
+    value = line.value
+    name = agent_name(value)
+    return Agent(STAR if name == STAR else _leading(_TOKEN, value), name, line.number, line.text, value)
+
+
+def content_key(robots: RobotsFile) -> Hashable:
+    """Equal for files with the same parsed content, whatever their line numbers and comments.
+
+    Unknown fields and rules that can match nothing are left out: an HTML page is full of both.
+    """
+    return (
+        frozenset(
+            (
+                frozenset(agent.name for agent in group.agents),
+                frozenset(rule[:2] for rule in group.rules if rule.pattern.startswith(("/", "*"))),
+            )
+            for group in robots.groups
+        ),
+        frozenset(sitemap.value for sitemap in robots.sitemaps),
+        tuple(
+            (tuple(agent.name for agent in run), frozenset((each.field, each.value) for each in fields))
+            for run, fields in field_runs(robots)
+        ),
+    )
+
+
+def field_runs(robots: RobotsFile) -> list[tuple[tuple[Agent, ...], list[Field]]]:
+    """Crawl-delay and the other known extensions, gathered under the agent lines that they follow."""
+    runs: list[tuple[tuple[Agent, ...], list[Field]]] = []
+    for each in robots.fields:
+        if each.field in EXTENSION_FIELDS:
+            if not runs or runs[-1][0] is not each.agents:
+                runs.append((each.agents, []))
+            runs[-1][1].append(each)
+    return runs

@@ -1,0 +1,170 @@
+"""Rules, and the index that finds the one deciding a path."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+_TO_ENCODE = re.compile(rb"%[0-9a-fA-F]{2}|[\x80-\xff]")
+
+
+class Rule(NamedTuple):
+    """One Allow or Disallow line."""
+
+    allow: bool
+    pattern: str  # as it is matched: non-ASCII bytes encoded, escapes in capitals
+    line: int
+    text: str  # the whole line as written, without its comment
+    value: str  # the pattern as written
+
+    @property
+    def field(self) -> str:
+        return "allow" if self.allow else "disallow"
+
+    @property
+    def priority(self) -> int:
+        """The longer pattern wins, and Allow wins a tie."""
+        return 2 * len(self.pattern) + self.allow
+
+
+def encode_pattern(value: bytes) -> str:
+    if value.isascii() and b"%" not in value:
+        return value.decode()
+    return _TO_ENCODE.sub(lambda m: m[0].upper() if len(m[0]) == 3 else b"%%%02X" % m[0][0], value).decode()
+
+
+def effective(rules: Iterable[Rule]) -> Iterator[Rule]:
+    """The rules that can match a path. An Allow of index.htm brings a second one for its folder."""
+    for rule in rules:
+        if rule.pattern.startswith(("/", "*")):
+            yield rule
+            if rule.allow:
+                folder, slash, page = rule.pattern.rpartition("/")
+                if slash and page.startswith("index.htm"):
+                    yield rule._replace(pattern=folder + "/$")
+
+
+def permits(rule: Rule | None) -> bool:
+    """The verdict that a deciding rule gives. Without one, a path is allowed."""
+    return rule is None or rule.allow
+
+
+def matches(pattern: str, path: str) -> bool:
+    prefix, needle, pieces, ending = _compile(pattern)
+    return path.startswith(prefix) and needle in path and _rest_matches(path, len(prefix), pieces, ending)
+
+
+def _compile(pattern: str) -> tuple[str, str, tuple[str, ...], str | None]:
+    """The text before the first star, the longest text after it, the pieces between stars, and the ending.
+
+    The ending is None without `$`, and "*" (which no piece can be) when the path must end with the prefix.
+    """
+    anchored = pattern.endswith("$")
+    if "*" not in pattern:
+        return (pattern[:-1], "", (), "*") if anchored else (pattern, "", (), None)
+    prefix, *pieces = (pattern[:-1] if anchored else pattern).split("*")
+    needle = max(pieces, key=len)
+    ending = pieces.pop() if anchored else None
+    return prefix, needle, tuple(filter(None, pieces)), ending
+
+
+def _rest_matches(path: str, position: int, pieces: tuple[str, ...], ending: str | None) -> bool:
+    # Taking each piece at its first occurrence is never wrong, so nothing backtracks.
+    for piece in pieces:
+        position = path.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    if ending is None:
+        return True
+    return position == len(path) if ending == "*" else path.endswith(ending, position)
+
+
+_Entry = tuple[int, str, tuple[str, ...], str | None, Rule]  # priority, needle, pieces, ending, rule
+
+
+class _Node:
+    """The rules that share a literal prefix. `parent` has the longest prefix that begins this one."""
+
+    __slots__ = ("entries", "load", "parent", "prefix")
+
+    def __init__(self, prefix: str, entries: list[_Entry], parent: "_Node | None") -> None:
+        self.prefix = prefix
+        self.entries = entries
+        self.parent = parent
+        self.load: int = parent.load if parent else 0  # comparisons that a path may need from here up
+        for entry in entries:
+            self.load += 1 + len(entry[2])
+
+
+class RuleSet:
+    """The rules that one crawler obeys, indexed by literal prefix. Build it once and ask it often."""
+
+    __slots__ = ("_nodes", "_prefixes", "rules")
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        # Of equal rules the first decides.
+        self.rules: dict[tuple[bool, str], Rule] = {}
+        for rule in effective(rules):
+            self.rules.setdefault(rule[:2], rule)
+        buckets: dict[str, list[_Entry]] = {"": []}
+        for rule in self.rules.values():
+            prefix, needle, pieces, ending = _compile(rule.pattern)
+            buckets.setdefault(prefix, []).append((rule.priority, needle, pieces, ending, rule))
+        self._prefixes = sorted(buckets)
+        self._nodes: list[_Node] = []
+        node = None
+        for prefix in self._prefixes:
+            while node and not prefix.startswith(node.prefix):
+                node = node.parent
+            entries = buckets[prefix]
+            if len(entries) > 1:
+                entries.sort(key=lambda entry: -entry[0])
+            node = _Node(prefix, entries, node)
+            self._nodes.append(node)
+
+    def _deepest(self, path: str) -> _Node:
+        # Every prefix of a path also begins the nearest prefix that sorts before the path.
+        node = self._nodes[bisect_right(self._prefixes, path) - 1]
+        while node.parent and not path.startswith(node.prefix):
+            node = node.parent
+        return node
+
+    def decide(self, path: str, allow: bool | None = None) -> Rule | None:
+        """The deciding rule for a path with its query. With `allow`, only rules of that kind compete."""
+        best, top = None, 0
+        node: _Node | None = self._deepest(path)
+        while node:
+            for priority, needle, pieces, ending, rule in node.entries:
+                if priority < top:
+                    break
+                if (
+                    needle in path
+                    and (allow is None or allow == rule.allow)
+                    and _rest_matches(path, len(node.prefix), pieces, ending)
+                ):
+                    if best is None or priority > top or rule.line < best.line:
+                        best, top = rule, priority
+                    break
+            node = node.parent
+        return best
+
+    def allows(self, path: str) -> bool:
+        rule = self.decide(path)
+        return rule is None or rule.allow
+
+    def cost(self, path: str) -> int:
+        """An upper estimate of the steps that `decide` takes, for callers that bound their work."""
+        return 10 + self._nodes[bisect_right(self._prefixes, path) - 1].load * (1 + len(path) // 64)
+
+    def near(self, prefix: str) -> Iterator[Rule]:
+        """The rules that could match a path beginning with `prefix`."""
+        node: _Node | None = self._deepest(prefix)
+        while node:
+            if node.prefix != prefix:
+                yield from (entry[4] for entry in node.entries)
+            node = node.parent
+        for index in range(bisect_left(self._prefixes, prefix), len(self._prefixes)):
+            if not self._prefixes[index].startswith(prefix):
+                break
+            yield from (entry[4] for entry in self._nodes[index].entries)
