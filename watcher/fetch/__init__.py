@@ -1,0 +1,1 @@
+"""Asking strangers' servers for files, at a bounded cost and only at public addresses."""

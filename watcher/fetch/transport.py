@@ -1,0 +1,209 @@
+"""The httpx transport: one guarded, polite connection for each request.
+
+Sites are checked minutes apart, so a pool would keep nothing worth having, and httpcore's costs more
+the more connections it holds.
+"""
+
+import os
+import ssl
+from collections.abc import AsyncIterator, Sequence
+from functools import cached_property
+
+import httpcore
+import httpx
+
+from watcher.fetch import failures, guard, sockets
+from watcher.fetch.failures import FetchError, OwnFaultError
+from watcher.fetch.progress import Progress
+from watcher.fetch.proxies import Proxies, Proxy
+from watcher.fetch.resolver import Resolver, ResolverPool, is_address
+from watcher.fetch.slots import Slots, Turn
+from watcher.fetch.streams import SocketStream, TlsStream, new_tls_context
+from watcher.fetch.urls import DEFAULT_PORTS
+from watcher.model.fetched import Cause
+from watcher.settings.values import Watch
+
+_MAX_ADDRESSES = 64
+_GATEWAY_STATUSES = (502, 503, 504)
+
+
+class Connection(httpx.AsyncByteStream):
+    """What one request holds, and its body as sent. Closing it gives everything back."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+        self.socket: SocketStream | None = None
+        self.response: httpcore.Response | None = None
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        assert self.response
+        return self.response.aiter_stream()
+
+    async def aclose(self) -> None:
+        self.turn.end()
+        if self.socket:
+            await self.socket.aclose()
+
+
+class GuardedTransport(httpx.AsyncBaseTransport):
+    """Each request brings its fetch's `progress` and `max_bytes` as extensions."""
+
+    def __init__(self, watch: Watch, concurrency: int, resolver: Resolver) -> None:
+        self._allow_private = watch.allow_private
+        self._proxies = Proxies(os.environ)
+        # A lookup cannot be interrupted, so its thread may outlive several fetches.
+        self._resolver = ResolverPool(resolver, size=max(256, 8 * concurrency))
+        self._lookups = Slots(concurrency)
+        self._slots = (Slots(watch.per_host), Slots(watch.per_address), Slots(concurrency))
+
+    @cached_property
+    def _tls_context(self) -> ssl.SSLContext:
+        return new_tls_context()
+
+    async def aclose(self) -> None:
+        self._resolver.close()
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        connection = Connection(Turn(*self._slots))
+        try:
+            connection.response = response = await self._ask(request, connection)
+        except BaseException:
+            await connection.aclose()
+            raise
+        return httpx.Response(response.status, headers=response.headers, stream=connection)
+
+    async def _ask(self, request: httpx.Request, connection: Connection) -> httpcore.Response:
+        progress: Progress = request.extensions["progress"]
+        url = request.url
+        host, port = url.raw_host.decode(), url.port or DEFAULT_PORTS[url.scheme]
+        proxy = self._proxies.choose(url.scheme, host, port)
+        addresses = await self._permitted(host, progress, proxied=proxy is not None)
+        context = self._tls_context if url.scheme == "https" else None
+        await progress.untimed(connection.turn.wait(url.netloc.decode(), addresses))
+
+        stream: httpcore.AsyncNetworkStream
+        target, headers = url.raw_path, request.headers.raw
+        if proxy is None:
+            progress.stage = f"connecting to {host}"
+            sock, progress.address = await progress.timed(sockets.connect(addresses, port))
+            connection.turn.settle_on(progress.address)
+            stream = connection.socket = SocketStream(sock, progress)
+        else:
+            stream = await self._reach_proxy(proxy, connection, progress)
+            assert connection.socket
+            if context:
+                await _tunnel(stream, proxy, host, port, progress)
+                connection.socket.from_site = True
+            else:
+                target, headers = b"http://" + url.netloc + target, [*headers, *proxy.headers]
+        if context:
+            progress.stage = f"setting up TLS with {host}"
+            stream = TlsStream(stream, context, host)
+            await stream.handshake()
+
+        progress.stage = "waiting for a reply"
+        if proxy and not context:
+            response = await _forward(stream, proxy, target, headers)
+            progress.answered = True
+        else:
+            response = await _exchange(stream, b"GET", target, headers)
+        progress.stage = "reading the reply"
+        connection.socket.allow_body(request.extensions["max_bytes"])
+        return response
+
+    async def _permitted(self, host: str, progress: Progress, *, proxied: bool) -> Sequence[str]:
+        """The addresses to use. Sockets open to these very ones, so DNS cannot change its mind."""
+        if proxied and self._allow_private:
+            return ()  # nothing to check, and behind a proxy there is often no DNS
+        found = await self._resolve(host, progress)
+        permitted = [
+            address
+            for address in found
+            if guard.permits(address, host, typed_host=progress.typed_host, allow_private=self._allow_private)
+        ]
+        # A proxy picks an address for itself, so there they must all pass.
+        if not permitted or (proxied and len(permitted) < len(found)):
+            raise failures.refused_address(host, next(each for each in found if each not in permitted))
+        progress.address = permitted[0]
+        return permitted[:_MAX_ADDRESSES]
+
+    async def _resolve(self, host: str, progress: Progress) -> list[str]:
+        if is_address(host):
+            return [host]
+        await progress.untimed(self._lookups.acquire(""))
+        progress.stage = f"looking up {host}"
+        try:
+            found = await progress.timed(self._resolver.lookup(host))
+        except OSError as error:
+            raise failures.lookup_failure(error, host) from None
+        except OwnFaultError:
+            raise
+        except FetchError as error:
+            raise FetchError(Cause.DNS, f"DNS {error.detail}") from None
+        finally:
+            self._lookups.release("")
+        if not found:
+            raise FetchError(Cause.DNS, f"the DNS lookup of {host} failed: it has no address")
+        return list(dict.fromkeys(found))
+
+    async def _reach_proxy(
+        self, proxy: Proxy, connection: Connection, progress: Progress
+    ) -> httpcore.AsyncNetworkStream:
+        """The operator chose the proxy, so the guard does not apply to it."""
+        try:
+            addresses = await self._resolve(proxy.host, progress)
+            progress.stage = "connecting to it"
+            sock, _ = await progress.timed(sockets.connect(addresses, proxy.port))
+            connection.socket = SocketStream(sock, progress)
+            connection.socket.from_site = False
+            if not proxy.tls:
+                return connection.socket
+            stream = TlsStream(connection.socket, self._tls_context, proxy.host)
+            await stream.handshake()
+        except OwnFaultError:
+            raise
+        except FetchError as error:
+            raise proxy.fault(error.detail) from None
+        return stream
+
+
+async def _exchange(
+    stream: httpcore.AsyncNetworkStream, method: bytes, target: bytes, headers: list[tuple[bytes, bytes]]
+) -> httpcore.Response:
+    # The stream is already open to the right place, and the Host header is given: any origin will do.
+    url = httpcore.URL(scheme=b"http", host=b"", port=80, target=target)
+    connection = httpcore.AsyncHTTP11Connection(url.origin, stream)
+    try:
+        return await connection.handle_async_request(httpcore.Request(method, url, headers=headers))
+    except httpcore.RemoteProtocolError as error:
+        raise failures.malformed_reply(error) from None
+
+
+async def _tunnel(
+    stream: httpcore.AsyncNetworkStream, proxy: Proxy, host: str, port: int, progress: Progress
+) -> None:
+    authority = (f"[{host}]:{port}" if ":" in host else f"{host}:{port}").encode()
+    progress.stage = f"waiting for it to reach {host}"
+    try:
+        response = await _exchange(stream, b"CONNECT", authority, [(b"Host", authority), *proxy.headers])
+    except FetchError as error:
+        raise proxy.fault(error.detail) from None
+    if not 200 <= response.status < 300:
+        raise proxy.fault(f"it answered {failures.status_words(response.status)}")
+
+
+async def _forward(
+    stream: httpcore.AsyncNetworkStream, proxy: Proxy, target: bytes, headers: list[tuple[bytes, bytes]]
+) -> httpcore.Response:
+    """Over plain HTTP the proxy's own errors arrive just like the site's replies."""
+    try:
+        response = await _exchange(stream, b"GET", target, headers)
+    except FetchError as error:
+        raise FetchError(error.cause, f"{error.detail} (through the proxy in {proxy.variable})") from None
+    said = httpx.Headers(response.headers)
+    words = failures.status_words(response.status)
+    if response.status == 407 or "x-squid-error" in said or "error=" in said.get("proxy-status", ""):
+        raise proxy.fault(f"it answered {words}")
+    if response.status in _GATEWAY_STATUSES:
+        raise FetchError(Cause.CONNECT, f"{words}, from the site or from the proxy in {proxy.variable}")
+    return response
