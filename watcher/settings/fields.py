@@ -101,9 +101,13 @@ def critical_crawlers(value: Any) -> tuple[str, ...]:
     return names(value)
 
 
+def is_email_address(written: str) -> bool:
+    return bool(_ADDRESS.fullmatch(written)) and "=?" not in written
+
+
 def _addresses(written: str) -> list[str]:
     found = [address for _, address in getaddresses([written])]
-    if not found or not all(_ADDRESS.fullmatch(address) for address in found):
+    if not found or not all(map(is_email_address, found)):
         raise InputError('is not an email address; write "ops@example.com" or "Ops <ops@example.com>"')
     return found
 

@@ -1,0 +1,38 @@
+"""Every other service, through the optional Apprise package."""
+
+from watcher.channels import plain
+from watcher.channels.fitting import Room, fit, length
+from watcher.channels.layout import Layout, lay_out
+from watcher.channels.wire import Wire
+from watcher.model.events import Attempt, Message
+from watcher.settings.values import Channel
+
+_ROOM = Room(entries=5, briefs=20, points=6, sites=60)
+_LONGEST_BODY = 8000  # whatever the service claims: escaping and cards add to it
+_KINDS = {"critical": "failure", "warning": "warning", "resolved": "success"}
+
+
+def send(wire: Wire, channel: Channel, message: Message) -> Attempt:
+    try:
+        import apprise
+    except ImportError:
+        return Attempt("Apprise is not installed; run `pip install apprise` where watcher is installed")
+    # Its asynchronous mode starts threads that the process would wait for at exit.
+    services = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
+    if not services.add(channel.url):
+        return Attempt("Apprise does not accept the channel's URL; check it against `apprise --details`")
+    layout = lay_out(message)
+    title = plain.defuse(layout.subject)
+    limit = min(_LONGEST_BODY, *(service.body_maxlen for service in services)) - length(title) - 2
+    body = fit(layout, _ROOM, _body, lambda text: length(text) <= limit)
+    if length(body) > limit:  # as in a text message: the subject tells the story
+        title, body = "", title
+    kind = _KINDS.get(layout.entries[0].tone, "info") if layout.entries else "info"
+    # As text, since Apprise then escapes it for services that read markup.
+    if services.notify(body, title, apprise.NotifyType(kind), body_format=apprise.NotifyFormat.TEXT):
+        return Attempt()
+    return Attempt("Apprise could not deliver it; to see why, run `apprise -vv -b test URL` with its URL")
+
+
+def _body(layout: Layout) -> str:
+    return plain.defuse(plain.text(layout, headline=False))

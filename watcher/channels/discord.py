@@ -1,0 +1,94 @@
+"""Discord's webhooks: one embed per entry, with Markdown escaped and mentions switched off."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import httpx
+
+from watcher.channels import http, plain
+from watcher.channels.fitting import Room, fit, length
+from watcher.channels.layout import Entry, Layout, lay_out
+from watcher.channels.wire import Wire
+from watcher.model.events import Attempt, Message
+from watcher.settings.values import Channel
+
+Embed = dict[str, Any]
+
+_ROOM = Room(entries=5, briefs=20, points=6, sites=60)  # with one embed for the briefs, under Discord's ten
+_LONGEST_TITLE = 256
+_LONGEST_DESCRIPTION = 4096
+_LONGEST_MESSAGE = 6000
+_COLOURS = {
+    "critical": 0xD92D20,
+    "warning": 0xF79009,
+    "info": 0x2E90FA,
+    "resolved": 0x12B76A,
+    "test": 0x667085,
+}
+# Inline marks anywhere; the colon of a link or an emoji; headings and lists at the start.
+_MARKDOWN = re.compile(r"[\\*_~`|<>\[\]]|:(?=//|\w+:)|^[#-]")
+
+
+def send(wire: Wire, channel: Channel, message: Message) -> Attempt:
+    # Without `wait`, Discord reports success for messages that it then drops.
+    url = httpx.URL(channel.url).copy_set_param("wait", "true")
+    reply = http.request(wire, str(url), http.encode(payload(message)))
+    if reply.headers.get("x-ratelimit-remaining") == "0":
+        wire.pause = http.wait(reply.headers.get("x-ratelimit-reset-after")) or 0
+    attempt = reply.attempt(permanent=(404,))
+    if reply.status == 429:
+        with suppress(ValueError, LookupError, TypeError):
+            asked = http.wait(json.loads(reply.body)["retry_after"])
+            return replace(attempt, retry_after=asked or attempt.retry_after)
+    return attempt
+
+
+def payload(message: Message) -> dict[str, Any]:
+    layout = lay_out(message)
+    content = {"content": _escape(layout.subject)} if layout.summary else {}
+    return {**content, "embeds": fit(layout, _ROOM, _embeds, _fits), "allowed_mentions": {"parse": []}}
+
+
+def _fits(embeds: list[Embed]) -> bool:
+    descriptions = [length(embed["description"]) for embed in embeds]
+    others = [length(embed.get("title", "") + embed.get("footer", {}).get("text", "")) for embed in embeds]
+    return (
+        max(descriptions, default=0) <= _LONGEST_DESCRIPTION
+        and sum(descriptions + others) <= _LONGEST_MESSAGE
+    )
+
+
+def _embeds(layout: Layout) -> list[Embed]:
+    embeds = [_embed(entry) for entry in layout.entries]
+    if lines := [*map(plain.brief, layout.briefs), *filter(None, [layout.rest])]:
+        embeds.append({"description": "\n".join(map(_escape, lines))})
+    return embeds
+
+
+def _embed(entry: Entry) -> Embed:
+    embed: Embed = {"color": _COLOURS[entry.tone], "footer": {"text": plain.inline(entry.facts)}}
+    headline, lines = _escape(entry.headline), []
+    if length(headline) <= _LONGEST_TITLE:
+        embed["title"] = headline
+    else:
+        lines.append(f"**{headline}**")
+    for point in entry.points:
+        lines.append(_escape(point.message))
+        if point.evidence:
+            lines.append(plain.fenced(plain.defuse(plain.aligned(point.evidence))))
+    lines += map(_escape, entry.notes)
+    if entry.also:
+        lines.append(f"**The same on:** {_escape(entry.also)}")
+    if entry.command:
+        lines.append("Look further: `" + entry.command.replace("`", "'") + "`")
+    if entry.url:
+        # In the text: Discord refuses the whole message if it dislikes an embed's `url`.
+        lines.append(f"[Open in the dashboard](<{httpx.URL(entry.url)}>)")
+    return {**embed, "description": "\n".join(lines) or headline}
+
+
+def _escape(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", plain.defuse(text))

@@ -1,0 +1,93 @@
+"""Slack's incoming webhooks. A site's text goes only into plain-text objects and code blocks."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from watcher.channels import http, plain
+from watcher.channels.fitting import Room, fit, length
+from watcher.channels.layout import Entry, Layout, lay_out
+from watcher.channels.wire import Wire
+from watcher.model.events import Attempt, Message
+from watcher.settings.values import Channel
+
+Block = dict[str, Any]
+
+_ROOM = Room(entries=5, briefs=20, points=6, sites=60)
+_MOST_BLOCKS = 50
+_LONGEST_SECTION = 3000
+_LONGEST_HEADER = 150
+_LONGEST_MESSAGE = 12_000  # our own bound; Slack refuses long messages without saying how long
+_MARKS = {"critical": "🔴", "warning": "🟠", "info": "🔵", "resolved": "🟢", "test": "⚪"}
+
+
+def send(wire: Wire, channel: Channel, message: Message) -> Attempt:
+    wire.pause = 1  # Slack takes one message a second
+    reply = http.request(wire, channel.url, http.encode(payload(message)))
+    code = reply.body.decode("ascii", "replace").strip()
+    reason = code if re.fullmatch("[a-z_]{1,40}", code) and code not in channel.url else ""
+    return reply.attempt(permanent=(404, 410), reason=reason)  # 410: the channel is archived
+
+
+def payload(message: Message) -> dict[str, Any]:
+    layout = lay_out(message)
+    return {
+        "text": _escape(layout.subject),
+        "mrkdwn": False,
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "blocks": fit(layout, _ROOM, _blocks, _fits),
+    }
+
+
+def _fits(blocks: list[Block]) -> bool:
+    objects = [block["text"] for block in blocks if "text" in block]
+    objects += [element for block in blocks for element in block.get("elements", ())]
+    sizes = [length(each["text"]) for each in objects]
+    return len(blocks) <= _MOST_BLOCKS and max(sizes) <= _LONGEST_SECTION and sum(sizes) <= _LONGEST_MESSAGE
+
+
+def _blocks(layout: Layout) -> list[Block]:
+    blocks = [_section(_plain(layout.summary))] if layout.summary else []
+    for entry in layout.entries:
+        blocks += _entry(entry)
+    if layout.briefs:
+        blocks += [{"type": "divider"}, _section(_plain("\n".join(map(plain.brief, layout.briefs))))]
+    if layout.rest:
+        blocks.append(_section(_plain(layout.rest)))
+    return blocks
+
+
+def _entry(entry: Entry) -> Iterator[Block]:
+    headline = _plain(f"{_MARKS[entry.tone]} {entry.headline}")
+    yield {"type": "header" if length(headline["text"]) <= _LONGEST_HEADER else "section", "text": headline}
+    for point in entry.points:
+        yield _section(_plain(point.message))
+        if point.evidence:
+            yield _section(_marked(plain.fenced(_escape(plain.aligned(point.evidence)))))
+    if remarks := [*entry.notes, *([f"The same on: {entry.also}"] if entry.also else [])]:
+        yield _section(_plain("\n".join(remarks)))
+    context = [_plain(plain.inline(entry.facts))]
+    if entry.command:
+        context.append(_marked("`" + html.escape(entry.command.replace("`", "'"), quote=False) + "`"))
+    if entry.url:
+        context.append(_marked(f"<{html.escape(quote(entry.url, safe=':/?&=%#[]'))}|Open in the dashboard>"))
+    yield {"type": "context", "elements": context}
+
+
+def _escape(text: str) -> str:
+    return html.escape(plain.defuse(text), quote=False)
+
+
+def _plain(text: str) -> Block:
+    return {"type": "plain_text", "text": _escape(text) or " ", "emoji": False}
+
+
+def _marked(markup: str) -> Block:
+    return {"type": "mrkdwn", "text": markup, "verbatim": True}  # verbatim: no names or links are guessed
+
+
+def _section(text: Block) -> Block:
+    return {"type": "section", "text": text}
