@@ -30,6 +30,7 @@ EXTENSION_FIELDS = frozenset(
         "visit-time",
     }
 )
+FILE_WIDE_FIELDS = frozenset({"clean-param", "host"})  # wherever they stand
 
 
 class Line(NamedTuple):

@@ -16,6 +16,7 @@ PROBES = ("/", "/*", "/*/*")
 _STAR = re.compile(r"\*(\s|\Z)", re.ASCII)
 _TOKEN = re.compile(r"[A-Za-z_-]*")
 _WHOLE_NAME = re.compile(r"[A-Za-z0-9_.-]*")
+_SPELLING_END = re.compile(r"[/(,;:*]")
 _BEFORE_PATH = re.compile(r"(?://)?(?:[^/?;]*://)?[^/?;]*")
 
 
@@ -27,6 +28,11 @@ class Agent(NamedTuple):
     line: int
     text: str
     value: str
+
+    @property
+    def spelling(self) -> str:
+        """The crawler's name as written, without a version, a remark or further names."""
+        return STAR if self.name == STAR else _SPELLING_END.split(self.value, 1)[0].rstrip(". \t")
 
 
 class Field(NamedTuple):
@@ -82,6 +88,10 @@ class RobotsFile:
             for name in group.agent_named:
                 found.setdefault(name, []).append(position)
         return {name: tuple(positions) for name, positions in found.items()}
+
+    @cached_property
+    def orphan_lines(self) -> dict[tuple[bool, str], int]:
+        return {rule[:2]: rule.line for rule in reversed(self.orphans)}
 
     def rule_set(self, positions: tuple[int, ...]) -> RuleSet:
         """The merged rules of the groups at these positions. Built once."""

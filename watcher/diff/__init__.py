@@ -1,0 +1,1 @@
+"""What a change between two files means. No I/O."""

@@ -1,0 +1,95 @@
+"""Which lines were edited, group by group. Order, case, spacing and comments are no edits."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from watcher.diff.change import Version
+from watcher.model.report import Edit
+from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
+from watcher.robots.parser import Field
+
+MOST_AGENTS = 50  # named in one edit, or thousands of agents times thousands of rules would be
+_FILE: frozenset[str] = frozenset()
+
+_Key = tuple[str, str]  # a field and its value, as they are compared
+_Lines = dict[_Key, tuple[str, int]]  # the value as written, and its line
+
+
+@dataclass
+class _Section:
+    """The lines of all groups with one set of agents, or those that belong to no group."""
+
+    agents: tuple[str, ...] = ()
+    lines: _Lines = field(default_factory=dict)
+
+    def content(self) -> frozenset[_Key]:
+        return frozenset(key for key in self.lines if key[0] != "user-agent")
+
+    def edit(self, op: str, key: _Key) -> Edit:
+        value, line = self.lines[key]
+        return Edit(op, (value,) if key[0] == "user-agent" else self.agents, key[0], value, line)
+
+
+def edits(old: Version, new: Version) -> tuple[Edit, ...]:
+    pairs = list(_paired(_sections(old), _sections(new)))
+    # deepdiff is slow on long inputs, so it sees only what the two sides do not share.
+    left = {i: before.lines.keys() - after.lines.keys() for i, (before, after) in enumerate(pairs)}
+    right = {i: after.lines.keys() - before.lines.keys() for i, (before, after) in enumerate(pairs)}
+    found = []
+    for i, (before, after) in enumerate(pairs):
+        section = [before.edit("removed", key) for key in left[i]]
+        section += [after.edit("added", key) for key in right[i]]
+        found += sorted(section, key=lambda edit: (edit.op == "added", edit.line))
+    return tuple(found)
+
+
+def _sections(version: Version) -> dict[frozenset[str], _Section]:
+    robots = version.robots
+    sections: dict[frozenset[str], _Section] = {}
+    grouped: set[int] = set()
+    for group in robots.groups:
+        spellings = {agent.value.lower(): agent.value for agent in group.agents}
+        named = tuple(spellings.values())[:MOST_AGENTS]
+        lines = sections.setdefault(frozenset(spellings), _Section(named)).lines
+        for agent in group.agents:
+            lines.setdefault(("user-agent", agent.value.lower()), (agent.value, agent.line))
+        for allow, pattern, line, _, value in group.rules:
+            lines.setdefault(("allow" if allow else "disallow", pattern), (value, line))
+        for each in group.fields:
+            if each.field not in FILE_WIDE_FIELDS and _is_meant(each, version):
+                lines.setdefault((each.field, each.value), (each.value, each.line))
+                grouped.add(each.line)
+    lines = sections.setdefault(_FILE, _Section()).lines
+    for each in (*robots.sitemaps, *(() if version.foreign else robots.fields)):
+        if each.line not in grouped and _is_meant(each, version):
+            lines.setdefault((each.field, each.value), (each.value, each.line))
+    for rule in () if version.foreign else robots.orphans:
+        lines.setdefault((rule.field, rule.pattern), (rule.value, rule.line))
+    return sections
+
+
+def _is_meant(each: Field, version: Version) -> bool:
+    """In markup, every line with a colon reads as an unknown field."""
+    return version.kind == "text" or each.field in EXTENSION_FIELDS or each.field == "sitemap"
+
+
+def _paired(
+    old: dict[frozenset[str], _Section], new: dict[frozenset[str], _Section]
+) -> Iterator[tuple[_Section, _Section]]:
+    """Each new section with the old one that it continues, so that one more agent is one edit."""
+    spare = {agents: section for agents, section in old.items() if agents not in new}
+    by_agent = {agent: agents for agents in spare for agent in agents}
+    partners = {agents: old[agents] for agents in new if agents in old}
+    for agents in new:
+        if agents not in partners:
+            shared = Counter(by_agent[a] for a in sorted(agents) if by_agent.get(a) in spare)
+            if shared:
+                partners[agents] = spare.pop(shared.most_common(1)[0][0])
+    # A single rule, mostly `Disallow: /`, is too little to tell a renamed group by.
+    by_content = {content: agents for agents, each in spare.items() if len(content := each.content()) > 1}
+    for agents, section in new.items():
+        if agents not in partners and by_content and (renamed := by_content.pop(section.content(), None)):
+            partners[agents] = spare.pop(renamed)
+    yield from ((section, _Section()) for section in spare.values())
+    yield from ((partners.get(agents) or _Section(), section) for agents, section in new.items())

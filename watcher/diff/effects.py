@@ -1,0 +1,133 @@
+"""Names what happened to each cohort, and how grave that is for each of its crawlers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from watcher.diff import causes
+from watcher.diff.assets import likely_assets
+from watcher.diff.change import Change
+from watcher.diff.cohorts import DETAIL_STEPS, Cohort, Flip
+from watcher.model.policy import Purpose
+from watcher.model.report import Expect, Severity
+from watcher.robots.access import resolve
+from watcher.robots.crawlers import Crawler
+from watcher.robots.parser import STAR
+from watcher.robots.rules import permits
+from watcher.robots.shapes import Budget
+
+LISTED = 500  # flips that one finding spells out; the rest are counted
+
+_MINOR = (Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    kind: str
+    cohort: Cohort
+    flips: tuple[Flip, ...]
+    count: int  # of flips, listed or not
+    still_open: tuple[str, ...] = ()
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class Watched:
+    """Real paths of the site, to be judged one by one."""
+
+    key_urls: Sequence[str]
+    assets: Sequence[str]
+    sitemaps: Sequence[str]
+
+
+def severity(kind: str, crawler: Crawler, expect: Expect) -> Severity:
+    """NONE where the kind is not about this crawler."""
+    usual = _usual_severity(kind, crawler)
+    if expect is not Expect.CLOSED or usual is Severity.NONE:
+        return usual
+    if kind.endswith("_blocked"):
+        return Severity.INFO
+    return Severity.CRITICAL if kind == "site_unblocked" and crawler.critical else usual
+
+
+def _usual_severity(kind: str, crawler: Crawler) -> Severity:
+    star, search = crawler.name == STAR, crawler.purpose is Purpose.SEARCH
+    match kind:
+        case "site_blocked" | "key_url_blocked" if crawler.critical:
+            return Severity.CRITICAL
+        case "key_url_blocked":
+            return Severity.NONE
+        case "site_blocked" | "site_unblocked":
+            notable = star or crawler.critical or crawler.purpose not in _MINOR
+            return Severity.WARNING if notable else Severity.INFO
+        case "assets_blocked":
+            return Severity.WARNING if search else Severity.NONE
+        case "sitemap_blocked":
+            return Severity.WARNING if search or star or crawler.critical else Severity.NONE
+        case _:
+            return Severity.WARNING if star or search or crawler.purpose is Purpose.ADS else Severity.INFO
+
+
+def effects(change: Change, cohorts: Sequence[Cohort], watched: Watched) -> Iterator[Effect]:
+    # Wording can run out of budget unnoticed; it must not take the budget of what decides a finding.
+    wording, deciding = Budget(DETAIL_STEPS), Budget(DETAIL_STEPS)
+    for cohort in cohorts:
+        if cohort.lost.whole_site:
+            still_open = tuple(causes.still_open(cohort.new, wording))
+            yield Effect("site_blocked", cohort, _examples(cohort, cohort.lost.flips, wording), 1, still_open)
+        else:
+            yield from _effect("paths_blocked", cohort, cohort.lost.flips, wording)
+            yield from _key_urls(cohort, watched.key_urls)
+            if cohort.lost.flips or not cohort.complete:
+                yield from _real_paths(cohort, watched, deciding)
+        kind = "site_unblocked" if cohort.gained.whole_site else "paths_unblocked"
+        yield from _effect(kind, cohort, cohort.gained.flips, wording)
+        if cohort.old.via == STAR and cohort.new.by_name:
+            yield from _effect("group_shadowed", cohort, _escapes(change, cohort, deciding), wording)
+
+
+def _examples(cohort: Cohort, flips: Sequence[Flip], budget: Budget) -> tuple[Flip, ...]:
+    # A path with a raw space is never requested, so it makes a poor first example.
+    ordered = sorted(flips, key=lambda flip: " " in flip.path)
+    return tuple(cohort.example(flip, budget) for flip in ordered[:LISTED])
+
+
+def _effect(kind: str, cohort: Cohort, flips: Sequence[Flip], budget: Budget) -> Iterator[Effect]:
+    if flips:
+        yield Effect(kind, cohort, _examples(cohort, flips, budget), len(flips))
+
+
+def _concerns(kind: str, cohort: Cohort) -> bool:
+    return any(_usual_severity(kind, crawler) is not Severity.NONE for crawler in cohort.crawlers)
+
+
+def _key_urls(cohort: Cohort, key_urls: Sequence[str]) -> Iterator[Effect]:
+    """Not bounded: the user chose how many there are."""
+    if _concerns("key_url_blocked", cohort):
+        by_rules: dict[object, list[Flip]] = {}
+        for path in dict.fromkeys(("/", *key_urls)):
+            flip = Flip(path, cohort.old.rules.decide(path), cohort.new.rules.decide(path))
+            if permits(flip.old) and not permits(flip.new):
+                by_rules.setdefault(flip.new, []).append(flip)
+        for flips in by_rules.values():
+            yield Effect("key_url_blocked", cohort, tuple(flips), len(flips))
+
+
+def _real_paths(cohort: Cohort, watched: Watched, budget: Budget) -> Iterator[Effect]:
+    if _concerns("assets_blocked", cohort):
+        real = cohort.newly_blocked(dict.fromkeys(watched.assets), budget)
+        guesses = likely_assets(flip.path for flip in cohort.lost.flips)
+        if flips := real or cohort.newly_blocked(dict.fromkeys(guesses), budget):
+            yield Effect("assets_blocked", cohort, tuple(flips[:LISTED]), len(flips), guessed=not real)
+    if _concerns("sitemap_blocked", cohort) and (flips := cohort.newly_blocked(watched.sitemaps, budget)):
+        yield Effect("sitemap_blocked", cohort, tuple(flips[:LISTED]), len(flips))
+
+
+def _escapes(change: Change, cohort: Cohort, budget: Budget) -> list[Flip]:
+    """The gains that `*` still denies to everyone else."""
+    star = resolve(change.new.robots, change.crawlers.star)
+    found = []
+    with cohort.bounded():
+        for flip in cohort.gained.flips:
+            if not permits(budget.decide(star.rules, flip.path)):
+                found.append(flip)
+    return found

@@ -1,0 +1,132 @@
+"""Findings about the Sitemap lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from watcher.diff.change import Change, Version
+from watcher.diff.wording import quoted, some
+from watcher.model.report import Finding, Severity
+from watcher.origins import domain_of, host_of, origin_of, wire_path
+from watcher.robots.parser import Field
+
+_ORIGIN = re.compile(r"[^/?]*//[^/?]*")
+_STAGING = re.compile(
+    r"(?:\A|[.-])(?:staging|stage|stg|dev|develop|development|test|testing|qa|uat|preview|preprod|sandbox"
+    r"|local|localhost)\d*(?:[.-]|\Z)"
+)
+_origin_of = lru_cache(maxsize=64)(origin_of)
+
+
+class _Sitemap(NamedTuple):
+    origin: str | None  # None unless the address is absolute, as it must be
+    path: str
+    source: Field
+
+
+def _listed(version: Version) -> dict[tuple[str | None, str], _Sitemap]:
+    found: dict[tuple[str | None, str], _Sitemap] = {}
+    for each in version.robots.sitemaps:
+        start = _ORIGIN.match(each.value)
+        origin = _origin_of(start[0]) if start else None
+        if origin or (each.value and not version.foreign):
+            path = wire_path(each.value) if origin else each.value
+            found.setdefault((origin, path), _Sitemap(origin, path, each))
+    return found
+
+
+def _bare(origin: str) -> str:
+    return origin.partition("://")[2].removeprefix("www.")
+
+
+class Sitemaps:
+    def __init__(self, change: Change, site: str | None) -> None:
+        self._old, self._new = _listed(change.old), _listed(change.new)
+        origins = (origin for origin, _ in (*self._old, *self._new))
+        self._site = site or next(filter(None, origins), None)
+
+    def paths_on_site(self) -> list[str]:
+        """Of the listed sitemaps that this file governs. `www` and the bare host mostly share one file."""
+        own = _bare(self._site or "")
+        return list(dict.fromkeys(path for origin, path in self._new if origin and _bare(origin) == own))
+
+    def findings(self) -> Iterator[Finding]:
+        added = {key: each for key, each in self._new.items() if key not in self._old}
+        # A twin that is new explains a removal better than one that was listed all along.
+        twins = {self._place(each): each for each in (*self._new.values(), *added.values()) if each.origin}
+        removed, moved = [], []
+        for key, each in self._old.items():
+            if key not in self._new:
+                if twin := twins.get(self._place(each)):
+                    moved.append((each.source, twin.source))
+                    added.pop(twin[:2], None)
+                else:
+                    removed.append(each.source)
+        if removed:
+            yield _removed(removed, len(self._new))
+        if moved:
+            yield _moved(moved)
+        by_doubt: dict[str, list[Field]] = {}
+        for each in added.values():
+            by_doubt.setdefault(self._doubt(each), []).append(each.source)
+        for doubt, sitemaps in by_doubt.items():
+            yield _added(sitemaps, doubt, warn=doubt not in ("", _RELATIVE))
+
+    def _place(self, sitemap: _Sitemap) -> str:
+        """The address without scheme and `www`."""
+        if origin := sitemap.origin or (sitemap.path.startswith("/") and self._site):
+            return _bare(origin) + sitemap.path
+        return sitemap.path.removeprefix("www.")
+
+    def _doubt(self, sitemap: _Sitemap) -> str:
+        if not (sitemap.origin and self._site):
+            return _RELATIVE
+        host, own = host_of(sitemap.origin), host_of(self._site)
+        if host.removeprefix("www.") == own.removeprefix("www."):
+            return ""
+        if _STAGING.search(host.removesuffix(domain_of(host)) or host.rpartition(".")[0] or host):
+            return "on what looks like a staging host"
+        return "" if domain_of(host) == domain_of(own) else f"on a host unrelated to {quoted(own)}"
+
+
+_RELATIVE = "but crawlers need a full address with scheme and host"
+
+
+def _subject(sitemaps: Sequence[Field]) -> str:
+    addresses = [each.value for each in sitemaps]
+    return (
+        f"The sitemap {some(addresses)} is" if len(addresses) == 1 else f"The sitemaps {some(addresses)} are"
+    )
+
+
+def _details(sitemaps: Sequence[Field], old: Field | None, new: Field | None) -> dict[str, Any]:
+    return {
+        "sitemaps": [each.value for each in sitemaps],
+        "old_rule": old.text if old else None,
+        "new_rule": new.text if new else None,
+    }
+
+
+def _removed(sitemaps: Sequence[Field], remaining: int) -> Finding:
+    message = f"{_subject(sitemaps)} no longer listed" + ("" if remaining else ", which leaves none")
+    details = _details(sitemaps, sitemaps[0], None)
+    return Finding("sitemap_removed", Severity.WARNING, message, old_line=sitemaps[0].line, details=details)
+
+
+def _moved(pairs: Sequence[tuple[Field, Field]]) -> Finding:
+    old, new = pairs[0]
+    message = f"The sitemap {quoted(old.value)} is now listed as {quoted(new.value)}"
+    if len(pairs) > 1:
+        message += f", and {len(pairs) - 1:,} more changed likewise"
+    details = _details([new for _, new in pairs], old, new) | {
+        "old_sitemaps": [old.value for old, _ in pairs]
+    }
+    return Finding("sitemap_changed", Severity.INFO, message, (), (), old.line, new.line, details)
+
+
+def _added(sitemaps: Sequence[Field], doubt: str, warn: bool) -> Finding:
+    message = f"{_subject(sitemaps)} now listed" + (f", {doubt}" if doubt else "")
+    level = Severity.WARNING if warn else Severity.INFO
+    details = _details(sitemaps, None, sitemaps[0])
+    return Finding("sitemap_added", level, message, new_line=sitemaps[0].line, details=details)
