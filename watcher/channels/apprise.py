@@ -17,8 +17,8 @@ def send(wire: Wire, channel: Channel, message: Message) -> Attempt:
         import apprise
     except ImportError:
         return Attempt("Apprise is not installed; run `pip install apprise` where watcher is installed")
-    # Its asynchronous mode starts threads that the process would wait for at exit.
-    services = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False))
+    # Its asynchronous mode and its own time limit start threads that the process would wait for at exit.
+    services = apprise.Apprise(asset=apprise.AppriseAsset(async_mode=False, service_timeout=0))
     if not services.add(channel.url):
         return Attempt("Apprise does not accept the channel's URL; check it against `apprise --details`")
     layout = lay_out(message)

@@ -29,7 +29,8 @@ _COLOURS = {
     "test": 0x667085,
 }
 # Inline marks anywhere; the colon of a link or an emoji; headings and lists at the start.
-_MARKDOWN = re.compile(r"[\\*_~`|<>\[\]]|:(?=//|\w+:)|^[#-]")
+# Brackets need none: `defuse` has already broken any disguised link.
+_MARKDOWN = re.compile(r"[\\*_~`|<>]|:(?=//|\w+:)|^[#-]")
 
 
 def send(wire: Wire, channel: Channel, message: Message) -> Attempt:

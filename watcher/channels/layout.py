@@ -119,15 +119,10 @@ def _likeness(event: Event) -> Hashable:
     """Equal for events that differ only in their site, line numbers and timing."""
     if event.site is None:
         return event.uuid
-    names = sorted(
-        {event.site, event.site.partition("://")[2], short_name(event.site)}, key=len, reverse=True
-    )
+    name = re.compile(rf"(?:https?://)?(?<![\w.-]){re.escape(event.site.partition('://')[2])}(?![\w-])")
 
     def anywhere(text: object) -> str:
-        text = str(text)
-        for name in filter(None, names):
-            text = text.replace(name, "\0")
-        return text
+        return name.sub("\0", str(text))
 
     def gist(sentence: str) -> str:
         sentence = _LINE_NUMBER.sub("", anywhere(sentence))

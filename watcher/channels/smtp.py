@@ -56,6 +56,8 @@ def send(wire: Wire, channel: Channel, message: Message, smtp: Smtp, now: dateti
     who = shorten(visible(listing(list(named))), 200)
     answer = _answer(*next(iter(named.values())), smtp)
     cause = f"put off {who} ({answer})" if passing else f"refused {who} ({answer}); check the address"
+    if any(code == _SIGN_IN_FIRST for code, _ in named.values()):
+        cause = f"wants a sign-in ({answer}); set smtp.username and smtp.password, and check smtp.security"
     return Attempt(f"the mail server {cause}", permanent=not passing, accepted=accepted)
 
 

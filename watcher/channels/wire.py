@@ -94,13 +94,15 @@ def _known(error: BaseException, timeout: float) -> str | None:
             return "the connection was refused; check the address and port, and that the service is running"
         case TrustError():
             return "the certificates in SSL_CERT_FILE cannot be read; correct or unset it"
+        case ImportError() if "socks" in str(error).lower():
+            return "a SOCKS proxy is set; run `pip install socksio` where watcher is installed"
         case OSError(errno=int(number)):
             return f"the connection failed ({os.strerror(number)}); check the network"
     return None
 
 
 class TrustError(Exception):
-    pass
+    """The certificate authorities that the environment names cannot be loaded."""
 
 
 def tls_context() -> ssl.SSLContext:

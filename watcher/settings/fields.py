@@ -120,9 +120,12 @@ def recipients(value: Any) -> tuple[str, ...]:
 
 
 def sender(value: Any) -> str:
-    if len(_addresses(text(value))) > 1:
+    written = text(value)
+    if named := re.fullmatch(r'([^"<>@]+?)\s*(<.+>)', written):
+        written = f'"{named[1]}" {named[2]}'  # unquoted, a comma in the name would start another address
+    if len(_addresses(written)) > 1:
         raise InputError("holds several addresses; keep one")
-    return text(value)
+    return written
 
 
 def host(value: Any) -> str:

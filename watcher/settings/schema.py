@@ -188,6 +188,11 @@ def _channel(name: str, table: Table, smtp: Smtp | None) -> Channel:
         )
     place = f"channels.{name}"
     if "type" not in table:
+        for key, value in table.items():
+            if isinstance(value, dict) or nearest(key, ["type"]):
+                raise InputError(
+                    f"{place}.{key}: {_unknown(key, ChannelSection, place, isinstance(value, dict))}"
+                )
         raise InputError(f"{place}.type: is missing; add it, with one of: {', '.join(CHANNELS)}")
     kind = _read(ChannelSection, {"type": table["type"]}, place).type
     channel = Channel(name, **_read(CHANNELS[kind], table, place).given())

@@ -1,0 +1,86 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from tests.channels.samples import blocked, message, saying, send
+from tests.support.receivers import Hook
+from watcher.model.events import Attempt
+
+
+@pytest.fixture
+def hook():
+    with Hook() as receiver:
+        yield receiver
+
+
+def test_an_event_arrives_signed_under_its_own_id(hook, clock):
+    event = blocked()
+    clock.advance(days=3)  # the signature's time must be the real one all the same
+    assert send(hook.channel(), message(event), clock=clock) == Attempt()
+    (request,) = hook.requests
+    assert request.verified
+    assert request.headers["webhook-id"] == event.uuid
+    assert request.headers["content-type"] == "application/json"
+    assert request.json == {"type": "alert.raised", "timestamp": "2027-01-05T09:30:00Z", "data": event.data()}
+
+
+def test_any_text_survives(hook):
+    assert send(hook.channel(), message(saying("é\0\udcff"))) == Attempt()
+    assert hook.events[0]["data"]["title"] == "é\0\udcff"
+
+
+def test_a_wrong_secret_is_refused_by_the_receiver(hook):
+    assert "HTTP 401" in send(replace(hook.channel(), secret="whsec_d3Jvbmc=")).error
+    assert hook.requests == []
+
+
+def test_without_a_secret_there_is_an_id_but_no_signature():
+    with Hook(signed=False) as hook:
+        send(hook.channel())
+    assert {name for name in hook.requests[0].headers if "webhook" in name} == {
+        "webhook-id",
+        "webhook-timestamp",
+    }
+
+
+@pytest.mark.parametrize("status", [200, 202, 204, 301, 307, 400, 403, 404, 410, 429, 500, 503])
+def test_only_2xx_succeeds_and_only_410_is_permanent(hook, status):
+    hook.status, hook.headers = status, {"location": hook.url}
+    attempt = send(hook.channel())
+    assert (attempt.error is None, attempt.permanent) == (status < 300, status == 410)
+    assert len(hook.attempts) == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"), [("120", 120), ("9" * 400, 3600), ("-5", None), ("nan", None), ("soon", None)]
+)
+def test_retry_after(hook, header, seconds):
+    hook.status, hook.headers = 503, {"retry-after": header}
+    assert send(hook.channel()).retry_after == seconds
+
+
+def test_retry_after_as_a_date(hook):
+    later = format_datetime(datetime.now(UTC) + timedelta(minutes=30), usegmt=True)
+    hook.status, hook.headers = 429, {"retry-after": later}
+    assert 1700 < send(hook.channel()).retry_after <= 1800
+
+
+def test_certificates_are_verified(tmp_path, monkeypatch):
+    with Hook(tls=True) as hook:
+        assert "certificate was refused" in send(hook.channel()).error
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+        assert "SSL_CERT_FILE cannot be read" in send(hook.channel()).error
+        monkeypatch.setenv("SSL_CERT_FILE", hook.trust(tmp_path))
+        assert send(hook.channel()) == Attempt()
+
+
+def test_a_proxy_is_used_unless_the_host_is_exempt(hook, monkeypatch):
+    with Hook(signed=False) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{proxy.port}")
+        send(hook.channel())
+        assert ([request.path for request in proxy.requests], hook.requests) == ([hook.url], [])
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        send(hook.channel())
+        assert (len(proxy.requests), len(hook.requests)) == (1, 1)
