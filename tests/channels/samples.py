@@ -34,6 +34,8 @@ def blocked(site="https://example.com", line=2, rule="Disallow: /", **changes):
         Severity.CRITICAL,
         f"{short_name(site)} now blocks Googlebot and Bingbot",
         (finding,),
+        old_version=1,
+        new_version=2,
         last_well_at=NOW - timedelta(minutes=15),
         command=f"watcher diff {short_name(site)} 1 2",
     )

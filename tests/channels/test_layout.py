@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from tests.channels.samples import blocked, message, resolved, saying, warning
+from watcher import compare
 from watcher.channels import plain
 from watcher.channels.fitting import Room, cut
 from watcher.channels.layout import lay_out
@@ -116,3 +117,23 @@ def test_whatever_is_cut_is_counted():
     assert "And 3 more findings." in text and "And 3 more notes." in text
     assert text.count("[WARNING]") == 3
     assert text.endswith("And 4 more alerts. See them with: watcher alerts\n")
+
+
+@pytest.mark.parametrize(("old_version", "labels"), [(1, ["Before", "After"]), (None, ["Rule"])])
+def test_a_first_fetch_has_no_before(old_version, labels):
+    (point,) = lay_out(message(warning(old_version=old_version))).entries[0].points
+    assert [label for label, _ in point.evidence] == ["Example", *labels]
+
+
+def test_findings_with_one_proof_give_it_once():
+    points = lay_out(message(saying("x", findings=3))).entries[0].points
+    assert [bool(point.evidence) for point in points] == [True, False, False]
+
+
+def test_one_real_change_on_two_sites_folds():
+    def event(name, head):
+        old = f"User-agent: *\nDisallow: /admin/\nSitemap: https://{name}/map.xml\n"
+        report = compare(old.encode(), head + b"User-agent: *\nDisallow: /\n", site=f"https://{name}")
+        return blocked(f"https://{name}", findings=report.findings)
+
+    assert len(headlines(event("a.example", b""), event("shop.b.example", b"# moved down\n"))) == 1

@@ -6,7 +6,7 @@ Every string in a layout is a single line with no control characters.
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 from watcher.model.events import Event, EventType, Message
@@ -153,26 +153,36 @@ def _summary(events: Sequence[Event]) -> str:
 
 def _entry(fold: list[Event], ending: str) -> Entry:
     event = fold[0]
-    findings = sorted(event.findings, key=lambda finding: -finding.severity.rank)
-    entry = Entry(
+    return Entry(
         tone=_tone(event),
         title=_LEADS.get(event.type, "") + _line(event.title, _LONGEST_TITLE) + ending,
-        points=tuple(Point(_line(each.message), _lines(_evidence(each, event.site))) for each in findings),
+        points=tuple(_points(event)),
         notes=tuple(map(_line, event.notes)),
         facts=_lines(_facts(event)),
         command=_line(event.command) if event.command else None,
         url=visible(event.url) if event.url and re.match("(?i)https?://", event.url) else None,
+        others=tuple(sorted(_line(short_name(other.site)) for other in fold[1:] if other.site)),
+        count=len(fold),
     )
-    others = sorted(_line(short_name(other.site)) for other in fold[1:] if other.site)
-    return replace(entry, others=tuple(others), count=len(fold))
 
 
-def _evidence(finding: Finding, site: str | None) -> Iterable[tuple[str, str]]:
+def _points(event: Event) -> Iterable[Point]:
+    # One rule often makes a finding for each class of crawler; its proof is not repeated.
+    previous: Facts = ()
+    for finding in sorted(event.findings, key=lambda finding: -finding.severity.rank):
+        evidence = _lines(_evidence(finding, event))
+        yield Point(_line(finding.message), () if evidence == previous else evidence)
+        previous = evidence
+
+
+def _evidence(finding: Finding, event: Event) -> Iterable[tuple[str, str]]:
     for example in finding.examples[:1]:
-        yield "Example", (site or "") + example if example.startswith("/") else example
+        yield "Example", (event.site or "") + example if example.startswith("/") else example
     before = _deciding(finding.old_line, finding.details.get("old_rule"))
     after = _deciding(finding.new_line, finding.details.get("new_rule"))
-    if before or after:
+    if after and not before and event.old_version is None:  # nothing was compared, so there is no before
+        yield "Rule", after
+    elif before or after:
         absent = "no rule matches" if finding.examples else "no such line"
         yield "Before", before or absent
         yield "After", after or absent
