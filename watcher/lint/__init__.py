@@ -1,0 +1,1 @@
+"""Mistakes in one file. Pure: bytes in, remarks out."""

@@ -1,0 +1,88 @@
+"""Things that search engines need, and that the file keeps from them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from watcher.lint.remark import Remark, quoted
+from watcher.lint.subject import Subject, names
+from watcher.model.report import Severity
+from watcher.origins import host_of, origin_of, wire_path
+from watcher.robots.access import Reading
+from watcher.robots.parser import STAR
+from watcher.robots.rules import Rule
+from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+
+_STEPS = 1_000_000
+_ORIGIN = re.compile(r"[^/?]*//[^/?]*")
+_EVERY_ASSET = re.compile(r"/(?:\*/)?\*\.(?:js|css)\*?", re.IGNORECASE)
+_ASSET_FOLDER = re.compile(
+    r"/(?:\*/?)?(?:(?P<styles>css|styles|stylesheets)"
+    r"|js|javascripts?|_next(?:/static)?|_nuxt|_astro|wp-content(?:/themes|/plugins)?|wp-includes(?:/js)?"
+    r"|(?P<perhaps>assets|static|scripts|themes|dist|bundles))/?\*",
+    re.IGNORECASE,
+)
+
+
+def check(subject: Subject) -> Iterator[Remark]:
+    closed: dict[Rule, list[str]] = {}
+    sharing: dict[tuple[int, ...], tuple[Reading, list[str]]] = {}
+    for crawler, reading in subject.critical.items():
+        if rule := reading.site_rule:
+            closed.setdefault(rule, []).append(crawler.name)
+        elif crawler.name != STAR:
+            sharing.setdefault(reading.positions, (reading, []))[1].append(crawler.name)
+    for rule, crawlers in closed.items():
+        # Only a note: staging sites mean it, and `expect` is where an owner says which kind this is.
+        message = f"{quoted(rule.text)} closes the site to {names(crawlers)}."
+        fix = "Right for a staging site. On a public one, remove the rule."
+        yield Remark("site_blocked", Severity.INFO, rule.line, message, fix, rule.pattern, str(rule.line))
+    with suppress(OutOfBudgetError):
+        budget = Budget(_STEPS)
+        for reading, crawlers in sharing.values():
+            yield from _assets(reading, names(crawlers), budget)
+            yield from _sitemaps(subject, reading, names(crawlers), budget)
+
+
+def _assets(reading: Reading, crawlers: str, budget: Budget) -> Iterator[Remark]:
+    for rule in reading.rules.rules.values():
+        if rule.allow:
+            continue
+        shape = shapes(rule.pattern)[-1]
+        if _EVERY_ASSET.fullmatch(shape):
+            path, sure = shape.removesuffix("*"), True
+        elif folder := _ASSET_FOLDER.fullmatch(shape):
+            path = shape.rstrip("/*") + ("/*.css" if folder["styles"] else "/*.js")
+            sure = not folder["perhaps"]
+        else:
+            continue
+        if budget.decide(reading.rules, path) == rule:
+            yield Remark(
+                "assets_blocked",
+                Severity.WARNING if sure else Severity.INFO,
+                rule.line,
+                f"{quoted(rule.text)} {'keeps' if sure else 'may keep'} {crawlers} from scripts or styles, "
+                "without which pages are not seen as visitors see them.",
+                "If your pages load files from there, remove the rule or add a longer Allow for them.",
+                rule.pattern,
+            )
+
+
+def _sitemaps(subject: Subject, reading: Reading, crawlers: str, budget: Budget) -> Iterator[Remark]:
+    own = subject.site
+    for sitemap in subject.robots.sitemaps:
+        if not (start := _ORIGIN.match(sitemap.value)) or not (origin := origin_of(start[0])):
+            continue
+        own = own or origin
+        if host_of(origin).removeprefix("www.") != host_of(own).removeprefix("www."):
+            continue
+        rule = budget.decide(reading.rules, wire_path(sitemap.value))
+        if rule and not rule.allow:
+            yield Remark(
+                "sitemap_blocked",
+                Severity.WARNING,
+                sitemap.line,
+                f"{quoted(rule.text)} (line {rule.line}) keeps {crawlers} from the sitemap {quoted(sitemap.value)}.",
+                "Add a longer Allow for the sitemap, or move it.",
+                sitemap.value,
+            )

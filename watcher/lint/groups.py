@@ -1,0 +1,122 @@
+"""Rules that reach other crawlers than their author thought."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+from watcher.lint.remark import Remark, quoted
+from watcher.lint.subject import Subject, names
+from watcher.model.policy import Purpose
+from watcher.model.report import Severity
+from watcher.robots.access import Reading
+from watcher.robots.crawlers import Crawler
+from watcher.robots.lines import EXTENSION_FIELDS
+from watcher.robots.parser import STAR, Group
+from watcher.robots.rules import Rule, effective, permits
+from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+from watcher.text import plural
+
+_STEPS = 3_000_000
+
+
+def check(subject: Subject) -> Iterator[Remark]:
+    yield from _outside_groups(subject)
+    yield from _merged(subject)
+    with suppress(OutOfBudgetError):
+        yield from _shadowed(subject, Budget(_STEPS))
+
+
+def _outside_groups(subject: Subject) -> Iterator[Remark]:
+    for rule in subject.robots.orphans:
+        yield Remark(
+            "rule_outside_group",
+            Severity.WARNING if rule.value else Severity.INFO,
+            rule.line,
+            f"{quoted(rule.text)} has no User-agent line above it, so no crawler obeys it.",
+            'Move it into a group, or put "User-agent: *" above it.',
+            f"{rule.field}:{rule.value}",
+        )
+
+
+def _merged(subject: Subject) -> Iterator[Remark]:
+    between = {each.line: each.field for each in subject.robots.fields if each.field in EXTENSION_FIELDS}
+    between |= {each.line: each.field for each in subject.robots.sitemaps}
+    blank = {number for number, line in enumerate(subject.body.splitlines(), 1) if not line.strip()}
+    for group in subject.robots.groups:
+        if len(group.agents) > 1 and (blocks := [rule for rule in effective(group.rules) if not rule.allow]):
+            yield from _seam(subject, group, blocks, between, blank)
+
+
+def _seam(
+    subject: Subject, group: Group, blocks: list[Rule], between: dict[int, str], blank: set[int]
+) -> Iterator[Remark]:
+    """The last place where a group looks as if it had ended."""
+    critical = {crawler.chain[0] for crawler in subject.critical}
+    whole = group.probed[1] if not permits(group.probed[1]) else None
+    first_critical = next((agent.line for agent in group.agents if agent.name in critical), None)
+    for above, below in reversed(list(pairwise(group.agents))):
+        gap = range(above.line + 1, below.line)
+        field = next((between[line] for line in gap if line in between), None)
+        grave = bool(whole and first_critical and first_critical <= above.line)
+        # Lists of crawlers are often spaced out on purpose, so a blank line counts only where it does harm.
+        if field or (grave and not blank.isdisjoint(gap)):
+            earlier = [agent for agent in group.agents if agent.line <= above.line]
+            earlier.sort(key=lambda agent: agent.name not in critical)
+            rule = whole or blocks[0]
+            yield Remark(
+                "groups_merged",
+                Severity.CRITICAL if grave else Severity.WARNING,
+                below.line,
+                f"{quoted(below.text)} joins the group above it, because "
+                f"{field.capitalize() if field else 'a blank line'} does not end a group. So {quoted(rule.text)} "
+                f"(line {rule.line}) also binds {names([agent.spelling or agent.value for agent in earlier])}.",
+                'End the group above with a rule of its own; an empty "Disallow:" will do.',
+                f"{earlier[0].name}+{below.name}",
+                topic=below.name,
+            )
+            return
+
+
+def _shadowed(subject: Subject, budget: Budget) -> Iterator[Remark]:
+    star = subject.readings.get(subject.crawlers.star)
+    if not star or not star.groups or star.site_rule:  # under a closed `*`, a group is an invitation
+        return
+    sharing: dict[tuple[int, ...], list[Crawler]] = {}
+    for crawler, reading in subject.readings.items():
+        if reading.by_name and crawler.obeys_star:
+            sharing.setdefault(reading.positions, []).append(crawler)
+    for crawlers in sharing.values():
+        reading = subject.readings[crawlers[0]]
+        # A group that says "everything is allowed" to a minor crawler was written to escape `*`.
+        says_nothing = not any(group.rules for group in reading.groups)
+        searchers = [crawler for crawler in crawlers if crawler.purpose is Purpose.SEARCH]
+        invited = all(not rule.value.strip("/*") for group in reading.groups for rule in group.rules)
+        serious = any(crawler.critical for crawler in crawlers) or (says_nothing and searchers)
+        if (serious or says_nothing or not invited) and (escaped := list(_escaped(star, reading, budget))):
+            yield _shadow(crawlers, reading, escaped, Severity.WARNING if serious else Severity.INFO)
+
+
+def _escaped(star: Reading, own: Reading, budget: Budget) -> Iterator[Rule]:
+    """The Disallows of `*` on whose paths the crawler's own group says nothing in particular."""
+    for rule in star.rules.rules.values():
+        if not rule.allow:
+            shape = shapes(rule.pattern)[-1]
+            deciding = budget.decide(own.rules, shape)
+            silent = deciding is None or (deciding.allow and not deciding.pattern.strip("/*"))
+            if silent and not permits(budget.decide(star.rules, shape)):
+                yield rule
+
+
+def _shadow(crawlers: list[Crawler], reading: Reading, escaped: list[Rule], severity: Severity) -> Remark:
+    agent = reading.groups[0].agent_named[reading.via or STAR]
+    more = f" and {plural(len(escaped) - 1, 'more rule')}" if escaped[1:] else ""
+    return Remark(
+        "group_shadowed",
+        severity,
+        agent.line,
+        f"A named group replaces the * group, so {quoted(escaped[0].text)} (line {escaped[0].line}){more} "
+        f"of * {'do' if more else 'does'} not bind {names([crawler.name for crawler in crawlers])}.",
+        "Repeat the rules that should still apply in this group.",
+        agent.name,
+        topic=agent.name if severity > Severity.INFO else "",
+    )

@@ -1,0 +1,58 @@
+"""Runs every check over a file."""
+
+from collections.abc import Iterator
+
+from watcher.lint import agents, blocked, fields, form, groups, idle, paths
+from watcher.lint.remark import Remark, folded
+from watcher.lint.subject import Subject
+from watcher.lint.syntax import LineChecker
+from watcher.model.policy import DEFAULT_POLICY, Policy
+from watcher.model.report import Severity
+from watcher.robots.crawlers import catalogue
+from watcher.robots.lines import read_lines
+from watcher.robots.parser import parse
+
+__all__ = ["Remark", "introduced", "lint"]
+
+# What these say of a line that cannot be read as meant would only distract from its real fault.
+_CONSEQUENCES = frozenset(
+    {"unreadable_agent", "look_alike_agent", "redundant_rule", "crawl_delay_unreadable"}
+)
+
+
+def lint(body: bytes, *, policy: Policy = DEFAULT_POLICY, site: str | None = None) -> tuple[Remark, ...]:
+    """The remarks on a file, worst first. `site` is the origin that serves it, if that is known."""
+    return folded(_remarks(body, policy, site))
+
+
+def introduced(old: bytes, new: bytes, *, policy: Policy = DEFAULT_POLICY) -> tuple[Remark, ...]:
+    """The remarks on `new` that `old` did not earn, wherever its lines have moved."""
+    if old == new:
+        return ()
+    before: dict[tuple[str, str], Severity] = {}
+    for remark in _remarks(old, policy, None):
+        key = remark.kind, remark.subject
+        before[key] = max(remark.severity, before.get(key, Severity.NONE))
+    return folded(
+        remark
+        for remark in _remarks(new, policy, None)
+        if remark.severity > before.get((remark.kind, remark.subject), Severity.NONE)
+    )
+
+
+def _remarks(body: bytes, policy: Policy, site: str | None) -> Iterator[Remark]:
+    subject = Subject(body, parse(body), catalogue(policy), site)
+    if remark := form.foreign(subject):
+        yield remark  # every line of it would earn another
+        return
+    yield from form.check(subject)
+    checker = LineChecker()
+    faulty = set()
+    for line in read_lines(body):
+        if remark := checker.remark(line) or paths.remark(line) or fields.sitemap_remark(line, site):
+            faulty.add(line.number)
+            yield remark
+    for check in (agents.check, groups.check, idle.check, blocked.check, fields.check):
+        for remark in check(subject):
+            if not (remark.kind in _CONSEQUENCES and remark.line in faulty):
+                yield remark
