@@ -7,9 +7,8 @@ from watcher.diff import causes
 from watcher.diff.change import Change
 from watcher.diff.cohorts import Cohort, Flip
 from watcher.diff.effects import Effect, severity
-from watcher.diff.wording import at_line, key_url_names, quoted, sentences, some, who
+from watcher.diff.wording import at_line, key_url_names, quoted, sentences, some, what_stays_open, who
 from watcher.model.report import Finding, Severity
-from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR
 from watcher.text import listing, plural
@@ -75,6 +74,7 @@ def _finding(change: Change, level: Severity, members: list[_Member], explain: b
         details["lines"] = lines
     message = sentences(
         _headline(change, crawlers, effect) + (", and likewise in other groups" if folded else ""),
+        what_stays_open(effect.still_open),
         *(_explanations(change, crawlers, effect) if explain else ()),
         causes.ignored(crawlers),
     )
@@ -123,25 +123,24 @@ def _reason(flip: Flip, cohort: Cohort) -> str:
 
 def _shadowing(change: Change, crawlers: Sequence[Crawler], effect: Effect) -> str:
     escaped = effect.flips[0].old
-    agent = resolve(change.new.robots, crawlers[0]).explain(None).agent
+    agent = change.new.reading(crawlers[0]).explain(None).agent
     assert escaped and agent  # it was blocked, and has a named group
     more = f" and {plural(effect.count - 1, 'more rule')}" if effect.count > 1 else ""
-    rules = f"{quoted(escaped.text)}{more} of the * group"
-    if len(crawlers) == 1 and agent.name == crawlers[0].chain[0]:
-        return f"{who(crawlers)} now has its own group (line {agent.line}) and no longer obeys {rules}"
-    verbs = ("has", "obeys") if len(crawlers) == 1 else ("have", "obey")
-    return (
-        f"{who(crawlers)} now {verbs[0]} a named group (line {agent.line}) and no longer {verbs[1]} {rules}"
+    first, *others = crawlers
+    own = agent.name == first.chain[0] or agent.token == first.chain[0]
+    group = "has its own group" if own else f"follows the {quoted(agent.spelling)} group"
+    return sentences(
+        f"{who([first])} now {group} (line {agent.line}) and no longer obeys "
+        f"{quoted(escaped.text)}{more} of the * group",
+        f"The same goes for {who(others)}" if others else None,
     )
 
 
 def _explanations(change: Change, crawlers: Sequence[Crawler], effect: Effect) -> Iterator[str | None]:
-    if effect.still_open:
-        yield f"Still open: {some(effect.still_open, 4)}"
     if effect.kind in ("group_shadowed", "assets_blocked", "sitemap_blocked"):
         return  # these come on top of a finding that gives the cause
     path, old, new = effect.flips[0]
-    reading = resolve(change.new.robots, crawlers[0])
+    reading = change.new.reading(crawlers[0])
     if effect.cohort.indexed:
         yield causes.tie(old, new, reading)
     yield causes.cloudflare(change.new, new)
@@ -149,8 +148,7 @@ def _explanations(change: Change, crawlers: Sequence[Crawler], effect: Effect) -
     yield causes.orphaned(old, change.new)
     yield causes.borrowed_group(crawlers[0], reading, new)
     if effect.cohort.old.by_name and reading.via == STAR:
-        name = quoted(crawlers[0].name)
-        yield f"{name} no longer has a named group, and so obeys the * group"
+        yield f"{who(crawlers[:1])} lost its named group, and now obeys the * group"
     if " " in path:
         yield "Google matches a space literally but requests it as %20, so its crawlers may not notice"
 

@@ -22,5 +22,6 @@ def likely_assets(shapes: Iterable[str]) -> Iterator[str]:
             path = shape.removesuffix("*").removesuffix("/") + ("/*.css" if folder["styles"] else "/*.js")
         else:
             continue
-        if not _BACK_OFFICE.search(path):
+        # With a second star it is two unrelated rules that meet, as /misc/*.css and /*/comment/ do.
+        if path.count("*") <= 1 and not _BACK_OFFICE.search(path):
             yield path.replace("*", "example")

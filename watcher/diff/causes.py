@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from watcher.diff.change import Version
+from watcher.diff.cohorts import STEPS_TO_INDEX_A_RULE
 from watcher.diff.wording import quoted, some
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
@@ -32,7 +33,7 @@ def joined_group(reading: Reading, rule: Rule | None) -> str | None:
     else:
         return None
     return (
-        f"The agent on line {joiner.line} joins the {quoted(agent.value, 40)} group above it, "
+        f"The User-agent on line {joiner.line} joins the {quoted(agent.value, 40)} group above it, "
         f"because {divider} does not end a group"
     )
 
@@ -44,7 +45,7 @@ def _first_between(fields: Sequence[Field], start: int, end: int) -> Field | Non
 
 def cloudflare(version: Version, rule: Rule | None) -> str | None:
     if rule and version.in_cloudflare_section(rule.line):
-        return "This line is in Cloudflare's managed section, which is set in Cloudflare's dashboard"
+        return "This block is Cloudflare's managed section, which is changed in its dashboard"
     return None
 
 
@@ -83,10 +84,10 @@ def still_open(reading: Reading, budget: Budget) -> list[str]:
     labels = ("the home page", "pages outside folders", "pages in folders")
     parts = [label for label, probe in zip(labels, PROBES, strict=True) if permits(reading.probed[probe])]
     try:
-        budget.spend(sum(len(group.rules) for group in reading.groups) * 100)
+        budget.spend(reading.rule_count * STEPS_TO_INDEX_A_RULE)
         for rule, shape in reading.exceptions(True, budget):
             if shape not in PROBES:
                 parts.append(rule.value)
     except OutOfBudgetError:
-        parts.append("whatever its Allow lines open")
+        parts.append("anything that an Allow line opens")
     return list(dict.fromkeys(parts))

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from watcher.model.report import Expect
+from watcher.robots.access import Reading, obeyed_name, resolve
 from watcher.robots.body import BodyKind, body_kind
-from watcher.robots.crawlers import Catalogue
+from watcher.robots.crawlers import Catalogue, Crawler
 from watcher.robots.lines import SIZE_LIMIT
 from watcher.robots.parser import RobotsFile, parse
 
@@ -17,6 +18,7 @@ _CLOUDFLARE = re.compile(rb"#[ \t]{0,8}(begin|end) cloudflare managed content", 
 @dataclass(frozen=True)
 class Version:
     body: bytes
+    _readings: dict[str | None, Reading] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def robots(self) -> RobotsFile:
@@ -30,6 +32,13 @@ class Version:
     def foreign(self) -> bool:
         """A page or other data, in which whatever looks like a field is an accident."""
         return self.kind is not BodyKind.TEXT and not self.robots.groups
+
+    def reading(self, crawler: Crawler) -> Reading:
+        """Crawlers that obey the same name share one, and with it all that it has worked out."""
+        via = obeyed_name(self.robots, crawler)
+        if via not in self._readings:
+            self._readings[via] = resolve(self.robots, crawler)
+        return self._readings[via]
 
     def in_cloudflare_section(self, line: int) -> bool:
         index = bisect_right(self._cloudflare_marks, line, key=lambda mark: mark[0])

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from watcher.diff.change import Change, Version
 from watcher.diff.search import Search
-from watcher.robots.access import Reading, resolve
-from watcher.robots.crawlers import Catalogue, Crawler
-from watcher.robots.parser import PROBES, STAR, RobotsFile
+from watcher.model.policy import Purpose
+from watcher.robots.access import Reading
+from watcher.robots.crawlers import Crawler
+from watcher.robots.parser import PROBES, STAR
 from watcher.robots.rules import Rule, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, readable
 
@@ -17,7 +19,8 @@ SITE_STEPS = 15_000_000
 SHAPE_STEPS = 30_000_000
 OVERLAY_STEPS = 30_000_000
 DETAIL_STEPS = 15_000_000
-_STEPS_TO_INDEX_A_RULE = 100
+STEPS_TO_INDEX_A_RULE = 100
+_STEPS_TO_KEEP_A_FLIP = 100
 
 _Content = frozenset[int]  # numbers that stand for the rules of groups
 
@@ -45,11 +48,15 @@ class Cohort:
     old: Reading
     new: Reading
     content: tuple[_Content, _Content]
+    paid: set[Reading]  # whose index has been paid for; shared by all cohorts
     crawlers: list[Crawler] = field(default_factory=list)
     lost: Side = field(default_factory=Side)
     gained: Side = field(default_factory=Side)
     complete: bool = True
-    indexed: bool = False
+
+    @property
+    def indexed(self) -> bool:
+        return self.old in self.paid and self.new in self.paid
 
     @contextmanager
     def bounded(self) -> Iterator[None]:
@@ -60,10 +67,10 @@ class Cohort:
 
     def index(self, budget: Budget) -> None:
         """Pay for both rule sets. Thousands of agents can each have another merger of large groups."""
-        if not self.indexed:
-            count = sum(len(group.rules) for group in (*self.old.groups, *self.new.groups))
-            budget.spend(count * _STEPS_TO_INDEX_A_RULE)
-            self.indexed = True
+        for reading in (self.old, self.new):
+            if reading not in self.paid:
+                budget.spend(reading.rule_count * STEPS_TO_INDEX_A_RULE)
+                self.paid.add(reading)
 
     def at(self, path: str, budget: Budget) -> Flip:
         self.index(budget)
@@ -91,9 +98,9 @@ def _keys(flip: Flip) -> tuple[object, object]:
     return flip.old and flip.old[:2], flip.new and flip.new[:2]
 
 
-def changed_cohorts(old: RobotsFile, new: RobotsFile, known: Catalogue) -> list[Cohort]:
+def changed_cohorts(change: Change) -> list[Cohort]:
     """Every cohort whose rules were edited, critical crawlers first, with its losses and gains."""
-    cohorts = _sort_into_cohorts(old, new, [*known.with_star, *_strangers(old, new, known)])
+    cohorts = _sort_into_cohorts(change, [*change.crawlers.with_star, *_strangers(change)])
     for cohort in cohorts:
         _judge_probes(cohort)
     budget = Budget(SITE_STEPS)
@@ -104,35 +111,55 @@ def changed_cohorts(old: RobotsFile, new: RobotsFile, known: Catalogue) -> list[
     return cohorts
 
 
-def _strangers(old: RobotsFile, new: RobotsFile, known: Catalogue) -> list[Crawler]:
+def _strangers(change: Change) -> list[Crawler]:
     """A crawler for every other name in either file, spelled as there."""
-    taken = {crawler.chain[0] for crawler in known.with_star if crawler.chain} | {"", STAR}
-    spellings: dict[str, str] = {}
-    for group in (*new.groups, *old.groups):
+    known = change.crawlers.with_star
+    taken = {crawler.chain[0] for crawler in known if crawler.chain} | {"", STAR}
+    # A family's name, such as Yandex, has the purpose of its members.
+    purposes = {name.lower(): crawler.purpose for crawler in known for name in crawler.fallback}
+    found: dict[str, Crawler] = {}
+    for group in (*change.new.robots.groups, *change.old.robots.groups):
         for agent in group.agents:
-            if agent.name not in taken:
-                spellings.setdefault(agent.name, agent.spelling)
-    return [Crawler(spelling, known=False) for spelling in spellings.values()]
+            if agent.name not in taken and agent.name not in found:
+                purpose = purposes.get(agent.name, Purpose.OTHER)
+                found[agent.name] = Crawler(agent.spelling, purpose=purpose, known=False)
+    return list(found.values())
 
 
-def _sort_into_cohorts(old: RobotsFile, new: RobotsFile, crawlers: list[Crawler]) -> list[Cohort]:
+class _Stances:
+    """For one file: the reading that stands for all that select the same groups, and its content."""
+
+    def __init__(self, version: Version, numbers: dict[frozenset[tuple[bool, str]], int]) -> None:
+        self._version = version
+        self._numbers = [
+            numbers.setdefault(frozenset([rule[:2] for rule in group.rules]), len(numbers))
+            for group in version.robots.groups
+        ]
+        self._by_groups: dict[tuple[tuple[int, ...], bool], Reading] = {}
+        self._by_reading: dict[Reading, Reading] = {}
+        self.content: dict[Reading, _Content] = {}
+
+    def of(self, crawler: Crawler) -> Reading:
+        own = self._version.reading(crawler)
+        if own not in self._by_reading:
+            shared = self._by_reading[own] = self._by_groups.setdefault((own.positions, own.by_name), own)
+            if shared is own:
+                self.content[own] = frozenset(self._numbers[position] for position in own.positions)
+        return self._by_reading[own]
+
+
+def _sort_into_cohorts(change: Change, crawlers: list[Crawler]) -> list[Cohort]:
     numbers: dict[frozenset[tuple[bool, str]], int] = {}
-    old_numbers, new_numbers = (
-        [numbers.setdefault(frozenset(r[:2] for r in group.rules), len(numbers)) for group in robots.groups]
-        for robots in (old, new)
-    )
-    cohorts: dict[object, Cohort] = {}
+    old, new = _Stances(change.old, numbers), _Stances(change.new, numbers)
+    members: dict[tuple[Reading, Reading], list[Crawler]] = {}
     for crawler in crawlers:
-        before, after = resolve(old, crawler), resolve(new, crawler)
-        key = (before.positions, after.positions, before.by_name, after.by_name)
-        if (cohort := cohorts.get(key)) is None:
-            content = (
-                frozenset(old_numbers[position] for position in before.positions),
-                frozenset(new_numbers[position] for position in after.positions),
-            )
-            cohort = cohorts[key] = Cohort(before, after, content)
-        cohort.crawlers.append(crawler)
-    return [cohort for cohort in cohorts.values() if cohort.content[0] != cohort.content[1]]
+        members.setdefault((old.of(crawler), new.of(crawler)), []).append(crawler)
+    paid: set[Reading] = set()
+    return [
+        Cohort(before, after, (old.content[before], new.content[after]), paid, each)
+        for (before, after), each in members.items()
+        if old.content[before] != new.content[after]
+    ]
 
 
 def _judge_probes(cohort: Cohort) -> None:
@@ -175,18 +202,26 @@ def _search(cohorts: list[Cohort]) -> None:
             with cohort.bounded():
                 cohort.index(budget)
                 if key not in searches:
+                    budget.spend(2 * (lenient.rule_count + strict.rule_count))
                     searches[key] = Search(lenient.rules, strict.rules)
                     searches[key].try_shapes(budget)
                 wanted.append((cohort, side, searches[key]))
     budget = Budget(OVERLAY_STEPS)
     for search in searches.values():
         search.try_overlays(budget)
+    budget = Budget(SHAPE_STEPS)
     for cohort, side, search in wanted:
         cohort.complete &= search.complete
-        for shape, allowed_by, blocked_by in search.proofs:
-            before, after = (allowed_by, blocked_by) if side is cohort.lost else (blocked_by, allowed_by)
-            # The search may have run on another cohort's copy of these rules, on other lines.
-            side.flips.append(Flip(shape, _own(before, cohort.old), _own(after, cohort.new)))
+        with cohort.bounded():
+            _adopt(cohort, side, search, budget)
+
+
+def _adopt(cohort: Cohort, side: Side, search: Search, budget: Budget) -> None:
+    """The search may have run on another cohort's copy of these rules, on other lines."""
+    for shape, allowed_by, blocked_by in search.proofs:
+        before, after = (allowed_by, blocked_by) if side is cohort.lost else (blocked_by, allowed_by)
+        side.flips.append(Flip(shape, _own(before, cohort.old), _own(after, cohort.new)))
+        budget.spend(_STEPS_TO_KEEP_A_FLIP)
 
 
 def _own(rule: Rule | None, reading: Reading) -> Rule | None:

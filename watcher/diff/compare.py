@@ -50,7 +50,7 @@ def compare(
     if old == new:
         return Report()
     change = Change(Version(old), Version(new), catalogue(policy), Expect(expect))
-    cohorts = changed_cohorts(change.old.robots, change.new.robots, change.crawlers)
+    cohorts = changed_cohorts(change)
     sitemaps = Sitemaps(change, site)
     watched = Watched(key_urls, assets, sitemaps.paths_on_site())
     findings = [

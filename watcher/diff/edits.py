@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from watcher.diff.change import Version
+from watcher.diff.pairing import Key, line_changes
 from watcher.model.report import Edit
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
 from watcher.robots.parser import Field
 
-MOST_AGENTS = 50  # named in one edit, or thousands of agents times thousands of rules would be
+MOST_AGENTS = 50  # per edit, since a file can hold thousands of agents above thousands of rules
 _FILE: frozenset[str] = frozenset()
-
-_Key = tuple[str, str]  # a field and its value, as they are compared
-_Lines = dict[_Key, tuple[str, int]]  # the value as written, and its line
 
 
 @dataclass
@@ -21,26 +19,29 @@ class _Section:
     """The lines of all groups with one set of agents, or those that belong to no group."""
 
     agents: tuple[str, ...] = ()
-    lines: _Lines = field(default_factory=dict)
+    lines: dict[Key, tuple[str, int]] = field(default_factory=dict)  # the value as written, and its line
 
-    def content(self) -> frozenset[_Key]:
+    def content(self) -> frozenset[Key]:
         return frozenset(key for key in self.lines if key[0] != "user-agent")
 
-    def edit(self, op: str, key: _Key) -> Edit:
+    def edit(self, op: str, key: Key) -> Edit:
         value, line = self.lines[key]
         return Edit(op, (value,) if key[0] == "user-agent" else self.agents, key[0], value, line)
 
 
 def edits(old: Version, new: Version) -> tuple[Edit, ...]:
-    pairs = list(_paired(_sections(old), _sections(new)))
-    # deepdiff is slow on long inputs, so it sees only what the two sides do not share.
-    left = {i: before.lines.keys() - after.lines.keys() for i, (before, after) in enumerate(pairs)}
-    right = {i: after.lines.keys() - before.lines.keys() for i, (before, after) in enumerate(pairs)}
+    """Group by group: the removed lines, then the added ones, each after any line that it replaces."""
     found = []
-    for i, (before, after) in enumerate(pairs):
-        section = [before.edit("removed", key) for key in left[i]]
-        section += [after.edit("added", key) for key in right[i]]
-        found += sorted(section, key=lambda edit: (edit.op == "added", edit.line))
+    for before, after in _paired(_sections(old), _sections(new)):
+        # deepdiff is slow on long inputs, so it sees only what the two sides do not share.
+        left = [key for key in before.lines if key not in after.lines]
+        right = [key for key in after.lines if key not in before.lines]
+        steps = [
+            (before.edit("removed", gone) if gone else None, after.edit("added", come) if come else None)
+            for gone, come in line_changes(left, right)
+        ]
+        steps.sort(key=lambda step: (step[1].line if step[1] else 0, step[0].line if step[0] else 0))
+        found += [edit for step in steps for edit in step if edit]
     return tuple(found)
 
 

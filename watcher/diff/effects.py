@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from watcher.diff import causes
 from watcher.diff.assets import likely_assets
@@ -9,7 +10,6 @@ from watcher.diff.change import Change
 from watcher.diff.cohorts import DETAIL_STEPS, Cohort, Flip
 from watcher.model.policy import Purpose
 from watcher.model.report import Expect, Severity
-from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR
 from watcher.robots.rules import permits
@@ -70,10 +70,11 @@ def _usual_severity(kind: str, crawler: Crawler) -> Severity:
 def effects(change: Change, cohorts: Sequence[Cohort], watched: Watched) -> Iterator[Effect]:
     # Wording can run out of budget unnoticed; it must not take the budget of what decides a finding.
     wording, deciding = Budget(DETAIL_STEPS), Budget(DETAIL_STEPS)
+    still_open = cache(lambda reading: tuple(causes.still_open(reading, wording)[:LISTED]))
     for cohort in cohorts:
         if cohort.lost.whole_site:
-            still_open = tuple(causes.still_open(cohort.new, wording))
-            yield Effect("site_blocked", cohort, _examples(cohort, cohort.lost.flips, wording), 1, still_open)
+            flips = _examples(cohort, cohort.lost.flips, wording)
+            yield Effect("site_blocked", cohort, flips, 1, still_open(cohort.new))
         else:
             yield from _effect("paths_blocked", cohort, cohort.lost.flips, wording)
             yield from _key_urls(cohort, watched.key_urls)
@@ -86,8 +87,8 @@ def effects(change: Change, cohorts: Sequence[Cohort], watched: Watched) -> Iter
 
 
 def _examples(cohort: Cohort, flips: Sequence[Flip], budget: Budget) -> tuple[Flip, ...]:
-    # A path with a raw space is never requested, so it makes a poor first example.
-    ordered = sorted(flips, key=lambda flip: " " in flip.path)
+    # The shortest reach furthest. A path with a raw space is never requested, so it comes last.
+    ordered = sorted(flips, key=lambda flip: (" " in flip.path, len(flip.path)))
     return tuple(cohort.example(flip, budget) for flip in ordered[:LISTED])
 
 
@@ -124,7 +125,7 @@ def _real_paths(cohort: Cohort, watched: Watched, budget: Budget) -> Iterator[Ef
 
 def _escapes(change: Change, cohort: Cohort, budget: Budget) -> list[Flip]:
     """The gains that `*` still denies to everyone else."""
-    star = resolve(change.new.robots, change.crawlers.star)
+    star = change.new.reading(change.crawlers.star)
     found = []
     with cohort.bounded():
         for flip in cohort.gained.flips:

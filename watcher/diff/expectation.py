@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from watcher.diff import causes
 from watcher.diff.change import Version
 from watcher.diff.cohorts import SITE_STEPS
-from watcher.diff.wording import at_line, key_url_names, sentences, some, who
+from watcher.diff.wording import at_line, key_url_names, sentences, what_stays_open, who
 from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.model.report import Expect, Finding, Problem, Severity
-from watcher.robots.access import Reading, resolve
+from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import PROBES
 from watcher.robots.rules import Rule, permits
@@ -38,7 +38,7 @@ def problems(
     version = Version(body)
     sharing: dict[_Fault, dict[Crawler, list[str]]] = {}
     for crawler in catalogue(policy).critical:
-        reading = resolve(version.robots, crawler)
+        reading = version.reading(crawler)
         closed = expect == Expect.CLOSED
         for key, fault in _leaks(crawler, reading) if closed else _blocks(crawler, reading, key_urls):
             sharing.setdefault(fault, {}).setdefault(crawler, []).append(key)
@@ -85,10 +85,10 @@ def _finding(fault: _Fault, crawlers: list[Crawler], version: Version) -> Findin
         details["still_open"] = list(fault.still_open)
     else:
         state = f"cannot crawl {key_url_names(fault.examples)}"
-    reading = resolve(version.robots, crawlers[0])
+    reading = version.reading(crawlers[0])
     message = sentences(
         f"{who(crawlers)} {state}: {at_line(rule) if rule else 'no rule blocks it as a whole'}",
-        f"Still open: {some(fault.still_open, 4)}" if fault.still_open else None,
+        what_stays_open(fault.still_open),
         causes.tie(rule and rule._replace(allow=False), rule, reading),
         causes.cloudflare(version, rule),
         causes.joined_group(reading, rule),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from watcher.diff.change import Change, Version
 from watcher.diff.wording import quoted, sentences, some, who
 from watcher.model.report import Finding, Severity
-from watcher.robots.access import resolve
+from watcher.robots.access import obeyed_name
 from watcher.robots.crawlers import Crawler
 from watcher.robots.lines import FILE_WIDE_FIELDS
 from watcher.robots.parser import STAR, Field, RobotsFile, field_runs
@@ -51,7 +51,7 @@ def _delays(robots: RobotsFile) -> dict[str, _Delay]:
 
 
 def _delay_for(crawler: Crawler, robots: RobotsFile, delays: dict[str, _Delay]) -> _Delay:
-    via = resolve(robots, crawler).via
+    via = obeyed_name(robots, crawler)
     if via in delays:
         return delays[via]
     return delays.get(STAR, _Delay()) if crawler.inherits_star_delay else _Delay()

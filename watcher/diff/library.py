@@ -36,6 +36,9 @@ def compare(
     urls = list(key_urls) if isinstance(key_urls, Iterable) and not isinstance(key_urls, str) else None
     if urls is None or not all(isinstance(url, str) for url in urls):
         raise InputError("key_urls must be a list of strings, such as ['/pricing']")
+    # In somebody else's program deepdiff must be whole, not trimmed as `pairing` would load it.
+    import deepdiff  # noqa: F401
+
     origin = None if site is None else parse_site(site)
     return compare_bodies(
         _as_bytes(old_body, "old_body"),

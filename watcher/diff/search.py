@@ -4,7 +4,7 @@ Such a URL is decided by a Disallow of the strict set, and by an Allow or by no 
 At least one of the two is missing from the other set, so only those rules are followed up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from watcher.robots.rules import Rule, RuleSet, permits
@@ -37,9 +37,9 @@ class Search:
         self.complete = True
 
     @property
-    def proofs(self) -> list[Proof]:
+    def proofs(self) -> Iterable[Proof]:
         """One for each pair of deciding rules that was found."""
-        return list(self._proofs.values())
+        return self._proofs.values()
 
     def try_shapes(self, budget: Budget) -> None:
         lenient, strict = self._lenient.rules, self._strict.rules

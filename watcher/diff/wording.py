@@ -5,11 +5,16 @@ from collections.abc import Iterable, Sequence
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
-from watcher.text import listing, shorten, visible
+from watcher.text import listing, visible
+
+_UNNAMED = "Crawlers without a group of their own"
 
 
 def quoted(text: str, limit: int = 100) -> str:
-    return visible(shorten(text, limit))
+    """Shortened in the middle, since long paths tend to differ at their end."""
+    if len(text) > limit:
+        text = text[: limit // 2] + "…" + text[-(limit - 1 - limit // 2) :]
+    return visible(text)
 
 
 def some(texts: Sequence[str], limit: int = 3) -> str:
@@ -17,16 +22,25 @@ def some(texts: Sequence[str], limit: int = 3) -> str:
     return listing([*map(quoted, texts[:limit]), *texts[limit:]], limit)
 
 
-def who(crawlers: Iterable[Crawler]) -> str:
-    names = [crawler.name for crawler in crawlers]
-    named = [name for name in names if name != STAR]
+def who(crawlers: Sequence[Crawler]) -> str:
+    named = [crawler for crawler in crawlers if crawler.name != STAR]
     if not named:
-        return "Crawlers without a group of their own"
-    return some(named + ["unnamed crawlers"] * (len(names) - len(named)))
+        return _UNNAMED
+    first = named[0]
+    if len(crawlers) > 3:  # two operators tell more than two crawlers of one
+        named.sort(key=lambda each: each != first and not each.critical and each.operator == first.operator)
+    names = [crawler.name for crawler in named]
+    if len(named) == len(crawlers):
+        return some(names)
+    return some([*names, "unnamed crawlers"]) if first.critical else f"{_UNNAMED} ({some(names)})"
 
 
 def key_url_names(paths: Iterable[str]) -> str:
     return some(["the home page" if path == "/" else f"the key URL {path}" for path in paths])
+
+
+def what_stays_open(parts: Sequence[str]) -> str | None:
+    return f"Still open: {some(parts, 4)}" if parts else None
 
 
 def at_line(rule: Rule) -> str:

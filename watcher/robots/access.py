@@ -46,6 +46,10 @@ class Reading:
         return tuple(self.robots.groups[position] for position in self.positions)
 
     @cached_property
+    def rule_count(self) -> int:
+        return sum(len(group.rules) for group in self.groups)
+
+    @cached_property
     def rules(self) -> RuleSet:
         """For many paths, call `rules.allows` or `rules.decide` directly."""
         return self.robots.rule_set(self.positions)
@@ -99,7 +103,13 @@ class Reading:
 
 def resolve(robots: RobotsFile, crawler: Crawler) -> Reading:
     """Resolve a crawler once, and keep the reading for every path."""
+    via = obeyed_name(robots, crawler)
+    return Reading(robots, via, robots.named[via] if via else ())
+
+
+def obeyed_name(robots: RobotsFile, crawler: Crawler) -> str | None:
+    named = robots.named
     for name in crawler.chain:
-        if positions := robots.named.get(name):
-            return Reading(robots, name, positions)
-    return Reading(robots, None, ())
+        if name in named:
+            return name
+    return None

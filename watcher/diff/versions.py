@@ -1,0 +1,72 @@
+"""Compares two archived versions: their bodies, and also whether there is a file and where it comes from."""
+
+from collections.abc import Iterator, Sequence
+
+from watcher.diff.compare import compare
+from watcher.model.fetched import Outcome
+from watcher.model.history import Version
+from watcher.model.policy import DEFAULT_POLICY, Policy
+from watcher.model.report import Expect, Finding, Report, Severity
+from watcher.origins import origin_of
+from watcher.text import shorten
+
+
+def compare_versions(
+    old: Version,
+    new: Version,
+    *,
+    site: str,
+    key_urls: Sequence[str] = (),
+    expect: Expect = Expect.OPEN,
+    policy: Policy = DEFAULT_POLICY,
+    assets: Sequence[str] = (),
+    with_edits: bool = True,
+) -> Report:
+    report = compare(
+        old.body,
+        new.body,
+        site=site,
+        key_urls=key_urls,
+        expect=expect,
+        policy=policy,
+        assets=assets,
+        with_edits=with_edits,
+    )
+    findings = sorted([*_serving(old, new, site), *report.findings], key=lambda each: -each.severity.rank)
+    return Report(tuple(findings), report.edits)
+
+
+def moved(old_url: str | None, new_url: str | None) -> bool:
+    """The file comes from another origin. An import may not say where it came from."""
+    return bool(old_url and new_url and old_url != new_url and origin_of(old_url) != origin_of(new_url))
+
+
+def _serving(old: Version, new: Version, site: str) -> Iterator[Finding]:
+    if new.outcome == Outcome.MISSING:
+        if old.outcome != Outcome.MISSING:
+            yield _missing(new, site)
+    elif old.url and new.url and moved(old.url, new.url):
+        was, now = origin_of(old.url) or old.url, origin_of(new.url) or new.url
+        yield Finding(
+            "redirect_changed",
+            Severity.INFO if _bare(was) == _bare(now) else Severity.WARNING,
+            f"The file now comes from {shorten(new.url, 200)}, no longer from {was}. "
+            f"Crawlers apply whatever is served there to {site}.",
+            details={"old_url": old.url, "new_url": new.url},
+        )
+
+
+def _missing(new: Version, site: str) -> Finding:
+    status = new.http_status
+    answer = "endless redirects" if status and status < 400 else f"HTTP {status}" if status else "no file"
+    elsewhere = f" at {shorten(new.url, 200)}" if new.url and moved(site, new.url) else ""
+    return Finding(
+        "file_missing",
+        Severity.WARNING,
+        f"The robots.txt is gone ({answer}{elsewhere}). Crawlers take that to mean that no rules apply.",
+        details={"http_status": status, "url": new.url},
+    )
+
+
+def _bare(origin: str) -> str:
+    return origin.partition("://")[2].removeprefix("www.")
