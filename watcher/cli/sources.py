@@ -21,9 +21,14 @@ SOURCE_HELP = "A file, - for stdin, a site (fetched now), or SITE@REF (from the 
 
 _STDIN_TAKEN = "watcher.stdin_taken"
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
-_FILE_ENDING = re.compile(r"\.(txt|bak|orig|old|new|tmp|rtf|html?|tmpl|j2)$|\.txt[.~]", re.IGNORECASE)
+_FILE_ENDING = re.compile(
+    r"\.(txt|bak|orig|old|new|tmp|rtf|html?|tmpl|j2)$|\.txt[.~]|^robots\.\w+$", re.IGNORECASE
+)
 # Fetching `robots` or `public/robots` would be a surprise, so a bare host needs a dot, a port or this name.
 _BARE_HOST = re.compile(r"(?:localhost|[^/\\.:~][^/\\]*[.:。][^/\\]+)(?:/.*)?", re.IGNORECASE | re.DOTALL)
+# These tell SITE@REF from a pasted address with an @ in its path or a password before its host.
+_SITE_ALONE = re.compile(r"(?:\w+://)?[^/@]+(?:/(?:robots\.txt)?)?")
+_REF = re.compile(r"[^.]*|[0-9][^a-y]*[wdhms]?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +51,7 @@ def read_source(ctx: typer.Context, text: str) -> Source:
     if os.path.lexists(text) and not is_folder:
         return Source(read_file(Path(text)), text, path=Path(text))
     name, at, ref = text.rpartition("@")
-    if at and _names_site(name) and re.fullmatch(r"(|latest|[0-9][^/.]*(\.[0-9]+[^/.]*)?|[^/.]*)", ref):
+    if at and _SITE_ALONE.fullmatch(name) and _names_site(name) and _REF.fullmatch(ref):
         return _archived(ctx, parse_site(name), ref)
     if is_folder:
         raise InputError(

@@ -18,7 +18,9 @@ class _LookAlike(NamedTuple):
 
 _RETIRED = "is a retired name"
 _LOOK_ALIKES = {
-    "ia_archiver": _LookAlike("archive.org_bot", "was Alexa's crawler, now closed", Severity.INFO),
+    "ia_archiver": _LookAlike(
+        "archive.org_bot", "was Alexa's crawler, not the Internet Archive's", Severity.INFO
+    ),
     "anthropic-ai": _LookAlike("ClaudeBot", _RETIRED, Severity.INFO),
     "claude-web": _LookAlike("ClaudeBot", _RETIRED, Severity.INFO),
     "googlebot-mobile": _LookAlike("Googlebot", _RETIRED, Severity.INFO),
@@ -86,7 +88,7 @@ def _several(agent: Agent, subject: Subject) -> Remark | None:
 
 
 def _misnamed(agent: Agent, subject: Subject, slips: dict[str, str]) -> Remark | None:
-    if agent.name in subject.answered_names:
+    if agent.name in subject.answered_names and agent.name != "ia_archiver":
         return None
     if alike := _look_alike(agent, subject, slips):
         if agent_name(alike.meant) in subject.robots.named:
@@ -104,10 +106,10 @@ def _misnamed(agent: Agent, subject: Subject, slips: dict[str, str]) -> Remark |
 
 def _look_alike(agent: Agent, subject: Subject, slips: dict[str, str]) -> _LookAlike | None:
     value = agent.value[:300]
-    if meant := slips.get(_letters(agent.spelling[:100])):
-        return _LookAlike(meant)
     if agent.spelling.lower() in _LOOK_ALIKES:
         return _LOOK_ALIKES[agent.spelling.lower()]
+    if meant := slips.get(_letters(agent.spelling[:100])):
+        return _LookAlike(meant)
     if (agent.name == "mozilla" or not agent.name) and ":" not in value.partition("(")[0]:
         crawler = subject.crawlers.find(value)
         if crawler.known and crawler.name != STAR:

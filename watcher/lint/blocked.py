@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from watcher.lint.remark import Remark, quoted
 from watcher.lint.subject import Subject, names
@@ -11,7 +10,7 @@ from watcher.origins import host_of, origin_of, wire_path
 from watcher.robots.access import Reading
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
-from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+from watcher.robots.shapes import Budget, shapes
 
 _STEPS = 1_000_000
 _ORIGIN = re.compile(r"[^/?]*//[^/?]*")
@@ -37,16 +36,16 @@ def check(subject: Subject) -> Iterator[Remark]:
         message = f"{quoted(rule.text)} closes the site to {names(crawlers)}."
         fix = "Right for a staging site. On a public one, remove the rule."
         yield Remark("site_blocked", Severity.INFO, rule.line, message, fix, rule.pattern, str(rule.line))
-    with suppress(OutOfBudgetError):
-        budget = Budget(_STEPS)
-        for reading, crawlers in sharing.values():
-            yield from _assets(reading, names(crawlers), budget)
-            yield from _sitemaps(subject, reading, names(crawlers), budget)
+    budget = Budget(_STEPS)
+    for reading, crawlers in sharing.values():
+        yield from _assets(reading, names(crawlers), budget)
+        yield from _sitemaps(subject, reading, names(crawlers), budget)
 
 
 def _assets(reading: Reading, crawlers: str, budget: Budget) -> Iterator[Remark]:
+    drupal = (False, "/profiles/") in reading.rules.rules  # whose /scripts/ holds shell scripts
     for rule in reading.rules.rules.values():
-        if rule.allow:
+        if rule.allow or (drupal and rule.pattern == "/scripts/"):
             continue
         shape = shapes(rule.pattern)[-1]
         if _EVERY_ASSET.fullmatch(shape):
@@ -82,7 +81,8 @@ def _sitemaps(subject: Subject, reading: Reading, crawlers: str, budget: Budget)
                 "sitemap_blocked",
                 Severity.WARNING,
                 sitemap.line,
-                f"{quoted(rule.text)} (line {rule.line}) keeps {crawlers} from the sitemap {quoted(sitemap.value)}.",
+                f"{quoted(rule.text)} (line {rule.line}) keeps {crawlers} "
+                f"from the sitemap {quoted(sitemap.value)}.",
                 "Add a longer Allow for the sitemap, or move it.",
                 sitemap.value,
             )

@@ -76,8 +76,13 @@ def _delay(delay: Field, agents: tuple[Agent, ...], ignoring: list[str], heeding
         severity = Severity.WARNING if pages < 1000 else Severity.INFO
         return remark("crawl_delay_long", severity, effect, "Lower it, unless the site is that small.")
     if ignoring:
-        verb = "are" if ignoring[1:] else "is"
-        effect = f"will not slow {names(ignoring)}, which {verb} not known to obey Crawl-delay"
+        # Google says so outright; of most others, nobody has said either way.
+        if google := [name for name in ignoring if "Google" in name]:
+            effect = f"does not slow {names(google)}: Google ignores Crawl-delay"
+        else:
+            effect = (
+                f"may do nothing: {names(ignoring)} {'are' if ignoring[1:] else 'is'} not known to obey it"
+            )
         fix = "To slow such a crawler, answer 429 or 503 while the server is overloaded."
         return remark("crawl_delay_ignored", Severity.INFO, effect, fix)
     return None

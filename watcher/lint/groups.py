@@ -1,19 +1,18 @@
 """Rules that reach other crawlers than their author thought."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 
 from watcher.lint.remark import Remark, quoted
-from watcher.lint.subject import Subject, names
+from watcher.lint.subject import STEPS_TO_INDEX_A_RULE, Subject, names
 from watcher.model.policy import Purpose
 from watcher.model.report import Severity
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
-from watcher.robots.lines import EXTENSION_FIELDS
+from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT
 from watcher.robots.parser import STAR, Group
 from watcher.robots.rules import Rule, effective, permits
-from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+from watcher.robots.shapes import Budget, shapes
 from watcher.text import plural
 
 _STEPS = 3_000_000
@@ -22,8 +21,7 @@ _STEPS = 3_000_000
 def check(subject: Subject) -> Iterator[Remark]:
     yield from _outside_groups(subject)
     yield from _merged(subject)
-    with suppress(OutOfBudgetError):
-        yield from _shadowed(subject, Budget(_STEPS))
+    yield from _shadowed(subject, Budget(_STEPS))
 
 
 def _outside_groups(subject: Subject) -> Iterator[Remark]:
@@ -41,7 +39,8 @@ def _outside_groups(subject: Subject) -> Iterator[Remark]:
 def _merged(subject: Subject) -> Iterator[Remark]:
     between = {each.line: each.field for each in subject.robots.fields if each.field in EXTENSION_FIELDS}
     between |= {each.line: each.field for each in subject.robots.sitemaps}
-    blank = {number for number, line in enumerate(subject.body.splitlines(), 1) if not line.strip()}
+    lines = subject.body[:SIZE_LIMIT].splitlines()
+    blank = {number for number, line in enumerate(lines, 1) if not line.strip()}
     for group in subject.robots.groups:
         if len(group.agents) > 1 and (blocks := [rule for rule in effective(group.rules) if not rule.allow]):
             yield from _seam(subject, group, blocks, between, blank)
@@ -62,14 +61,17 @@ def _seam(
         if field or (grave and not blank.isdisjoint(gap)):
             earlier = [agent for agent in group.agents if agent.line <= above.line]
             earlier.sort(key=lambda agent: agent.name not in critical)
+            bound = names([agent.spelling or agent.value for agent in earlier])
             rule = whole or blocks[0]
+            # Joining `*` gives a crawler the rules that it would have had without its group.
+            harmless = below.name == STAR and not whole
             yield Remark(
                 "groups_merged",
-                Severity.CRITICAL if grave else Severity.WARNING,
+                Severity.CRITICAL if grave else Severity.INFO if harmless else Severity.WARNING,
                 below.line,
                 f"{quoted(below.text)} joins the group above it, because "
-                f"{field.capitalize() if field else 'a blank line'} does not end a group. So {quoted(rule.text)} "
-                f"(line {rule.line}) also binds {names([agent.spelling or agent.value for agent in earlier])}.",
+                f"{field.capitalize() if field else 'a blank line'} does not end a group. "
+                f"So {quoted(rule.text)} (line {rule.line}) also binds {bound}.",
                 'End the group above with a rule of its own; an empty "Disallow:" will do.',
                 f"{earlier[0].name}+{below.name}",
                 topic=below.name,
@@ -98,6 +100,7 @@ def _shadowed(subject: Subject, budget: Budget) -> Iterator[Remark]:
 
 def _escaped(star: Reading, own: Reading, budget: Budget) -> Iterator[Rule]:
     """The Disallows of `*` on whose paths the crawler's own group says nothing in particular."""
+    budget.spend(STEPS_TO_INDEX_A_RULE * sum(len(group.rules) for group in own.groups))
     for rule in star.rules.rules.values():
         if not rule.allow:
             shape = shapes(rule.pattern)[-1]

@@ -3,34 +3,23 @@
 from collections.abc import Iterator
 
 from watcher.lint.remark import Remark, quoted
-from watcher.lint.subject import Subject
+from watcher.lint.subject import STEPS_TO_INDEX_A_RULE, Subject
 from watcher.model.report import Severity
 from watcher.robots.parser import Group, RobotsFile
 from watcher.robots.rules import Rule, RuleSet
-from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+from watcher.robots.shapes import Budget, shapes
 
 _STEPS = 6_000_000
-_STEPS_TO_INDEX_A_RULE = 30
 
 
 def check(subject: Subject) -> Iterator[Remark]:
     robots, budget = subject.robots, Budget(_STEPS)
     indexed: set[tuple[int, ...]] = set()
     for group in robots.groups:
-        try:
-            rule_sets = _rule_sets(robots, group, indexed, budget)
-            for rule in group.rules:
-                if winner := _always_beaten_by(rule, rule_sets, budget):
-                    yield _remark(rule, winner)
-        except OutOfBudgetError:
-            yield Remark(
-                "analysis_incomplete",
-                Severity.INFO,
-                group.line,
-                "The file is too intricate to check every rule against every other; that stopped in this group.",
-                "Use fewer * patterns, and name each crawler in one group only.",
-            )
-            return
+        rule_sets = _rule_sets(robots, group, indexed, budget)
+        for rule in group.rules:
+            if winner := _always_beaten_by(rule, rule_sets, budget):
+                yield _remark(rule, winner)
 
 
 def _rule_sets(
@@ -43,7 +32,7 @@ def _rule_sets(
     for positions in dict.fromkeys(named):
         if positions not in indexed:
             indexed.add(positions)
-            budget.spend(sum(len(robots.groups[each].rules) for each in positions) * _STEPS_TO_INDEX_A_RULE)
+            budget.spend(sum(len(robots.groups[each].rules) for each in positions) * STEPS_TO_INDEX_A_RULE)
         rule_sets.append(robots.rule_set(positions))
     return rule_sets
 

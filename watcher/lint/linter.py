@@ -11,12 +11,20 @@ from watcher.model.report import Severity
 from watcher.robots.crawlers import catalogue
 from watcher.robots.lines import read_lines
 from watcher.robots.parser import parse
+from watcher.robots.shapes import OutOfBudgetError
 
 __all__ = ["Remark", "introduced", "lint"]
 
 # What these say of a line that cannot be read as meant would only distract from its real fault.
 _CONSEQUENCES = frozenset(
     {"unreadable_agent", "look_alike_agent", "redundant_rule", "crawl_delay_unreadable"}
+)
+_INCOMPLETE = Remark(
+    "analysis_incomplete",
+    Severity.INFO,
+    1,
+    "The file is too intricate to weigh every rule against the others, so some remarks may be missing.",
+    "Use fewer * patterns, and name each crawler in one group only.",
 )
 
 
@@ -53,6 +61,9 @@ def _remarks(body: bytes, policy: Policy, site: str | None) -> Iterator[Remark]:
             faulty.add(line.number)
             yield remark
     for check in (agents.check, groups.check, idle.check, blocked.check, fields.check):
-        for remark in check(subject):
-            if not (remark.kind in _CONSEQUENCES and remark.line in faulty):
-                yield remark
+        try:
+            for remark in check(subject):
+                if not (remark.kind in _CONSEQUENCES and remark.line in faulty):
+                    yield remark
+        except OutOfBudgetError:
+            yield _INCOMPLETE

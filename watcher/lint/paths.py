@@ -71,9 +71,9 @@ def _spaces(line: Line) -> Remark | None:
         message = f"{quoted(line.text)} is read as one path with spaces in it, and so matches no URL."
         fix, topic = "Give each path a line of its own.", "several"
     elif closed := _without_stray_spaces(words):
-        fix = f"Remove the space: {_rewritten(line, closed)}."
+        fix, topic = f"Remove the space: {_rewritten(line, closed)}.", "stray"
     elif len(words[0]) == 1:  # closing up `/ admin` is safe; keeping only the `/` would block the site
-        fix = f"Remove the space: {_rewritten(line, words[0] + '%20'.join(words[1:]))}."
+        fix, topic = f"Remove the space: {_rewritten(line, words[0] + '%20'.join(words[1:]))}.", "stray"
     else:
         fix = f"Write {_rewritten(line, line.value.replace(' ', '%20'))}, or put # before a comment."
     return _remark("stray_space", line, message, fix, topic=topic)

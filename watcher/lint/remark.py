@@ -40,7 +40,7 @@ class Remark:
 
 def quoted(text: str) -> str:
     """A piece of the file, fit to stand in a sentence."""
-    return f'"{visible(shorten(text, 100))}"'
+    return '"' + visible(shorten(text, 100).replace("\t", " ")) + '"'
 
 
 def folded(remarks: Iterable[Remark]) -> tuple[Remark, ...]:

@@ -8,6 +8,8 @@ from watcher.robots.crawlers import Catalogue, Crawler
 from watcher.robots.parser import STAR, RobotsFile
 from watcher.text import listing, shorten, visible
 
+STEPS_TO_INDEX_A_RULE = 30
+
 
 @dataclass(frozen=True)
 class Subject:

@@ -1,16 +1,21 @@
 """The --format option, and the way from it to a renderer."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from watcher.cli.output import print_json
 from watcher.cli.render import github, markdown, terminal
 from watcher.errors import InputError
-from watcher.model.report import Report
+from watcher.model.report import Report, Severity
+
+if TYPE_CHECKING:
+    from watcher.lint.remark import Remark
 
 
 class OutputFormat(StrEnum):
@@ -51,6 +56,21 @@ def show_report(
             _print(github.report_lines(report, site=site, path=path))
         case OutputFormat.JSON:
             print_json(report.to_dict())
+
+
+def show_remarks(
+    remarks: Sequence[Remark], output_format: OutputFormat, *, label: str, path: Path | None = None
+) -> None:
+    match output_format:
+        case OutputFormat.TEXT:
+            terminal.print_remarks(remarks, label=label)
+        case OutputFormat.MARKDOWN:
+            _print(markdown.remark_lines(remarks, label=label))
+        case OutputFormat.GITHUB:
+            _print(github.remark_lines(remarks, path=path))
+        case OutputFormat.JSON:
+            severity = max((remark.severity for remark in remarks), default=Severity.NONE)
+            print_json({"severity": severity.value, "remarks": [remark.to_dict() for remark in remarks]})
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -1,12 +1,18 @@
 """Workflow commands, which GitHub Actions shows as annotations on the lines of a pull request."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from watcher.cli.render import parts
 from watcher.model.report import Report, Severity
 from watcher.text import visible
+
+if TYPE_CHECKING:
+    from watcher.lint.remark import Remark
 
 _LEVELS = {Severity.CRITICAL: "error", Severity.WARNING: "warning"}
 
@@ -16,6 +22,13 @@ def report_lines(report: Report, *, site: str | None, path: Path | None) -> Iter
         lines = [finding.message, *(f"{label}: {text}" for label, text in parts.evidence(finding, site))]
         yield _annotation(finding.severity, finding.kind, lines, path, finding.new_line)
     yield parts.verdict(report)
+
+
+def remark_lines(remarks: Sequence[Remark], *, path: Path | None) -> Iterator[str]:
+    for remark in remarks:
+        lines = [f"Line {remark.line}: {remark.message}", f"Fix: {remark.fix}"]
+        yield _annotation(remark.severity, remark.kind, lines, path, remark.line)
+    yield f"Lint: {parts.remark_tally(remarks)}"
 
 
 def _annotation(severity: Severity, kind: str, lines: list[str], path: Path | None, line: int | None) -> str:

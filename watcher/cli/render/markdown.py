@@ -1,16 +1,22 @@
 """For a pull-request comment or a job summary."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from watcher.cli.render import parts
 from watcher.model.report import Report
 from watcher.origins import short_name
 from watcher.text import shorten, visible
 
+if TYPE_CHECKING:
+    from watcher.lint.remark import Remark
+
 _MAX_MESSAGE = 600
-_PLAIN_WORD = re.compile(r"""(?!.*(?i:gh)-\d)["(]*(?:[^\W_]+(?:['’-][^\W_]+)*|\d[\d,.]*)[")]*[,.:;]?""")
+_PLAIN_WORD = re.compile(r"""(?!.*(?i:gh)-\d)["(]*(?:[^\W_]+(?:['’-][^\W_]+)*|\d[\d,.]*)[,.:;")]*""")
 
 
 def report_lines(report: Report, *, site: str | None) -> Iterator[str]:
@@ -29,6 +35,15 @@ def report_lines(report: Report, *, site: str | None) -> Iterator[str]:
         yield from _fenced(_edit_lines(report), "diff")
     if more := parts.left_out(len(report.edits), parts.MAX_EDITS, "edit"):
         yield from ("", more)
+
+
+def remark_lines(remarks: Sequence[Remark], *, label: str) -> Iterator[str]:
+    yield f"### Lint of {code(label)}: {parts.remark_tally(remarks).removesuffix('.')}"
+    if remarks:
+        yield ""
+    for remark in remarks:
+        yield f"- **{remark.severity.capitalize()}**, line {remark.line}: {prose(remark.message)}"
+        yield f"  - Fix: {prose(remark.fix)}"
 
 
 def _edit_lines(report: Report) -> Iterator[str]:

@@ -1,11 +1,17 @@
 """What every format shows of a report, as plain text."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from watcher.model.report import Edit, Finding, Report, Severity
 from watcher.text import listing, plural, shorten
+
+if TYPE_CHECKING:
+    from watcher.lint.remark import Remark
 
 MAX_FINDINGS = 30
 MAX_EDITS = 60
@@ -16,16 +22,20 @@ _OUTSIDE_GROUPS = "Outside any group"
 
 
 def tally(severities: Iterable[Severity], noun: str) -> str:
-    """'3 findings: 1 critical, 2 info'."""
+    """'3 findings (1 critical, 2 info)'."""
     counts = Counter(severities)
     each = ", ".join(f"{counts[severity]:,} {severity}" for severity in sorted(counts, reverse=True))
-    return f"{plural(counts.total(), noun)}: {each}" if counts else f"No {noun}s"
+    return f"{plural(counts.total(), noun)} ({each})" if counts else f"no {noun}s"
 
 
 def verdict(report: Report) -> str:
     if not report.findings:
         return "Nothing changes for any crawler."
     return tally((finding.severity for finding in report.findings), "finding") + "."
+
+
+def remark_tally(remarks: Sequence[Remark]) -> str:
+    return tally((remark.severity for remark in remarks), "remark") + "."
 
 
 def evidence(finding: Finding, site: str | None) -> Iterator[tuple[str, str]]:

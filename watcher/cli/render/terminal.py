@@ -1,8 +1,16 @@
 """For people at a terminal: the meaning first, then the lines behind it."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from watcher.cli.output import badge, say
 from watcher.cli.render import parts
 from watcher.model.report import Finding, Report
+
+if TYPE_CHECKING:
+    from watcher.lint.remark import Remark
 
 _FAINT = "bright_black"
 
@@ -37,3 +45,11 @@ def _print_edits(report: Report) -> None:
             say("    ", (parts.edit_line(edit, width), "red" if edit.op == "removed" else "green"))
     if more := parts.left_out(len(report.edits), parts.MAX_EDITS, "edit"):
         say(f"  {more}")
+
+
+def print_remarks(remarks: Sequence[Remark], *, label: str) -> None:
+    for remark in remarks:
+        say(badge(remark.severity), f"  line {remark.line}: {remark.message}", (f"  [{remark.kind}]", _FAINT))
+        say(("    Fix: ", _FAINT), remark.fix)
+        say()
+    say((f"{label}: {parts.remark_tally(remarks)}", None if remarks else "green"))
