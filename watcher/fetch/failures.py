@@ -105,7 +105,7 @@ def transfer_failure(error: OSError) -> FetchError:
     return shortage(error) or FetchError(Cause.PROTOCOL, f"the connection broke: {_reason(error)}")
 
 
-def handshake_failure(error: ssl.SSLError, host: str) -> FetchError:
+def tls_failure(error: ssl.SSLError, host: str) -> FetchError:
     if isinstance(error, ssl.SSLCertVerificationError):
         other = (Cause.TLS, f"is not valid: {error.verify_message}")
         cause, fault = _CERTIFICATE_FAULTS.get(error.verify_code, other)
@@ -116,7 +116,7 @@ def handshake_failure(error: ssl.SSLError, host: str) -> FetchError:
         reason = "the server does not speak TLS on this port; try http://"
     else:
         reason = (error.reason or "unknown error").lower().replace("_", " ")
-    return FetchError(Cause.TLS, f"the TLS handshake with {host} failed: {reason}")
+    return FetchError(Cause.TLS, f"the TLS connection to {host} failed: {reason}")
 
 
 def malformed_reply(error: Exception) -> FetchError:

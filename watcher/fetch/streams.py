@@ -7,7 +7,7 @@ import ssl
 import httpcore
 import httpx
 
-from watcher.fetch.failures import FetchError, OwnFaultError, handshake_failure, shortage, transfer_failure
+from watcher.fetch.failures import FetchError, OwnFaultError, shortage, tls_failure, transfer_failure
 from watcher.fetch.progress import Progress
 from watcher.model.fetched import Cause
 
@@ -80,7 +80,7 @@ class TlsStream(httpcore.AsyncNetworkStream):
             except ssl.SSLWantReadError:
                 await self._exchange()
             except ssl.SSLError as error:
-                raise handshake_failure(error, self._host) from None
+                raise tls_failure(error, self._host) from None
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         while True:
@@ -92,11 +92,14 @@ class TlsStream(httpcore.AsyncNetworkStream):
                 # Many servers hang up without TLS's farewell. HTTP's own framing shows a cut.
                 return b""
             except ssl.SSLError as error:
-                raise handshake_failure(error, self._host) from None
+                raise tls_failure(error, self._host) from None
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
         if buffer:
-            self._tls.write(buffer)
+            try:
+                self._tls.write(buffer)
+            except ssl.SSLError as error:
+                raise tls_failure(error, self._host) from None
             await self._inner.write(self._unsent.read())
 
     async def aclose(self) -> None:

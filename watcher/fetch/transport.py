@@ -14,6 +14,7 @@ import httpx
 
 from watcher.fetch import failures, guard, sockets
 from watcher.fetch.failures import FetchError, OwnFaultError
+from watcher.fetch.mending import MendingStream
 from watcher.fetch.progress import Progress
 from watcher.fetch.proxies import Proxies, Proxy
 from watcher.fetch.resolver import Resolver, ResolverPool, is_address
@@ -67,8 +68,11 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         connection = Connection(Turn(*self._slots))
         try:
             connection.response = response = await self._ask(request, connection)
-        except BaseException:
+        except BaseException as error:
             await connection.aclose()
+            # httpcore and ssl import modules on first use, which needs a free file too.
+            if isinstance(error, OSError) and (shortage := failures.shortage(error)):
+                raise shortage from None
             raise
         return httpx.Response(response.status, headers=response.headers, stream=connection)
 
@@ -131,15 +135,14 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         if is_address(host):
             return [host]
         await progress.untimed(self._lookups.acquire(""))
-        progress.stage = f"looking up {host}"
         try:
             found = await progress.timed(self._resolver.lookup(host))
         except OSError as error:
             raise failures.lookup_failure(error, host) from None
         except OwnFaultError:
             raise
-        except FetchError as error:
-            raise FetchError(Cause.DNS, f"DNS {error.detail}") from None
+        except FetchError:
+            raise FetchError(Cause.DNS, f"the DNS lookup of {host} timed out") from None
         finally:
             self._lookups.release("")
         if not found:
@@ -172,10 +175,10 @@ async def _exchange(
 ) -> httpcore.Response:
     # The stream is already open to the right place, and the Host header is given: any origin will do.
     url = httpcore.URL(scheme=b"http", host=b"", port=80, target=target)
-    connection = httpcore.AsyncHTTP11Connection(url.origin, stream)
+    connection = httpcore.AsyncHTTP11Connection(url.origin, MendingStream(stream))
     try:
         return await connection.handle_async_request(httpcore.Request(method, url, headers=headers))
-    except httpcore.RemoteProtocolError as error:
+    except (httpcore.RemoteProtocolError, ValueError) as error:  # the latter for a vast length
         raise failures.malformed_reply(error) from None
 
 
