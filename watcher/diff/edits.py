@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from watcher.diff.change import Version
 from watcher.diff.pairing import Key, line_changes
 from watcher.model.report import Edit
+from watcher.robots.body import BodyKind
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
 from watcher.robots.parser import Field
 
@@ -31,18 +32,24 @@ class _Section:
 
 def edits(old: Version, new: Version) -> tuple[Edit, ...]:
     """Group by group: the removed lines, then the added ones, each after any line that it replaces."""
-    found = []
-    for before, after in _paired(_sections(old), _sections(new)):
-        # deepdiff is slow on long inputs, so it sees only what the two sides do not share.
-        left = [key for key in before.lines if key not in after.lines]
-        right = [key for key in after.lines if key not in before.lines]
-        steps = [
-            (before.edit("removed", gone) if gone else None, after.edit("added", come) if come else None)
-            for gone, come in line_changes(left, right)
-        ]
-        steps.sort(key=lambda step: (step[1].line if step[1] else 0, step[0].line if step[0] else 0))
-        found += [edit for step in steps for edit in step if edit]
-    return tuple(found)
+    pairs = list(_paired(_sections(old), _sections(new)))
+    # deepdiff is slow on long inputs, so it sees only what the two sides do not share.
+    left = [(n, key) for n, (a, b) in enumerate(pairs) for key in a.lines if key not in b.lines]
+    right = [(n, key) for n, (a, b) in enumerate(pairs) for key in b.lines if key not in a.lines]
+    steps: dict[int, list[tuple[Edit, ...]]] = {}
+    for gone, come in line_changes(left, right):
+        step: tuple[Edit, ...] = ()
+        for side, op, entry in ((0, "removed", gone), (1, "added", come)):
+            if entry:
+                number, key = entry
+                step += (pairs[number][side].edit(op, key),)
+        steps.setdefault(number, []).append(step)
+    return tuple(
+        edit
+        for number in sorted(steps)
+        for step in sorted(steps[number], key=lambda step: (step[-1].op == "added", step[-1].line))
+        for edit in step
+    )
 
 
 def _sections(version: Version) -> dict[frozenset[str], _Section]:
@@ -72,7 +79,9 @@ def _sections(version: Version) -> dict[frozenset[str], _Section]:
 
 def _is_meant(each: Field, version: Version) -> bool:
     """In markup, every line with a colon reads as an unknown field."""
-    return version.kind == "text" or each.field in EXTENSION_FIELDS or each.field == "sitemap"
+    if version.kind is BodyKind.TEXT or each.field in EXTENSION_FIELDS:
+        return True
+    return each.field == "sitemap" and ("://" in each.value or not version.foreign)
 
 
 def _paired(

@@ -51,7 +51,7 @@ def compare(
 
 def _as_bytes(body: object, name: str) -> bytes:
     if isinstance(body, str):
-        return body.encode("utf-8", "surrogateescape")
+        return body.encode("utf-8", "replace")
     if isinstance(body, bytes | bytearray | memoryview):
         return bytes(body)
     raise InputError(f"{name} is {type(body).__name__}; give the file's content as bytes")

@@ -8,45 +8,45 @@ from functools import cache
 from typing import Any
 
 Key = tuple[str, str]  # a field and its value, as they are compared
-_Subject = tuple[str, int]
+Entry = tuple[int, Key]  # the number of a group, and a line in it
+_Subject = tuple[int, str, int]
 
 
-def line_changes(old: Sequence[Key], new: Sequence[Key]) -> Iterator[tuple[Key | None, Key | None]]:
+def line_changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[tuple[Entry | None, Entry | None]]:
     """(old, None), (None, new), or (old, new) for a new value or a path that changed sides."""
-    if not (old and new):
-        yield from ((key, None) for key in old)
-        yield from ((None, key) for key in new)
+    # Only a group that both lost and gained lines has anything to pair.
+    mixed = {group for group, _ in old} & {group for group, _ in new}
+    yield from ((entry, None) for entry in old if entry[0] not in mixed)
+    yield from ((None, entry) for entry in new if entry[0] not in mixed)
+    if not mixed:
         return
-    before, after = _by_subject(old), _by_subject(new)
-    # Mappings of one-line strings only: deepdiff hands lists and longer texts to a line differ.
-    tree = _deepdiff()(
-        {subject: ":".join(key) for subject, key in before.items()},
-        {subject: ":".join(key) for subject, key in after.items()},
-        view="tree",
-        threshold_to_diff_deeper=0,
-    )
+    before, after = (_by_subject([entry for entry in side if entry[0] in mixed]) for side in (old, new))
+    tree = _deepdiff()(before, after, view="tree", threshold_to_diff_deeper=0)
     for level in tree.get("dictionary_item_removed", ()):
-        yield _key(level.t1), None
+        yield _entry(level.t1), None
     for level in tree.get("dictionary_item_added", ()):
-        yield None, _key(level.t2)
+        yield None, _entry(level.t2)
     for level in tree.get("values_changed", ()):
-        yield _key(level.t1), _key(level.t2)
+        yield _entry(level.t1), _entry(level.t2)
 
 
-def _by_subject(keys: Sequence[Key]) -> dict[_Subject, Key]:
-    """A rule is about its path and any other line about its field. Repeats are numbered."""
-    seen: Counter[str] = Counter()
+def _by_subject(entries: Sequence[Entry]) -> dict[_Subject, str]:
+    """A rule is about its path and any other line about its field. Repeats are numbered.
+
+    The values are one-line strings because deepdiff hands lists and longer texts to a line differ.
+    """
+    seen: Counter[tuple[int, str]] = Counter()
     found = {}
-    for field, value in keys:
-        subject = ":" + value if field in ("allow", "disallow") else field
+    for group, (field, value) in entries:
+        subject = (group, ":" + value if field in ("allow", "disallow") else field)
         seen[subject] += 1
-        found[subject, seen[subject]] = (field, value)
+        found[*subject, seen[subject]] = f"{group}:{field}:{value}"
     return found
 
 
-def _key(text: str) -> Key:
-    field, _, value = text.partition(":")
-    return field, value
+def _entry(text: str) -> Entry:
+    group, field, value = text.split(":", 2)
+    return int(group), (field, value)
 
 
 @cache

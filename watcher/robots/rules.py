@@ -83,18 +83,54 @@ def _rest_matches(path: str, position: int, pieces: tuple[str, ...], ending: str
 _Entry = tuple[int, str, tuple[str, ...], str | None, Rule]  # priority, needle, pieces, ending, rule
 
 
+_CROWD = 150  # rules under one prefix, as all of the form /*text are, that earn a second index
+_GRAM = 3
+
+
+def _rank(entry: _Entry) -> tuple[int, int]:
+    return -entry[0], entry[4].line
+
+
+def _load(entries: list[_Entry]) -> int:
+    return sum([1 + len(entry[2]) for entry in entries])
+
+
+def _grams(text: str) -> list[str]:
+    return [text[start : start + _GRAM] for start in range(len(text) - _GRAM + 1)]
+
+
 class _Node:
     """The rules that share a literal prefix. `parent` has the longest prefix that begins this one."""
 
-    __slots__ = ("entries", "load", "parent", "prefix")
+    __slots__ = ("by_gram", "crowds", "entries", "load", "parent", "prefix")
 
     def __init__(self, prefix: str, entries: list[_Entry], parent: "_Node | None") -> None:
         self.prefix = prefix
-        self.entries = entries
         self.parent = parent
-        self.load: int = parent.load if parent else 0  # comparisons that a path may need from here up
-        for entry in entries:
-            self.load += 1 + len(entry[2])
+        self.by_gram: dict[str, list[_Entry]] | None = None
+        self.crowds: tuple[_Node, ...] = parent.crowds if parent else ()  # nodes from here up with `by_gram`
+        if len(entries) > 1:
+            entries.sort(key=_rank)
+        if len(entries) > _CROWD:
+            self.by_gram = {}
+            self.crowds += (self,)
+            for entry in entries:
+                if grams := _grams(entry[1][-24:]):
+                    sizes = [len(self.by_gram.get(gram, ())) for gram in grams]
+                    self.by_gram.setdefault(grams[sizes.index(min(sizes))], []).append(entry)
+            entries = [entry for entry in entries if len(entry[1]) < _GRAM]
+        self.entries = entries
+        self.load: int = _load(entries) + (parent.load if parent else 0)  # comparisons from here up
+
+    def filed_under(self, path: str) -> list[_Entry]:
+        """Of a crowd, the rules filed under three characters that occur in the path."""
+        by_gram = self.by_gram or {}
+        return [entry for gram in by_gram.keys() & _grams(path) for entry in by_gram[gram]]
+
+    def rules(self) -> Iterator[Rule]:
+        for entries in (self.entries, *(self.by_gram or {}).values()):
+            for entry in entries:
+                yield entry[4]
 
 
 class RuleSet:
@@ -117,10 +153,7 @@ class RuleSet:
         for prefix in self._prefixes:
             while node and not prefix.startswith(node.prefix):
                 node = node.parent
-            entries = buckets[prefix]
-            if len(entries) > 1:
-                entries.sort(key=lambda entry: -entry[0])
-            node = _Node(prefix, entries, node)
+            node = _Node(prefix, buckets[prefix], node)
             self._nodes.append(node)
 
     def _deepest(self, path: str) -> _Node:
@@ -130,19 +163,18 @@ class RuleSet:
             node = node.parent
         return node
 
-    def decide(self, path: str, allow: bool | None = None) -> Rule | None:
-        """The deciding rule for a path with its query. With `allow`, only rules of that kind compete."""
+    def decide(self, path: str) -> Rule | None:
+        """The deciding rule for a path with its query."""
         best, top = None, 0
         node: _Node | None = self._deepest(path)
         while node:
-            for priority, needle, pieces, ending, rule in node.entries:
+            entries = node.entries
+            if node.by_gram and (filed := node.filed_under(path)):
+                entries = sorted(entries + filed, key=_rank)
+            for priority, needle, pieces, ending, rule in entries:
                 if priority < top:
                     break
-                if (
-                    needle in path
-                    and (allow is None or allow == rule.allow)
-                    and _rest_matches(path, len(node.prefix), pieces, ending)
-                ):
+                if needle in path and _rest_matches(path, len(node.prefix), pieces, ending):
                     if best is None or priority > top or rule.line < best.line:
                         best, top = rule, priority
                     break
@@ -154,17 +186,22 @@ class RuleSet:
         return rule is None or rule.allow
 
     def cost(self, path: str) -> int:
-        """An upper estimate of the steps that `decide` takes, for callers that bound their work."""
-        return 10 + self._nodes[bisect_right(self._prefixes, path) - 1].load * (1 + len(path) // 64)
+        """An estimate of the steps that `decide` takes, for callers that bound their work."""
+        node = self._deepest(path)
+        steps = 50 + node.load * (1 + len(path) // 64)
+        for crowd in node.crowds:
+            filed = crowd.filed_under(path)
+            steps += 5 * (len(path) + crowd.load + len(filed)) + _load(filed) * (1 + len(path) // 64)
+        return steps
 
     def near(self, prefix: str) -> Iterator[Rule]:
         """The rules that could match a path beginning with `prefix`."""
         node: _Node | None = self._deepest(prefix)
         while node:
             if node.prefix != prefix:
-                yield from (entry[4] for entry in node.entries)
+                yield from node.rules()
             node = node.parent
         for index in range(bisect_left(self._prefixes, prefix), len(self._prefixes)):
             if not self._prefixes[index].startswith(prefix):
                 break
-            yield from (entry[4] for entry in self._nodes[index].entries)
+            yield from self._nodes[index].rules()

@@ -32,9 +32,9 @@ class Budget:
         if self.left < 0:
             raise OutOfBudgetError
 
-    def decide(self, rules: RuleSet, path: str, allow: bool | None = None) -> Rule | None:
+    def decide(self, rules: RuleSet, path: str) -> Rule | None:
         self.spend(rules.cost(path))
-        return rules.decide(path, allow)
+        return rules.decide(path)
 
 
 def shapes(pattern: str) -> tuple[str, ...]:
@@ -56,7 +56,7 @@ def overlays(left: str, right: str, budget: Budget) -> Iterator[str]:
     seen = set(stack)
     while stack:
         i, j, text = stack.pop()
-        budget.spend(30 + len(text) // 4)
+        budget.spend(40 + len(text) // 4)
         if i == len(left) and j == len(right):
             yield text
         for state in _steps(left, right, i, j, text):

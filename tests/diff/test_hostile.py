@@ -1,0 +1,51 @@
+"""Files made to be slow. Their time and memory are measured by benchmarks/compare.py."""
+
+import json
+
+import pytest
+
+from benchmarks.compare import HOSTILE
+from tests.diff.support import GAINS, LOSSES, STAR, named, of_kind, report, summary
+from watcher.diff.compare import compare
+from watcher.diff.expectation import problems
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_block_of_the_whole_site_is_found_whatever_else_the_file_holds(name):
+    old, new = HOSTILE[name]()
+    new = b"User-agent: Bingbot\nDisallow: /\n" + new
+    result = compare(old, new)
+    assert (result.findings[0].kind, result.findings[0].crawlers[0]) == ("site_blocked", "Bingbot")
+    assert "site_blocked:Bingbot" in [problem.key for problem in problems(new)]
+    assert max(len(finding.message) for finding in result.findings) < 1000
+    assert len(json.dumps(result.to_dict())) < 100 * len(old + new)
+
+
+def test_what_was_decided_is_reported_beside_what_was_not():
+    old, new = HOSTILE["many-starred patterns"]()
+    result = compare(old, new.replace(b"\n", b"\nDisallow: /shop\n", 1))
+    assert summary(result)["analysis_incomplete"] == "warning"
+    assert "Googlebot" in named(result, "analysis_incomplete")
+    assert "/shop" in of_kind(result, "paths_blocked")[0].examples
+
+
+def test_large_ordinary_files_are_decided_in_full():
+    rules = "".join(f"Disallow: /section/{n}/\nAllow: /section/{n}/open\n" for n in range(9000))
+    bots = "".join(f"User-agent: bot{n}\nDisallow: /\n" for n in range(200))
+    result = report(bots + STAR + rules, STAR + rules.replace("section/1", "part/1"))
+    assert not of_kind(result, "analysis_incomplete")
+    assert "Googlebot" in named(result, *LOSSES) & named(result, *GAINS)
+    assert of_kind(result, "paths_blocked")[0].details["count"] == 1111
+
+
+def test_thousands_of_wildcards_are_decided_in_full():
+    rules = "".join(f"Disallow: /*/product-{n}/\n" for n in range(5000))
+    result = report(STAR, STAR + rules)
+    assert summary(result) == {"paths_blocked": "warning"}
+    assert result.findings[0].details["count"] == 5000
+
+
+def test_an_allow_among_thousands_is_still_tried_against_a_new_rule():
+    rules = STAR + "Disallow: /shop\n" + "".join(f"Allow: /*item{n}.html\n" for n in range(1000))
+    assert summary(report(rules, rules + "Disallow: /shop/sale\n")) == {}
+    assert summary(report(rules, rules + "Disallow: /shop/summer-sale\n")) == {"paths_blocked": "warning"}

@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import pytest
+
+from watcher.model.policy import CrawlerOverride, Policy, Purpose
+from watcher.robots.access import Access, resolve
+from watcher.robots.crawlers import catalogue
+from watcher.robots.parser import parse
+
+
+def reading(body, name):
+    return resolve(parse(body.encode()), catalogue().find(name))
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "known"),
+    [
+        (" GOOGLEBOT ", "Googlebot", True),
+        ("*", "*", True),
+        ("Googlebot-Image/1.0", "Googlebot-Image", True),
+        ("Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)", "Bingbot", True),
+        ("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.1", "GPTBot", True),
+        ("Mozilla/5.0 (compatible; Yahoo! Slurp; http://help.example/slurp)", "Slurp", True),
+        ("Mozilla/5.0 (compatible; archive.org_bot +http://archive.example/)", "archive.org_bot", True),
+        ("Mozilla/5.0 (compatible; AI2Bot/1.0; +https://example.com/googlebot)", "AI2Bot", False),
+        ("TelegramBot (like TwitterBot)", "TelegramBot", False),
+        ("curl/8.0", "curl", False),
+        ("Kangaroo Bot", "Kangaroo Bot", False),
+    ],
+)
+def test_lookup_by_name_or_user_agent_string(text, name, known):
+    crawler = catalogue().find(text)
+    assert (crawler.name, crawler.known) == (name, known)
+
+
+def test_settings_add_and_change_crawlers():
+    overrides = (CrawlerOverride("gptbot", obeys_star=False), CrawlerOverride("Own", fallback=("GPTBot",)))
+    crawlers = catalogue(Policy(("own", "Other", "*"), overrides))
+    assert [crawler.name for crawler in crawlers.critical] == ["Own", "Other", "*"]
+    assert crawlers.get("Own").chain == ("own", "gptbot", "*")
+    changed = crawlers.get("GPTBot")
+    assert (changed.name, changed.purpose, changed.chain) == ("GPTBot", Purpose.AI_TRAINING, ("gptbot",))
+    assert not crawlers.get("Googlebot").critical
+    assert catalogue().get("GPTBot").obeys_star
+
+
+@pytest.mark.parametrize(
+    ("name", "via"),
+    [
+        ("Googlebot-Image", "googlebot"),
+        ("Applebot", "googlebot"),
+        ("Bingbot", "msnbot"),
+        ("GPTBot", "*"),
+        ("AdsBot-Google", None),
+        ("AI2Bot", "ai2bot"),
+        ("AI3Bot", "*"),
+        ("archive.org_bot", "archive.org_bot"),
+    ],
+)
+def test_which_group_a_crawler_obeys(name, via):
+    agents = ["*", "Googlebot/2.1", "msnbot", "AI2Bot/1.0", "archive.org_bot"]
+    assert reading("".join(f"User-agent: {agent}\nDisallow: /\n" for agent in agents), name).via == via
+
+
+def test_a_verdict_names_its_group_and_rule():
+    body = "User-agent: a\nDisallow: /x\nUser-agent: b\nUser-agent: A\nAllow: /x/y\n"
+    found = [reading(body, "a").verdict(path) for path in ("/x", "/x/y", "/z")]
+    lines = [(v.allowed, v.rule and v.rule.line, v.group.line, v.agent.line) for v in found]
+    assert lines == [(False, 2, 1, 1), (True, 5, 3, 4), (True, None, 1, 1)]
+    assert reading(body, "c").verdict("/x") == (True, None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("rules", "access"),
+    [
+        ("Disallow:", Access.OPEN),
+        ("Disallow: /\nAllow: /", Access.OPEN),
+        ("Disallow: /a\nAllow: /a*", Access.OPEN),
+        ("Disallow: /a", Access.PARTLY_BLOCKED),
+        ("Disallow: /$", Access.PARTLY_BLOCKED),
+        ("Disallow: /*/", Access.BLOCKED),
+        ("Disallow: *\nAllow: /public", Access.BLOCKED),
+    ],
+)
+def test_access(rules, access):
+    assert reading(f"User-agent: *\n{rules}", "Googlebot").access is access
+
+
+def test_the_docs_list_every_crawler():
+    page = (Path(__file__).parents[2] / "docs" / "crawlers.md").read_text()
+    assert [crawler.name for crawler in catalogue() if f"`{crawler.name}`" not in page] == []
