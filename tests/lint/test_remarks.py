@@ -118,6 +118,7 @@ TRAPS = [
     (b"PK\x03\x04word/document.xml", "not_a_robots_file", "warning", 1, "Word"),
     (STAR + "Disallow: /" + "a" * 17_000, "line_too_long", "warning", 2, "16,663"),
     (("#" * 1023 + "\n") * 600, "size_limit_exceeded", "warning", 501, "600 KiB"),
+    ("#" * 511_995 + "\nUser-agent: *", "size_limit_exceeded", "warning", 2, "after line 2"),
     (("#" * 1023 + "\n") * 500, "size_near_limit", "info", 1, "500 KiB"),
 ]
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from watcher.cli.output import note
 from watcher.decoding import decode
 from watcher.errors import InputError
 from watcher.origins import parse_site, wire_path
-from watcher.text import shorten
+from watcher.text import listing, plural, shorten
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _HOST_FIRST = re.compile(r"(?P<host>[\w.-]{1,250}\.(?P<ending>[^\W\d_]{2,})(?::\d+)?)(?P<path>[/?#].*)?")
@@ -17,6 +18,7 @@ _PAGE_ENDINGS = frozenset({"php", "asp", "aspx", "jsp", "cgi", "html", "htm", "j
 _HOST_ENDINGS = frozenset({"com", "org", "net", "gov", "edu", "io"})
 _WRAPPING = "\"'<>“”‘’ \t\xa0\u200b\ufeff"
 _URL_CELL = re.compile(r"/|https?://|[\w.-]{1,250}\.[^\W\d_]{2,}/", re.IGNORECASE)
+_HEADING = re.compile(r"^\W*(?:\w+ )?(?:urls?|address|pages?|paths?|links?|loc)\W*$|[\t;,]", re.IGNORECASE)
 
 
 class Pasted(NamedTuple):
@@ -72,16 +74,24 @@ def parse_list(data: bytes, site: str | None, label: str) -> list[Pasted]:
 
 def _entries(text: str) -> Iterator[tuple[int, str]]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, line) for number, line in lines if line.strip(",;") and not line.startswith("#")]
-    start = next((i for i, (_, line) in enumerate(lines[:10]) if _cell_with_url(line)), 0)
-    # Commas and semicolons are at home in URLs, so they part columns only if the heading has them.
+    lines = [(n, line) for n, line in lines if line.strip(",;") and not line.startswith(("#", "```"))]
+    first_lines = lines[:10]
+    start = next((i for i, (_, line) in enumerate(first_lines) if _cell_with_url(line)), len(first_lines))
     heading = lines[start - 1][1] if start else ""
+    if not _HEADING.search(heading):
+        start, heading = 0, ""  # paths without their slash
+    # Commas and semicolons are at home in URLs, so they part columns only if the heading has them.
     delimiter = next((mark for mark in "\t;," if mark in heading), "\t")
-    if not re.search(r"(?i)\b(urls?|address|pages?|paths?|links?|loc)\b|[\t;,]", heading):
-        start = 0  # no heading, but paths without their slash
+    skipped = []
     for number, line in lines[start:]:
         cells = next(csv.reader(io.StringIO(line), delimiter=delimiter))
-        yield number, next((cell for cell in cells if _URL_CELL.match(cell.strip(_WRAPPING))), cells[0])
+        url = next((cell for cell in cells if _URL_CELL.match(cell.strip(_WRAPPING))), None)
+        if url or not heading:
+            yield number, url or cells[0]
+        else:
+            skipped.append(str(number))
+    if skipped:
+        note(f"Skipped {plural(len(skipped), 'row')} without a URL: line {listing(skipped)}.")
 
 
 def _cell_with_url(line: str) -> bool:

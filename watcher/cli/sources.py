@@ -27,8 +27,8 @@ _FILE_ENDING = re.compile(
 # Fetching `robots` or `public/robots` would be a surprise, so a bare host needs a dot, a port or this name.
 _BARE_HOST = re.compile(r"(?:localhost|[^/\\.:~][^/\\]*[.:。][^/\\]+)(?:/.*)?", re.IGNORECASE | re.DOTALL)
 # These tell SITE@REF from a pasted address with an @ in its path or a password before its host.
-_SITE_ALONE = re.compile(r"(?:\w+://)?[^/@]+(?:/(?:robots\.txt)?)?")
-_REF = re.compile(r"[^.]*|[0-9][^a-y]*[wdhms]?")
+_SITE_ALONE = re.compile(r"(?:\w+://)?(?:[^/@:]+|\[[^/@]+\])(?::\d+)?(?:/(?:robots\.txt)?)?")
+_REF = re.compile(r"(?!localhost)[^./]*|[0-9][^./]*\.[0-9][^./]*")
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,8 +45,7 @@ def check(subject: Subject) -> Iterator[Remark]:
         )
     size = f"The file is {-(-len(body) // 1024):,} KiB, and crawlers read only the first 500 KiB"
     fix = "Replace lists of single pages with rules for folders or with * patterns."
-    if len(body) > SIZE_LIMIT:
-        line = len(body[: SIZE_LIMIT + 1].splitlines())
+    if line := subject.cut_line:
         message = f"{size}: all after line {line:,} is ignored, and a rule cut short there matches more."
         yield Remark("size_limit_exceeded", Severity.WARNING, line, message, fix)
     elif len(body) > SIZE_LIMIT * 0.9:

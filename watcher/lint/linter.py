@@ -57,6 +57,9 @@ def _remarks(body: bytes, policy: Policy, site: str | None) -> Iterator[Remark]:
     checker = LineChecker()
     faulty = set()
     for line in read_lines(body):
+        if line.number == subject.cut_line:
+            faulty.add(line.number)
+            break  # what is left of it is not what its author wrote
         if remark := checker.remark(line) or paths.remark(line) or fields.sitemap_remark(line, site):
             faulty.add(line.number)
             yield remark

@@ -25,9 +25,9 @@ def report_lines(report: Report, *, site: str | None) -> Iterator[str]:
     yield parts.verdict(report)
     if report.findings:
         yield ""
-    for finding in report.findings[: parts.MAX_FINDINGS]:
+    for finding, evidence in parts.findings(report, site):
         yield f"- **{finding.severity.capitalize()}**: {prose(finding.message)}"
-        yield from (f"  - {label}: {code(text)}" for label, text in parts.evidence(finding, site))
+        yield from (f"  - {label}: {code(text)}" for label, text in evidence)
     if more := parts.left_out(len(report.findings), parts.MAX_FINDINGS, "finding"):
         yield from ("", more)
     if report.edits:

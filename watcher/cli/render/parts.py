@@ -55,6 +55,15 @@ def evidence(finding: Finding, site: str | None) -> Iterator[tuple[str, str]]:
             yield label, "no rule matches"
 
 
+def findings(report: Report, site: str | None) -> Iterator[tuple[Finding, tuple[tuple[str, str], ...]]]:
+    """The first findings with their evidence, unless that would only repeat an earlier one's."""
+    seen = set()
+    for finding in report.findings[:MAX_FINDINGS]:
+        proof = tuple(evidence(finding, site))
+        yield finding, () if proof in seen else proof
+        seen.add(proof)
+
+
 def edited_groups(edits: Sequence[Edit]) -> Iterator[tuple[str, list[Edit]]]:
     """The first edits under a heading for each group, with removals above additions as in a diff."""
     # Both sides get room, or a long list of removals would hide the one line that replaced it.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from watcher.cli.output import badge, say
@@ -16,8 +16,8 @@ _FAINT = "bright_black"
 
 
 def print_report(report: Report, *, site: str | None) -> None:
-    for finding in report.findings[: parts.MAX_FINDINGS]:
-        print_finding(finding, site=site)
+    for finding, evidence in parts.findings(report, site):
+        _print_finding(finding, evidence)
         say()
     if more := parts.left_out(len(report.findings), parts.MAX_FINDINGS, "finding"):
         say(more)
@@ -31,8 +31,12 @@ def print_report(report: Report, *, site: str | None) -> None:
 
 
 def print_finding(finding: Finding, *, site: str | None) -> None:
+    _print_finding(finding, parts.evidence(finding, site))
+
+
+def _print_finding(finding: Finding, evidence: Iterable[tuple[str, str]]) -> None:
     say(badge(finding.severity), "  ", finding.message)
-    for label, text in parts.evidence(finding, site):
+    for label, text in evidence:
         say((f"    {label + ':':9}", _FAINT), text)
 
 
