@@ -2,11 +2,13 @@ import io
 import json
 import os
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
 
 from tests.support.clock import FakeClock
+from tests.support.databases import empty_database
 from tests.support.sites import OPEN, Site
 
 
@@ -19,6 +21,37 @@ def isolated_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home" / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home" / "config"))
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "db_target" in item.fixturenames:
+            item.add_marker("database")
+
+
+@pytest.fixture
+def db_target(tmp_path, monkeypatch):
+    """An empty database, in WATCHER_DB: on the server in WATCHER_TEST_POSTGRES if that is set, else SQLite."""
+    with empty_database(tmp_path) as target:
+        monkeypatch.setenv("WATCHER_DB", target)
+        yield target
+
+
+@pytest.fixture
+def database(db_target):
+    from watcher.store.database import Database
+
+    with closing(Database.open(db_target)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def world(db_target, cli, clock, tmp_path, monkeypatch):
+    from tests.support.world import World
+
+    monkeypatch.setenv("WATCHER_CONFIG", str(tmp_path / "watcher.toml"))
+    with closing(World(cli, clock, tmp_path)) as made:
+        yield made
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from watcher.cli import files
+from watcher.cli import adding, alerts, channels, checking, demo, files, history, running, watching
 from watcher.cli.context import Invocation, invocation
 from watcher.cli.output import note
 from watcher.errors import WatcherError
@@ -23,10 +23,11 @@ app = typer.Typer(
     rich_markup_mode=None,  # loading Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for family in (files,):
+for family in (demo, adding, watching, checking, running, history, files, alerts, channels):
     app.add_typer(family.app)
 
 _GLOBAL_OPTIONS = ("--db", "--config")
+_BROKEN_PIPE = 141  # as the shell reports SIGPIPE
 
 
 def _print_version(wanted: bool) -> None:
@@ -78,7 +79,8 @@ def run(arguments: Sequence[str], clock: Clock = utc_now) -> int:
     try:
         app(_hoisted(arguments), prog_name="watcher", obj=Invocation(clock))
     except SystemExit as exit_:
-        return int(exit_.code or 0)
+        # Typer exits with 1 when stdout's reader has gone, which a script would read as a finding.
+        return _BROKEN_PIPE if isinstance(exit_.__context__, BrokenPipeError) else int(exit_.code or 0)
     except WatcherError as error:
         note(("Error: ", "red"), str(error))
         return error.exit_status

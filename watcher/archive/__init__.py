@@ -1,0 +1,1 @@
+"""The history of sites: reading it, and moving it in and out."""

@@ -1,0 +1,61 @@
+"""What a user should know, or nothing will be checked and nobody told."""
+
+from collections.abc import Sequence
+
+import typer
+
+from watcher.cli import context
+from watcher.cli.output import note
+from watcher.model.sites import Site
+from watcher.monitor import presence
+from watcher.settings.values import Settings
+from watcher.store import processes
+from watcher.text import listing
+
+_POLITE_SECONDS = 60
+
+
+def after_adding(ctx: typer.Context, sites: Sequence[Site]) -> None:
+    settings = context.settings(ctx)
+    lines = list(about_recipients(settings, sites))
+    if any((site.every_seconds or settings.watch.every) < _POLITE_SECONDS for site in sites):
+        lines.append("Caution: checking more often than once a minute is fit only for sites of your own.")
+    with context.database(ctx).reading() as connection:
+        now = context.clock(ctx)()
+        running = any(each.daemon and presence.is_alive(each, now) for each in processes.listed(connection))
+    if not running:
+        lines.append("No daemon is running. Start `watcher daemon`, or run `watcher check` from cron.")
+    for line in lines:
+        note((line, "yellow"))
+
+
+def no_channel(settings: Settings) -> str | None:
+    if settings.channels:
+        return None
+    step = (
+        f"add one to {settings.path}"
+        if settings.path
+        else "run `watcher init`, fill in one in the file it writes"
+    )
+    return (
+        "No channel is set up, so alerts are stored but not sent. "
+        f"To change that, {step}, and run `watcher channels test`."
+    )
+
+
+def about_recipients(settings: Settings, sites: Sequence[Site]) -> list[str]:
+    names = list(dict.fromkeys(name for site in sites for name in site.notify))
+    lines = list(filter(None, [no_channel(settings)]))
+    if unknown := [name for name in names if not settings.channel(name)]:
+        lines.append(
+            f"The settings cannot reach {listing(unknown)} (no such channel, or no [smtp] section). "
+            "Those alerts will wait until they can."
+        )
+    if everything := [
+        name for name in names if name in settings.channels and settings.channels[name].tags is None
+    ]:
+        lines.append(
+            f"Every site's alerts go to {listing(everything)} already. "
+            "For a channel that takes only the sites that name it, set `tags = []`."
+        )
+    return lines

@@ -1,0 +1,71 @@
+"""A site as `add` shows it."""
+
+from watcher.cli.output import badge, say
+from watcher.cli.render.terminal import print_finding
+from watcher.lifecycle.conditions import findings_of
+from watcher.lifecycle.decide import is_shut
+from watcher.model.checks import Checked
+from watcher.model.fetched import Outcome
+from watcher.model.report import Expect
+from watcher.model.sites import Site
+from watcher.origins import short_name
+from watcher.robots.access import Access
+from watcher.text import listing, plural
+from watcher.times import format_duration
+from watcher.watchlist.standing import Standing
+
+_ACCESS = {
+    Access.OPEN: ("Open", "green"),
+    Access.PARTLY_BLOCKED: ("Partly blocked", "cyan"),
+    Access.BLOCKED: ("Blocked", "red"),
+}
+_MOST_REMARKS = 5
+
+
+def print_site(site: Site, default_every: int, *, added: bool) -> None:
+    parts = [f"every {format_duration(site.every_seconds or default_every)}"]
+    if site.expect != Expect.OPEN:
+        parts.append(f"expect {site.expect}")
+    for label, values in (("tags", site.tags), ("key URLs", site.key_urls), ("notify", site.notify)):
+        if values:
+            parts.append(f"{label} {listing(values, 6)}")
+    say(("Watching " if added else "Updated ", "green"), site.origin, f" ({'; '.join(parts)})")
+
+
+def print_standing(site: Site, result: Checked, standing: Standing) -> None:
+    version = standing.version
+    if is_shut(result.outcome, site.expect):
+        say(f"  It refuses the request ({result.detail}), so it is closed, as expected.")
+    elif result.outcome.failed:
+        say(("  Its robots.txt cannot be fetched now: ", "yellow"), result.detail)
+        say(
+            "  It is watched all the same. "
+            + ("The last rules stand." if version else "A second failure in a row alerts.")
+        )
+    elif version and version.outcome == Outcome.MISSING:
+        say(f"  Version {version.number}: no robots.txt ({result.detail}), so no rules apply.")
+    elif version:
+        sitemaps = plural(standing.sitemaps, "sitemap") if standing.sitemaps else "no sitemap"
+        say(f"  Version {version.number}: {plural(len(version.body), 'byte')}, {sitemaps}")
+        _print_access(standing)
+    for finding in result.findings:
+        print_finding(finding, site=site.origin)
+    for condition in standing.conditions:
+        say("  ", badge(condition.severity), f" alert {condition.id} is open: {condition.title}")
+        for finding in () if result.findings else findings_of(condition.problems)[:3]:
+            say(f"    {finding.message}")
+    for remark in standing.remarks[:_MOST_REMARKS]:
+        say("  ", badge(remark.severity), f" line {remark.line}: {remark.message} {remark.fix}")
+    if len(standing.remarks) > _MOST_REMARKS:
+        say(f"  More mistakes: watcher lint {short_name(site.origin)}@latest")
+
+
+def _print_access(standing: Standing) -> None:
+    for access, (label, colour) in _ACCESS.items():
+        names = [name for name, has in standing.access.items() if has == access]
+        if len(names) == len(standing.access):
+            say("  ", (f"{label}: ", colour), "Googlebot, Bingbot and every other crawler")
+        elif names:
+            named = [name for name in names if name != "*"]
+            others = ", and crawlers without a group of their own" if "*" in names else ""
+            say("  ", (f"{label}: ", colour), (listing(named, 6) + others).removeprefix(", and "))

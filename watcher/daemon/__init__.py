@@ -1,0 +1,1 @@
+"""The service: APScheduler's ticks, signals, and systemd."""

@@ -1,0 +1,176 @@
+"""From what is wrong now and what has just changed, to what people are told."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from watcher.lifecycle import titles
+from watcher.model.alerts import Condition, Decision
+from watcher.model.events import EventType
+from watcher.model.report import Expect, Finding, Problem, Severity, worst
+from watcher.times import roughly
+
+# A problem's key begins with its kind. A check ends only problems of the kinds that it looked for.
+FILE_KINDS = frozenset({"site_blocked", "key_url_blocked", "site_unblocked"})
+FETCH_KINDS = frozenset({"unreachable", "access_refused", "address_refused"})
+
+_UNBLOCKING = frozenset({"site_unblocked", "paths_unblocked", "group_shadowed"})
+_REFUSALS = frozenset({"access_refused", "address_refused"})
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    site: str  # as titles spell it
+    looked_for: Collection[str]
+    problems: Sequence[Problem] = ()
+    findings: Sequence[Finding] = ()  # of the change that this check found
+    notes: tuple[str, ...] = ()
+    restored: bool = False  # that change brought back a meaning that the site had just before
+    since: datetime | None = None  # when the problems began, if that was before this check
+    version: int | None = None  # the one being served
+
+
+def kind_of(problem: Problem) -> str:
+    return problem.key.partition(":")[0]
+
+
+def holds(conditions: Iterable[Condition], kinds: Collection[str]) -> bool:
+    return any(kind_of(problem) in kinds for condition in conditions for problem in condition.problems)
+
+
+def findings_of(problems: Iterable[Problem]) -> list[Finding]:
+    findings: list[Finding] = []
+    for problem in problems:
+        if problem.finding not in findings:
+            findings.append(problem.finding)
+    return findings
+
+
+def reconcile(conditions: Sequence[Condition], situation: Situation, now: datetime) -> list[Decision]:
+    """At most one new alert, however much happened at once."""
+    present = {problem.key: problem for problem in situation.problems}
+    known = {problem.key for condition in conditions for problem in condition.problems}
+    fresh = tuple(problem for key, problem in present.items() if key not in known)
+    left = {
+        condition.id: tuple(
+            present.get(problem.key, problem)
+            for problem in condition.problems
+            if problem.key in present or kind_of(problem) not in situation.looked_for
+        )
+        for condition in conditions
+    }
+    eased = [condition for condition in conditions if len(left[condition.id]) < len(condition.problems)]
+    gone = [each for condition in eased for each in _gone(condition, left[condition.id])]
+
+    raising = bool(fresh or (situation.findings and (not eased or _is_new_risk(situation, gone))))
+    decisions = []
+    for condition in conditions:
+        problems = left[condition.id]
+        if condition in eased and not raising:
+            decisions.append(_eased(condition, problems, situation, now))
+        elif problems != condition.problems:
+            decisions.append(_noted(condition, problems, situation.site))
+    if raising:
+        ended = [condition for condition in eased if not left[condition.id]]
+        decisions.append(_raised(fresh, ended, situation, now))
+    return decisions
+
+
+def next_reminder(problems: Sequence[Problem], expect: Expect, now: datetime) -> datetime | None:
+    if expect == Expect.ANY:
+        return None
+    if worst(findings_of(problems)) == Severity.CRITICAL:
+        return now + timedelta(days=1)
+    return now + timedelta(weeks=1) if any(kind_of(each) in _REFUSALS for each in problems) else None
+
+
+def reminder(condition: Condition, site: str | None) -> Decision:
+    findings = tuple(findings_of(condition.problems))
+    title = titles.state(site, findings, "still") if site else condition.title
+    return Decision(
+        EventType.REMINDER,
+        condition.id,
+        condition.problems,
+        condition.severity,
+        title,
+        condition.since,
+        findings,
+        (f"To stop these reminders: watcher ack {condition.id}",),
+    )
+
+
+def _gone(condition: Condition, left: Sequence[Problem]) -> list[Problem]:
+    keys = {problem.key for problem in left}
+    return [problem for problem in condition.problems if problem.key not in keys]
+
+
+def _is_new_risk(situation: Situation, gone: Sequence[Problem]) -> bool:
+    """The end of a block explains what it frees. The end of an outage explains nothing."""
+    mends_file = any(kind_of(problem) in FILE_KINDS for problem in gone)
+    return any(
+        finding.severity == Severity.CRITICAL
+        or not (mends_file and (situation.restored or finding.kind in _UNBLOCKING))
+        for finding in situation.findings
+        if finding.severity >= Severity.WARNING
+    )
+
+
+def _raised(
+    fresh: tuple[Problem, ...], ended: Sequence[Condition], situation: Situation, now: datetime
+) -> Decision:
+    told = {(finding.kind, finding.severity) for finding in situation.findings}
+    untold = [finding for finding in findings_of(fresh) if (finding.kind, finding.severity) not in told]
+    findings = tuple(sorted([*untold, *situation.findings], key=lambda each: -each.severity.rank))
+    standing = not situation.findings and all(kind_of(problem) in FILE_KINDS for problem in fresh)
+    endings = (
+        f"This ends alert {each.id}, after {roughly(now - each.since)}: {each.title}." for each in ended
+    )
+    return Decision(
+        EventType.RAISED,
+        None,
+        fresh,
+        worst(findings),
+        (titles.state if standing else titles.news)(situation.site, findings),
+        situation.since or now,
+        findings,
+        (*situation.notes, *endings),
+        tuple(condition.id for condition in ended),
+    )
+
+
+def _eased(condition: Condition, left: tuple[Problem, ...], situation: Situation, now: datetime) -> Decision:
+    gone, site = _gone(condition, left), situation.site
+    remaining = findings_of(left)
+    if any(kind_of(problem) == "flapping" for problem in gone):
+        title = f"{site} has settled on version {situation.version} of its robots.txt"
+    elif any(kind_of(problem) in FILE_KINDS for problem in gone) and not situation.findings:
+        title = f"{site} is now as expected"
+    else:
+        title = titles.recovery(site, findings_of(gone))
+    if left:
+        still = titles.state(site, remaining, "still")
+        title = (
+            f"{title}, and{still.removeprefix(site)}"
+            if "settled" in title
+            else f"{still}; part of it is mended"
+        )
+    else:
+        title += f", after {roughly(now - condition.since)}"
+    return Decision(
+        EventType.UPDATED if left else EventType.RESOLVED,
+        condition.id,
+        left,
+        worst(remaining) if left else condition.severity,
+        title,
+        condition.since,
+        (*remaining, *situation.findings),
+        (*situation.notes, f"The alert was: {condition.title}."),
+    )
+
+
+def _noted(condition: Condition, left: tuple[Problem, ...], site: str) -> Decision:
+    """Keeps the stored findings true, as when a deciding line moves, for reminders and lists."""
+    severity = worst(findings_of(left)) if left else condition.severity
+    shrunk = left and len(left) < len(condition.problems)
+    title = titles.state(site, findings_of(left), "still") if shrunk else condition.title
+    return Decision(None, condition.id, left, severity, title, condition.since)

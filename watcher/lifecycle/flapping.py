@@ -1,0 +1,51 @@
+"""Telling when a site alternates between meanings, and when it has settled."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from watcher.lifecycle.memory import WINDOW, Memory, Switch
+from watcher.model.report import Finding, Problem, Severity
+from watcher.text import listing
+
+KIND = "flapping"
+
+
+def aged(memory: Memory) -> Memory:
+    """One check on. Flapping ends with the last switch's place in the window."""
+    switches = tuple(replace(each, age=each.age + 1) for each in memory.switches if each.age + 1 < WINDOW)
+    return replace(memory, switches=switches, flapping=memory.flapping if switches else ())
+
+
+def present_meaning(memory: Memory, version: int) -> int:
+    return memory.switches[-1].new if memory.switches else version
+
+
+def earlier_meanings(memory: Memory) -> list[int]:
+    """Those that a change could return to, the likeliest first."""
+    seen = [*(each.old for each in reversed(memory.switches)), *memory.flapping]
+    return [meaning for meaning in dict.fromkeys(seen) if meaning != present_meaning(memory, 0)]
+
+
+def switched(memory: Memory, switch: Switch) -> Memory:
+    switches = (*memory.switches, switch)
+    flapping = set(memory.flapping)
+    # Two returns in a row: A B A B, and also a round of three servers, A B C A B.
+    if len(switches) >= 3 and switch.returned and switches[-2].returned:
+        flapping |= {switches[-2].old, switch.old, switch.new}
+    return replace(memory, switches=switches, flapping=tuple(sorted(flapping)))
+
+
+def is_old_news(memory: Memory, switch: Switch) -> bool:
+    return switch.old in memory.flapping and switch.new in memory.flapping
+
+
+def problem(memory: Memory, problems: Iterable[Problem]) -> Problem:
+    """`problems` are those of all the alternating meanings."""
+    severities = [each.severity for each in memory.switches if is_old_news(memory, each)]
+    severity = max([Severity.INFO, *severities, *(each.finding.severity for each in problems)])
+    names = listing([str(number) for number in memory.flapping], limit=6)
+    message = (
+        f"The file alternates between the rules of versions {names}, as when servers or caches disagree. "
+        f"Crawlers may get any of them. Further switches are not reported until {WINDOW} checks agree."
+    )
+    return Problem(KIND, Finding(KIND, severity, message, details={"versions": list(memory.flapping)}))

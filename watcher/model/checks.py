@@ -1,0 +1,79 @@
+"""A site while it is being checked, and what the check came to."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from watcher.model.fetched import Outcome
+from watcher.model.report import Finding, worst
+
+
+class Lane(IntEnum):
+    """Sites that failed last time share a part of the workers, those awaiting confirmation first."""
+
+    HEALTHY = 0
+    FAILED_ONCE = 1
+    FAILING = 2
+
+
+class Claim(NamedTuple):
+    """All that a check needs to know of its site, as plain as the database gives it: this is the hot path."""
+
+    id: int
+    origin: str
+    revision: int
+    state: str
+    lane: int
+    every_seconds: int | None
+    expect: str
+    key_urls: list[str] | None
+    typed: bool
+    deep: bool
+    condition: str | None
+    needs_baseline: bool
+    judged_by: str | None
+    memory: dict[str, Any] | None
+    last_well_at: datetime | None
+    fetched_in_full_at: datetime | None
+    etag: str | None
+    last_modified: str | None
+    validated_url: str | None
+    address: str | None
+    # The present version, if there is one.
+    version_id: int | None
+    version: int | None
+    version_outcome: str | None
+    version_url: str | None
+    sha256: bytes | None
+    # The last span, if there is one.
+    span_id: int | None
+    span_outcome: str | None
+    span_status: int | None
+    span_last_seen: datetime | None
+    span_grace_seconds: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    site_id: int
+    site: str
+    outcome: Outcome
+    http_status: int | None
+    version: int | None
+    new_version: bool = False
+    baseline: bool = False
+    detail: str = ""  # why the fetch failed
+    findings: tuple[Finding, ...] = ()  # of the change
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "site": self.site,
+            "outcome": self.outcome.value,
+            "http_status": self.http_status,
+            "version": self.version,
+            "changed": self.new_version and not self.baseline,
+            "detail": self.detail or None,
+            "severity": worst(self.findings).value,
+            "findings": [finding.to_dict() for finding in self.findings],
+        }

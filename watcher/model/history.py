@@ -1,0 +1,63 @@
+"""A site's past: the versions of its file, and the spans of time in which each was served."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from watcher.model.fetched import Outcome
+from watcher.model.report import Severity
+from watcher.times import iso
+
+OWN_SOURCE = "watcher"
+GAP = "unobserved"
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """What a site served. A missing file is a version too, with an empty body."""
+
+    number: int  # 0 until it is stored
+    first_seen: datetime
+    outcome: Outcome  # OK or MISSING
+    body: bytes = b""
+    http_status: int | None = None
+    url: str | None = None  # where the last redirect led; None when an import does not say
+    redirects: tuple[str, ...] = ()
+    headers: tuple[tuple[str, str], ...] = ()
+    truncated: bool = False
+    severity: Severity = Severity.NONE  # of the change from the version before it
+    summary: str | None = None  # that change's first finding
+    source: str = OWN_SOURCE
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A run of checks with one result: a version, an outage, or a gap in which nobody looked."""
+
+    first_seen: datetime
+    last_seen: datetime
+    outcome: str  # an Outcome, or GAP
+    checks: int = 0
+    grace_seconds: int = 0  # how long after `last_seen` the result is taken to hold
+    version: int | None = None
+    http_status: int | None = None
+    sha256: str | None = None
+    size: int | None = None
+    severity: Severity = Severity.NONE
+    detail: str | None = None  # an outage's cause, or the summary of a change
+    source: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": self.version,
+            "first_seen": iso(self.first_seen),
+            "last_seen": iso(self.last_seen),
+            "outcome": self.outcome,
+            "http_status": self.http_status,
+            "sha256": self.sha256,
+            "size": self.size,
+            "severity": self.severity.value,
+            "checks": self.checks,
+            "detail": self.detail,
+            "source": self.source,
+        }

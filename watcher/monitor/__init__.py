@@ -1,0 +1,1 @@
+"""Checking sites, raising alerts and delivering them. `watcher check` and the daemon both run this."""

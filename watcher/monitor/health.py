@@ -1,0 +1,183 @@
+"""How the monitor itself is doing."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from watcher.lifecycle import own
+from watcher.model.report import Severity
+from watcher.monitor import presence
+from watcher.settings.values import Settings
+from watcher.store import alerts, channels, deliveries, events, mutes, processes, schedule, sites
+from watcher.store.mutes import Mute
+from watcher.store.processes import Process
+from watcher.text import plural
+from watcher.times import iso, roughly
+
+STUCK = timedelta(minutes=10)  # a delivery that has waited this long is no longer a hiccup
+
+_UNKNOWN = "these settings have no such channel (for an email address, no [smtp] section)"
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelHealth:
+    name: str
+    type: str | None  # None when the settings do not have it
+    waiting: int
+    in_digest: int
+    refused: int
+    stuck: bool
+    last_sent_at: datetime | None
+    failing_since: datetime | None
+    error: str | None
+
+    @property
+    def state(self) -> str:
+        if self.refused:
+            return "refused"
+        if self.waiting:
+            return "failing" if self.failing_since else "waiting"
+        return "ok" if self.last_sent_at else "unused"
+
+    @property
+    def broken(self) -> bool:
+        return bool(self.refused or (self.stuck and self.error))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "type": self.type,
+            "state": self.state,
+            "waiting": self.waiting,
+            "in_digest": self.in_digest,
+            "refused": self.refused,
+            "last_sent_at": _iso(self.last_sent_at),
+            "failing_since": _iso(self.failing_since),
+            "error": self.error,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    now: datetime
+    daemons: tuple[Process, ...]
+    dead_daemons: tuple[Process, ...]  # that did not stop cleanly
+    sites: int
+    overdue_sites: int
+    lag_seconds: float  # of the site that has been due the longest
+    last_check_at: datetime | None
+    open_alerts: dict[Severity, int]
+    offline: bool
+    unrouted_events: int
+    channels: tuple[ChannelHealth, ...]
+    mutes: tuple[Mute, ...]
+
+    @property
+    def troubles(self) -> list[str]:
+        """Empty when it is well."""
+        found = []
+        if self.dead_daemons and not self.daemons:
+            silence = roughly(self.now - max(each.seen_at for each in self.dead_daemons))
+            found.append(f"The daemon is dead or stuck; it was last seen {silence} ago. Start it again.")
+        if self.overdue_sites:
+            step = (
+                "Raise [watch] concurrency or every"
+                if self.daemons
+                else "Run `watcher daemon`, or `watcher check` from cron"
+            )
+            found.append(f"{plural(self.overdue_sites, 'site has', 'sites have')} missed a check. {step}.")
+        if self.offline:
+            found.append("No site can be reached. See to this machine's network.")
+        for each in self.channels:
+            if each.refused:
+                count = plural(each.refused, "delivery", "deliveries")
+                found.append(
+                    f"{each.name} refused {count}: {each.error}. Mend it, then run `watcher channels retry`."
+                )
+            if each.waiting and (each.failing_since or each.stuck):
+                count = plural(each.waiting, "delivery waits", "deliveries wait")
+                found.append(f"{count} for {each.name}: {each.error or 'no process is sending'}.")
+        return found
+
+    @property
+    def advancing(self) -> bool:
+        """Checks and deliveries get done. A receiver's hiccup or refusal does not stop the heartbeat."""
+        return not self.overdue_sites and not any(each.stuck for each in self.channels)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "well": not self.troubles,
+            "troubles": self.troubles,
+            "daemon_alive": bool(self.daemons),
+            "daemons": [
+                {"host": presence.host_name(each), "pid": each.pid, "started_at": iso(each.started_at)}
+                for each in self.daemons
+            ],
+            "sites": self.sites,
+            "overdue_sites": self.overdue_sites,
+            "lag_seconds": round(self.lag_seconds, 1),
+            "last_check_at": _iso(self.last_check_at),
+            "open_alerts": sum(self.open_alerts.values()),
+            "unrouted_events": self.unrouted_events,
+            "waiting_deliveries": sum(each.waiting for each in self.channels),
+            "refused_deliveries": sum(each.refused for each in self.channels),
+            "channels": [each.to_dict() for each in self.channels],
+            "mutes": [{"site": each.site, "tag": each.tag, "until": iso(each.until)} for each in self.mutes],
+        }
+
+
+def health(connection: Connection, settings: Settings, now: datetime) -> Health:
+    daemons = [each for each in processes.listed(connection) if each.daemon]
+    alive = tuple(each for each in daemons if presence.is_alive(each, now))
+    overdue, longest_due = schedule.overdue(connection, settings.watch.every, now)
+    return Health(
+        now,
+        alive,
+        tuple(each for each in daemons if each not in alive),
+        sites.count(connection, sites.Filter()),
+        overdue,
+        (now - longest_due).total_seconds() if longest_due else 0,
+        processes.moment(connection, processes.LAST_CHECK),
+        alerts.count_open(connection),
+        own.find(alerts.own_conditions(connection), own.OFFLINE) is not None,
+        events.count_unrouted(connection),
+        tuple(all_channels(connection, settings, now)),
+        tuple(mute for mute in mutes.listed(connection) if mute.until > now),
+    )
+
+
+def all_channels(connection: Connection, settings: Settings, now: datetime) -> list[ChannelHealth]:
+    """Those in the settings, and any other for which something is unsent."""
+    backlog = deliveries.backlog(connection)
+    names = list(dict.fromkeys([*settings.channels, *sorted(backlog)]))
+    records = channels.records(connection)
+    found = []
+    for name in names:
+        waiting, in_digest, refused, oldest = backlog.get(name, (0, 0, 0, None))
+        channel, record = settings.channel(name), records.get(name, channels.Record())
+        stuck = oldest is not None and now - oldest >= STUCK
+        error = record.error if record.failing_since or refused else None
+        found.append(
+            ChannelHealth(
+                name,
+                channel.type if channel else None,
+                waiting,
+                in_digest,
+                refused,
+                stuck,
+                record.last_sent_at,
+                record.failing_since,
+                error or (None if channel else _UNKNOWN),
+            )
+        )
+    return found
+
+
+def troubled_channels(connection: Connection, settings: Settings, now: datetime) -> list[ChannelHealth]:
+    return [each for each in all_channels(connection, settings, now) if each.refused or each.stuck]
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return iso(moment) if moment else None

@@ -1,0 +1,72 @@
+"""Whether sites that cannot be reached are down, or our own network is."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from watcher.lifecycle import own
+from watcher.lifecycle.decide import State, confirm_failure, is_confirmed
+from watcher.lifecycle.memory import Memory
+from watcher.model.events import Event
+from watcher.monitor.alerting import About, publish
+from watcher.origins import short_name
+from watcher.store import alerts, doubts, processes, schedule, sites
+from watcher.store.doubts import Doubted
+
+_WITNESSES = 3
+
+
+def settle(connection: Connection, now: datetime, *, can_ask_others: bool) -> tuple[list[Event], list[int]]:
+    """The events that came of it, and the sites to look at again now that the network is known to work."""
+    offline = own.find(alerts.own_conditions(connection), own.OFFLINE)
+    seen_at = processes.moment(connection, processes.NETWORK_SEEN)
+    if offline and doubts.any_left(connection) and not (seen_at and seen_at > offline.since):
+        return [], []
+    events = publish(connection, About(), [own.online(offline, now)], now) if offline else []
+
+    doubted = doubts.listed(connection)
+    conditions = alerts.conditions_of(connection, (each.id for each in doubted))
+    states = {
+        each.id: State(
+            short_name(each.origin), memory=Memory.from_dict(each.memory), conditions=conditions[each.id]
+        )
+        for each in doubted
+    }
+    cleared = {each.id for each in doubted if seen_at and seen_at > each.doubted_since}
+    # The network may have come back since they failed, so they get one more look rather than an alert.
+    recheck = [site_id for site_id in cleared if is_confirmed(states[site_id])]
+    doubts.clear(connection, cleared)
+    schedule.make_due(connection, recheck, now)
+
+    left = [each for each in doubted if each.id not in cleared]
+    confirmed = [each for each in left if is_confirmed(states[each.id])]
+    owners = {own.owner_of(each.origin) for each in left}
+    if confirmed and len(owners) > 1:
+        decision = own.offline([each.origin for each in left], min(each.doubted_since for each in left))
+        events += publish(connection, About(), [decision], now)
+    elif confirmed and not (can_ask_others and _ask_others(connection, owners, now)):
+        events += _blame(connection, confirmed, states, now)
+    return events, recheck
+
+
+def _ask_others(connection: Connection, owners: set[str], now: datetime) -> bool:
+    """Checks are spread over the interval, so the answer of an unrelated site may be minutes away."""
+    others = [id_ for id_, origin in doubts.witnesses(connection, 500) if own.owner_of(origin) not in owners]
+    schedule.make_due(connection, others[:_WITNESSES], now)
+    return bool(others)
+
+
+def _blame(
+    connection: Connection, confirmed: Sequence[Doubted], states: dict[int, State], now: datetime
+) -> list[Event]:
+    known = sites.by_id(connection, (each.id for each in confirmed))
+    events = []
+    for each in confirmed:
+        about = About(each.id, each.origin, known[each.id].expect, each.last_well_at)
+        events += publish(
+            connection, about, confirm_failure(states[each.id], now, network_in_doubt=True), now
+        )
+    doubts.clear(connection, known)
+    alerts.note_worst(connection, known)
+    return events

@@ -1,0 +1,122 @@
+"""Turns events into deliveries, or holds them while their site is muted."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from watcher.lifecycle import own
+from watcher.lifecycle.routing import destinations, is_stale, next_digest
+from watcher.model.alerts import Routing
+from watcher.model.events import EventType
+from watcher.model.report import Expect
+from watcher.model.sites import Site, State
+from watcher.settings.values import Settings
+from watcher.store import alerts, deliveries, events, mutes, sites
+from watcher.store.events import Unrouted
+from watcher.store.mutes import Mute
+
+_AT_ONCE = 2000
+
+
+def route(connection: Connection, settings: Settings, now: datetime) -> None:
+    """A process without channels leaves events pending, for the next one that has some."""
+    if not (settings.channels or settings.smtp):
+        return
+    if mutes.any_ended(connection, now):
+        _end_mutes(connection, settings, now)
+    while pending := events.unrouted(
+        connection, Routing.PENDING, _AT_ONCE, notify_only=not settings.channels
+    ):
+        stale = {each.id for each in pending if is_stale(each.event, open_=each.open, now=now)}
+        # A recovery is never too late for a channel that heard of the problem, and goes to no other.
+        stale -= {each.id for each in pending if each.event.type == EventType.RESOLVED}
+        events.mark(connection, stale, Routing.EXPIRED)
+        _deliver(connection, [each for each in pending if each.id not in stale], settings, now)
+
+
+def is_muted(site: Site, active: Sequence[Mute]) -> bool:
+    return any(mute.site_id == site.id or mute.tag in site.tags for mute in active)
+
+
+def _deliver(connection: Connection, unrouted: Sequence[Unrouted], settings: Settings, now: datetime) -> None:
+    known = sites.by_id(connection, {each.site_id for each in unrouted if each.site_id})
+    active = [mute for mute in mutes.listed(connection) if mute.until > now]
+    alert_ids = {id_ for each in unrouted for id_ in (each.event.alert_id or 0, *each.event.resolves)}
+    heard = events.heard(connection, alert_ids)
+    held: set[int] = set()
+    rows: list[dict[str, Any]] = []
+    for each in unrouted:
+        event = each.event
+        if each.site_id and is_muted(known[each.site_id], active):
+            held.add(each.id)
+            continue
+        about = [known[each.site_id]] if each.site_id else _listed_sites(connection, each)
+        told = heard[event.alert_id or 0]
+        inherited = {name: digest for ended in event.resolves for name, digest in heard[ended].items()}
+        for name, digest, only_sites in destinations(event, about, inherited | told, settings):
+            told[name] = digest and told.get(name, True)
+            channel = settings.channel(name)
+            at = next_digest(channel.digest if channel else None, now) if digest else now
+            row = {"event_id": each.id, "channel": name, "site_id": each.site_id, "event_at": event.at}
+            row |= {"severity": event.severity, "only_sites": only_sites, "digest": digest}
+            rows.append(row | {"queued_at": at, "next_attempt_at": at})
+    deliveries.add(connection, rows)
+    events.mark(connection, held, Routing.HELD)
+    events.mark(connection, [each.id for each in unrouted if each.id not in held], Routing.ROUTED)
+    _hurry_earlier(connection, rows, now)
+
+
+def _listed_sites(connection: Connection, unrouted: Unrouted) -> list[Site]:
+    return list(sites.by_origin(connection, own.listed_sites(unrouted.event)).values())
+
+
+def _hurry_earlier(connection: Connection, rows: Sequence[dict[str, Any]], now: datetime) -> None:
+    """A new alert is tried at once, and so must be whatever waits in front of it."""
+    site_ids = defaultdict(set)
+    for row in rows:
+        if not row["digest"]:
+            site_ids[row["channel"]].add(row["site_id"])
+    for channel, ids in site_ids.items():
+        deliveries.reschedule(connection, channel, ids, now)
+
+
+def _end_mutes(connection: Connection, settings: Settings, now: datetime) -> None:
+    listed = mutes.listed(connection)
+    ended = [mute for mute in listed if mute.until <= now]
+    active = [mute for mute in listed if mute.until > now]
+    mutes.erase(connection, [mute.id for mute in ended])
+    released = _release_held(connection, settings, now)
+
+    covered = list(sites.by_id(connection, [mute.site_id for mute in ended if mute.site_id]).values())
+    if tags := tuple(mute.tag for mute in ended if mute.tag):
+        covered += sites.listed(connection, sites.Filter(tags=tags, problems=True))
+    heeded = [
+        site.id
+        for site in covered
+        if site.state == State.WATCHING and site.expect != Expect.ANY and not is_muted(site, active)
+    ]
+    still_open = [each.id for open_ in alerts.conditions_of(connection, heeded).values() for each in open_]
+    alerts.remind(connection, set(still_open) - released, now)
+
+
+def _release_held(connection: Connection, settings: Settings, now: datetime) -> set[int | None]:
+    """Of what was held for sites no longer muted, send what still matters. Gives those alerts' ids."""
+    active = [mute for mute in mutes.listed(connection) if mute.until > now]
+    held = events.unrouted(connection, Routing.HELD, None)
+    known = sites.by_id(connection, {each.site_id for each in held if each.site_id})
+    free = [each for each in held if not is_muted(known[each.site_id or 0], active)]
+    heard = events.heard(
+        connection, {id_ for each in free for id_ in (each.event.alert_id or 0, *each.event.resolves)}
+    )
+
+    def matters(each: Unrouted) -> bool:
+        ends = [each.event.alert_id or 0] if each.event.type == EventType.RESOLVED else each.event.resolves
+        return each.open or any(heard[alert_id] for alert_id in ends)
+
+    events.mark(connection, [each.id for each in free if not matters(each)], Routing.MUTED)
+    news = list(filter(matters, free))
+    _deliver(connection, news, settings, now)
+    return {each.event.alert_id for each in news}

@@ -1,0 +1,1 @@
+"""All SQL. Functions take a connection, so that the use cases own their transactions."""

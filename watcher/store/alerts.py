@@ -1,0 +1,118 @@
+"""Alerts, and the problems that keep them open."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
+
+from watcher.model.alerts import Condition, Decision
+from watcher.model.report import Finding, Problem, Severity
+from watcher.store.columns import chunks
+from watcher.store.tables import alerts, sites
+from watcher.text import visible
+
+OPEN = alerts.c.problems.is_not(None)
+
+
+def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[Condition]]:
+    found: dict[int, list[Condition]] = defaultdict(list)
+    for chunk in chunks(site_ids):
+        for row in connection.execute(
+            select(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).order_by(alerts.c.id)
+        ):
+            found[row.site_id].append(_condition(row))
+    return found
+
+
+def own_conditions(connection: Connection) -> list[Condition]:
+    """Those about the monitor itself."""
+    query = select(alerts).where(OPEN, alerts.c.site_id.is_(None)).order_by(alerts.c.id)
+    return [_condition(row) for row in connection.execute(query)]
+
+
+def store(connection: Connection, site_id: int | None, decision: Decision, remind_at: datetime | None) -> int:
+    """The id of the alert. `remind_at` replaces the old one only when people are told something."""
+    values: dict[str, Any] = {"problems": _packed(decision.problems)}
+    if decision.type or not decision.problems:
+        values["remind_at"] = remind_at
+    if decision.problems or decision.alert_id is None:
+        values |= {"severity": decision.severity, "title": visible(decision.title)}
+    if decision.alert_id is None:
+        values |= {"site_id": site_id, "since": decision.since}
+        return int(connection.execute(insert(alerts).returning(alerts.c.id), values).scalar_one())
+    connection.execute(update(alerts).where(alerts.c.id == decision.alert_id).values(values))
+    return decision.alert_id
+
+
+def note_worst(connection: Connection, site_ids: Iterable[int]) -> None:
+    """Copy each site's worst open condition to its row."""
+    ids = list(site_ids)
+    conditions = conditions_of(connection, ids)
+    rows = []
+    for site_id in ids:
+        findings = [problem.finding for each in conditions[site_id] for problem in each.problems]
+        # At equal severity, what flapping does to the site says more than that it flaps.
+        lead = max(findings, key=lambda finding: (finding.severity, finding.kind != "flapping"), default=None)
+        severity = lead.severity if lead else Severity.NONE
+        rows.append({"site": site_id, "condition": lead and lead.kind, "severity": severity})
+    if rows:
+        connection.execute(update(sites).where(sites.c.id == bindparam("site")), rows)
+
+
+def close_silently(connection: Connection, site_ids: Sequence[int]) -> None:
+    for chunk in chunks(site_ids):
+        connection.execute(
+            update(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).values(problems=None, remind_at=None)
+        )
+        connection.execute(
+            update(sites).where(sites.c.id.in_(chunk)).values(condition=None, severity=Severity.NONE)
+        )
+
+
+def acknowledge(connection: Connection, alert_id: int, now: datetime) -> str | None:
+    """The alert's title, or None when there is no such alert."""
+    first_time = func.coalesce(alerts.c.acknowledged_at, bindparam("now", now, alerts.c.acknowledged_at.type))
+    statement = (
+        update(alerts).where(alerts.c.id == alert_id).values(acknowledged_at=first_time, remind_at=None)
+    )
+    return connection.execute(statement.returning(alerts.c.title)).scalar()
+
+
+def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tuple[int | None, Condition]]:
+    """Each with the id of its site."""
+    query = select(alerts).where(alerts.c.remind_at <= now).order_by(alerts.c.remind_at).limit(limit)
+    return [(row.site_id, _condition(row)) for row in connection.execute(query)]
+
+
+def remind(connection: Connection, alert_ids: Iterable[int], at: datetime | None) -> None:
+    for chunk in chunks(alert_ids):
+        heeded = (alerts.c.acknowledged_at.is_(None), OPEN) if at else ()
+        connection.execute(update(alerts).where(alerts.c.id.in_(chunk), *heeded).values(remind_at=at))
+
+
+def count_open(connection: Connection) -> dict[Severity, int]:
+    query = select(alerts.c.severity, func.count()).where(OPEN).group_by(alerts.c.severity)
+    return dict(connection.execute(query).all())
+
+
+def _packed(problems: Sequence[Problem]) -> list[dict[str, Any]]:
+    """Many problems share one finding, which is written once."""
+    packed: list[dict[str, Any]] = []
+    for problem in problems:
+        finding = problem.finding.to_dict()
+        same = next((each for each in packed if each["finding"] == finding), None)
+        if same:
+            same["keys"].append(problem.key)
+        else:
+            packed.append({"keys": [problem.key], "finding": finding})
+    return packed
+
+
+def _condition(row: Row[Any]) -> Condition:
+    problems: list[Problem] = []
+    for each in row.problems or ():
+        finding = Finding.from_dict(each["finding"])
+        problems += [Problem(key, finding) for key in each["keys"]]
+    return Condition(row.id, tuple(problems), row.severity, row.title, row.since)

@@ -1,0 +1,46 @@
+"""How each channel has fared, and which process serves it."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, or_, select, update
+
+from watcher.store.columns import upsert
+from watcher.store.tables import channels, processes
+
+
+class Record(NamedTuple):
+    hold_until: datetime | None = None
+    last_sent_at: datetime | None = None
+    failing_since: datetime | None = None
+    error: str | None = None
+
+
+def records(connection: Connection, names: Collection[str] | None = None) -> dict[str, Record]:
+    query = select(channels.c.name, *(channels.c[name] for name in Record._fields))
+    if names is not None:
+        query = query.where(channels.c.name.in_(names))
+    return {name: Record(*values) for name, *values in connection.execute(query)}
+
+
+def claim(connection: Connection, name: str, owner: str) -> bool:
+    """A channel's lease lasts as long as its holder's row in `processes`."""
+    connection.execute(upsert(connection, channels).values(name=name).on_conflict_do_nothing())
+    holder = channels.c.lease_owner
+    free = or_(holder.is_(None), holder == owner, holder.not_in(select(processes.c.id)))
+    return bool(
+        connection.execute(
+            update(channels).where(channels.c.name == name, free).values(lease_owner=owner)
+        ).rowcount
+    )
+
+
+def release(connection: Connection, name: str, owner: str) -> None:
+    held = update(channels).where(channels.c.name == name, channels.c.lease_owner == owner)
+    connection.execute(held.values(lease_owner=None))
+
+
+def note(connection: Connection, name: str | None, **values: Any) -> None:
+    """On one channel, or on all."""
+    connection.execute(update(channels).where(*([channels.c.name == name] if name else [])).values(values))

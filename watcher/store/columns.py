@@ -1,0 +1,81 @@
+"""Column types that read the same on SQLite and PostgreSQL, and small aids for queries."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import BigInteger, Connection, Dialect, Integer, SmallInteger, Table, Text, TypeDecorator
+
+from watcher.model.report import Severity
+
+T = TypeVar("T")
+
+# SQLite numbers rows by itself only for a key that is spelled INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_SEVERITIES = tuple(Severity)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Microseconds since 1970 in UTC: small, quick to compare, and free of time zones."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else microseconds(value)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + timedelta(0, 0, value)
+
+
+class Rank(TypeDecorator[Severity]):
+    """A severity as a number, so that SQL can sort by it."""
+
+    impl = SmallInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: Severity | None, dialect: Dialect) -> int | None:
+        return None if value is None else value.rank
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> Severity | None:
+        return None if value is None else _SEVERITIES[value]
+
+
+class Document(TypeDecorator[Any]):
+    """JSON in ASCII, which lets a NUL from a site through PostgreSQL. Anything empty is NULL."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return json.dumps(value, separators=(",", ":")) if value else None
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def chunks(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+    """Databases limit the number of values in one statement."""
+    rest = iter(values)
+    while chunk := list(islice(rest, size)):
+        yield chunk
+
+
+def upsert(connection: Connection, table: Table) -> Any:
+    """An INSERT that takes ON CONFLICT, which both databases spell alike."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)

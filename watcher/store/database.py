@@ -1,0 +1,189 @@
+"""Opening the database, its transactions, and plain words for what goes wrong with it."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from watcher.errors import InputError, WatcherError
+from watcher.store import schema
+
+LOCK_WAIT_SECONDS = 20.0
+
+_WRITER_LOCK = 0x726F626F7473  # any number that no other program on the server is likely to pick
+
+_SQLITE_FAULTS = {
+    "BUSY": "is locked by another program; close that program, or try again",
+    "FULL": "cannot grow, because the disk is full; free some space. Nothing committed is lost",
+    "IOERR": "cannot be read or written; see whether the disk is full or failing. Nothing committed is lost",
+    "READONLY": "is not writable; allow writing to it and its folder, or choose another with --db",
+    "CANTOPEN": "cannot be opened; allow writing to it and its folder, or choose another with --db",
+    "NOTADB": "is corrupt, or not a database; restore it from a backup, or choose another with --db",
+    "CORRUPT": "is corrupt; restore it from a backup, or choose another with --db",
+}
+
+
+class DatabaseError(WatcherError):
+    """The transaction was rolled back, or never began."""
+
+
+def default_path() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("watcher", appauthor=False) / "watcher.db"
+
+
+class Database:
+    def __init__(self, engine: Engine, label: str, path: Path | None) -> None:
+        self.engine = engine
+        self.label = label  # never holds a password
+        self.path = path  # None for PostgreSQL
+
+    @classmethod
+    def open(cls, target: str | None, lock_wait: float = LOCK_WAIT_SECONDS) -> Self:
+        """A path or URL; the database is created and migrated as needed."""
+        place = _locate(target)
+        if isinstance(place, Path):
+            database = cls(_sqlite(place, lock_wait), str(place), place)
+        else:
+            label = place.set(drivername="postgresql").difference_update_query(["password", "sslpassword"])
+            database = cls(_postgresql(place), label.render_as_string(), None)
+        try:
+            database._prepare(lock_wait)
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def _prepare(self, lock_wait: float) -> None:
+        with self.reading() as connection:
+            current = schema.is_current(connection, self.label)
+        # Only now is the file known to be ours, and so ours to change.
+        if self.path:
+            with self._explained():
+                _use_wal(self.engine, lock_wait)
+        if not current:
+            with self.writing() as connection:
+                schema.upgrade(connection)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view, which blocks no writer."""
+        with self._explained(), self.engine.connect() as connection:
+            if self.path:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self, *, shared: bool = False) -> Iterator[Connection]:
+        """One transaction. Writers take turns, so what they read stays true until they commit.
+
+        On PostgreSQL, a `shared` writer runs beside the others, and must lock the rows it relies on.
+        """
+        with self._explained(), self.engine.begin() as connection:
+            if self.path:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif not shared:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = getattr(error, "orig", error)
+            raise DatabaseError(f"the database {self.label} {_fault(cause)}") from error
+
+
+def _fault(error: BaseException) -> str:
+    said = str(error).strip().partition("\n")[0]
+    if isinstance(error, sqlite3.Error):
+        name = getattr(error, "sqlite_errorname", "SQLITE_ERROR").split("_")[1]
+        return _SQLITE_FAULTS.get(name, f"failed ({said}); run `watcher archive verify`")
+    return f"failed ({said}); see that the server runs and that the URL is right"
+
+
+def _locate(target: str | None) -> Path | URL:
+    if not target:
+        return default_path()
+    if not re.match(r"[A-Za-z][\w+.-]*://", target):
+        return Path(target).expanduser().absolute()
+    try:
+        url = make_url(target)
+    except (ArgumentError, ValueError):
+        # The text is not echoed: it may hold a password.
+        raise InputError(
+            "the database URL cannot be read; write it like postgresql://user@host/name"
+        ) from None
+    kind = url.drivername.partition("+")[0]
+    if kind == "sqlite" and url.database and url.database != ":memory:":
+        return Path(url.database).absolute()
+    if kind in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg")
+    raise InputError(f"this {kind} URL is no database for watcher; give a file's path or a postgresql:// URL")
+
+
+def _sqlite(path: Path, lock_wait: float) -> Engine:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DatabaseError(
+            f"the folder of the database {path} cannot be made ({error.strerror}); choose another with --db"
+        ) from None
+    if path.is_dir():
+        raise DatabaseError(f"the database {path} is a folder; name a file, such as {path / 'watcher.db'}")
+    # isolation_level=None leaves BEGIN to us: the driver would put it off until the first write.
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": lock_wait, "isolation_level": None},
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: Any) -> None:
+        for pragma in ("synchronous=FULL", "foreign_keys=ON", "journal_size_limit=16777216"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _use_wal(engine: Engine, lock_wait: float) -> None:
+    # The switch does not wait for a lock, and two processes may well create the database at once.
+    deadline = time.monotonic() + lock_wait
+    with engine.connect() as connection:
+        while True:
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                return
+            except DBAPIError as error:
+                if "BUSY" not in getattr(error.orig, "sqlite_errorname", "") or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+
+def _postgresql(url: URL) -> Engine:
+    # Without these, a server that vanishes would hold a daemon for as long as TCP keeps trying.
+    patience = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 4}
+    try:
+        return create_engine(
+            url,
+            connect_args={name: value for name, value in patience.items() if name not in url.query},
+            pool_pre_ping=True,
+            max_overflow=-1,
+        )
+    except ImportError:
+        raise DatabaseError(
+            "PostgreSQL needs the psycopg driver; install watcher with its extra: pip install '.[postgres]'"
+        ) from None

@@ -1,0 +1,110 @@
+"""The queue of deliveries."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, or_, select, update
+
+from watcher.model.alerts import Delivery, DeliveryState
+from watcher.store.columns import chunks
+from watcher.store.tables import deliveries
+
+_COLUMNS = [deliveries.c[name] for name in Delivery.__slots__]
+_WAITING = deliveries.c.state == DeliveryState.WAITING.value
+# A digest that has never been tried is not late: it waits for its day.
+_OWED = (_WAITING, or_(~deliveries.c.digest, deliveries.c.attempts > 0))
+
+
+def add(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(insert(deliveries).values(state=DeliveryState.WAITING.value), rows)
+
+
+def waiting(connection: Connection, channel: str) -> list[Delivery]:
+    query = select(*_COLUMNS).where(_WAITING, deliveries.c.channel == channel).order_by(deliveries.c.id)
+    return [_delivery(row) for row in connection.execute(query)]
+
+
+def of_events(connection: Connection, event_ids: Iterable[int]) -> dict[int, list[Delivery]]:
+    found = defaultdict(list)
+    for chunk in chunks(event_ids):
+        query = select(deliveries.c.event_id, *_COLUMNS).where(deliveries.c.event_id.in_(chunk))
+        for event_id, *row in connection.execute(query.order_by(deliveries.c.id)):
+            found[event_id].append(_delivery(row))
+    return found
+
+
+def due_channels(connection: Connection, now: datetime) -> list[str]:
+    query = select(deliveries.c.channel).where(_WAITING, deliveries.c.next_attempt_at <= now).distinct()
+    return list(connection.scalars(query))
+
+
+def fix_members(connection: Connection, message_ids: Mapping[int, str]) -> None:
+    rows = [{"delivery": id_, "message_id": message_id} for id_, message_id in message_ids.items()]
+    if rows:
+        connection.execute(update(deliveries).where(deliveries.c.id == bindparam("delivery")), rows)
+
+
+def record_attempt(connection: Connection, ids: Iterable[int], state: DeliveryState, **values: Any) -> None:
+    attempted = update(deliveries).values(state=state.value, attempts=deliveries.c.attempts + 1, **values)
+    for chunk in chunks(ids):
+        connection.execute(attempted.where(deliveries.c.id.in_(chunk), _WAITING))
+
+
+def reschedule(connection: Connection, channel: str, site_ids: Collection[int | None], at: datetime) -> None:
+    """A site's deliveries to a channel go in order, so they share one time for the next attempt."""
+    queue = update(deliveries).where(*_OWED, deliveries.c.channel == channel, ~deliveries.c.digest)
+    for chunk in chunks(site_id for site_id in site_ids if site_id is not None):
+        connection.execute(queue.where(deliveries.c.site_id.in_(chunk)).values(next_attempt_at=at))
+    if None in site_ids:
+        connection.execute(queue.where(deliveries.c.site_id.is_(None)).values(next_attempt_at=at))
+
+
+def hurry(connection: Connection, channel: str | None, now: datetime) -> None:
+    owed = update(deliveries).where(*_OWED, *_of(channel), deliveries.c.next_attempt_at > now)
+    connection.execute(owed.values(next_attempt_at=now))
+
+
+def postpone(connection: Connection, channel: str, queued_before: datetime, until: datetime) -> None:
+    owed = update(deliveries).where(_WAITING, *_of(channel), deliveries.c.queued_at <= queued_before)
+    connection.execute(
+        owed.where(deliveries.c.next_attempt_at <= queued_before).values(next_attempt_at=until)
+    )
+
+
+def retry_refused(connection: Connection, channel: str | None, now: datetime) -> int:
+    refused = update(deliveries).where(deliveries.c.state == DeliveryState.REFUSED.value, *_of(channel))
+    return connection.execute(refused.values(state=DeliveryState.WAITING.value, next_attempt_at=now)).rowcount
+
+
+def discard(connection: Connection, channel: str) -> int:
+    unsent = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
+    statement = update(deliveries).where(unsent, *_of(channel)).values(state=DeliveryState.DISCARDED.value)
+    return connection.execute(statement).rowcount
+
+
+def backlog(connection: Connection) -> dict[str, tuple[int, int, int, datetime | None]]:
+    """Per channel: how many wait, are kept for a digest and were refused; and the oldest wait."""
+    refused = deliveries.c.state == DeliveryState.REFUSED.value
+    query = select(
+        deliveries.c.channel,
+        func.count().filter(*_OWED),
+        func.count().filter(_WAITING, deliveries.c.digest, deliveries.c.attempts == 0),
+        func.count().filter(refused),
+        func.min(deliveries.c.queued_at).filter(*_OWED),
+    )
+    unsent = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
+    rows = connection.execute(query.where(unsent).group_by(deliveries.c.channel))
+    return {name: (owed, kept, turned_down, oldest) for name, owed, kept, turned_down, oldest in rows}
+
+
+def _of(channel: str | None) -> list[ColumnElement[bool]]:
+    return [] if channel is None else [deliveries.c.channel == channel]
+
+
+def _delivery(row: Sequence[Any]) -> Delivery:
+    delivery = Delivery(*row)
+    return replace(delivery, state=DeliveryState(delivery.state))

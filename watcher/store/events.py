@@ -1,0 +1,158 @@
+"""The events of alerts: written once, then routed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, select, update
+
+from watcher.model.alerts import Logged, Routing
+from watcher.model.events import Event, EventType
+from watcher.model.report import Finding, Severity
+from watcher.store import deliveries as delivery_store
+from watcher.store.alerts import OPEN
+from watcher.store.columns import chunks
+from watcher.store.sites import tagged
+from watcher.store.tables import alerts, deliveries, events, sites
+
+_WITH_ALERT = select(events, alerts.c.site_id, OPEN.label("open"), alerts.c.acknowledged_at).join_from(
+    events, alerts
+)
+
+
+class Unrouted(NamedTuple):
+    id: int
+    site_id: int | None
+    open: bool
+    event: Event
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    open: bool = False  # only open alerts, each by its latest news
+    site_id: int | None = None
+    alert_id: int | None = None
+    tags: tuple[str, ...] = ()
+
+    def clauses(self) -> list[ColumnElement[bool]]:
+        clauses: list[ColumnElement[bool]] = []
+        if self.open:
+            later = events.alias()
+            news = (EventType.RAISED.value, EventType.UPDATED.value)
+            outdated = exists().where(
+                later.c.alert_id == events.c.alert_id, later.c.id > events.c.id, later.c.type.in_(news)
+            )
+            clauses += [
+                events.c.alert_id.in_(select(alerts.c.id).where(OPEN).correlate(None)),
+                events.c.type.in_(news),
+                ~outdated,
+            ]
+        if self.site_id is not None:
+            clauses.append(alerts.c.site_id == self.site_id)
+        if self.alert_id is not None:
+            clauses.append(alerts.c.id == self.alert_id)
+        if self.tags:
+            clauses.append(alerts.c.site_id.in_(select(sites.c.id).where(tagged(self.tags))))
+        return clauses
+
+
+def add(connection: Connection, event: Event) -> None:
+    row = {
+        "uuid": event.uuid,
+        "alert_id": event.alert_id,
+        "type": event.type.value,
+        "at": event.at,
+        "routing": Routing.PENDING.value,
+        "data": event.data(),
+    }
+    connection.execute(insert(events), row)
+
+
+def unrouted(
+    connection: Connection, routing: Routing, limit: int | None, *, notify_only: bool = False
+) -> list[Unrouted]:
+    """Oldest first. `notify_only` leaves out the sites that name no recipient of their own."""
+    query = _WITH_ALERT.where(events.c.routing == routing.value).order_by(events.c.id).limit(limit)
+    if notify_only:
+        query = query.join(sites).where(sites.c.notify.is_not(None))
+    return [Unrouted(row.id, row.site_id, row.open, _event(row)) for row in connection.execute(query)]
+
+
+def count_unrouted(connection: Connection) -> int:
+    query = select(func.count()).where(events.c.routing == Routing.PENDING.value)
+    return connection.execute(query).scalar_one()
+
+
+def mark(connection: Connection, ids: Iterable[int], routing: Routing) -> None:
+    for chunk in chunks(ids):
+        connection.execute(update(events).where(events.c.id.in_(chunk)).values(routing=routing.value))
+
+
+def heard(connection: Connection, alert_ids: Iterable[int]) -> dict[int, dict[str, bool]]:
+    """Per alert, the channels that were given any event of it, and whether only in a digest."""
+    found: dict[int, dict[str, bool]] = defaultdict(dict)
+    query = select(events.c.alert_id, deliveries.c.channel, deliveries.c.digest).join_from(events, deliveries)
+    for chunk in chunks(alert_ids):
+        for alert_id, channel, digest in connection.execute(query.where(events.c.alert_id.in_(chunk))):
+            found[alert_id][channel] = digest and found[alert_id].get(channel, True)
+    return found
+
+
+def carried_by(connection: Connection, delivery_ids: Iterable[int]) -> dict[int, tuple[Event, Any, Any]]:
+    """Per delivery: its event, the only sites that its channel may see, and who has accepted it."""
+    query = select(events, deliveries.c.id.label("delivery"), deliveries.c.only_sites, deliveries.c.accepted)
+    return {
+        row.delivery: (_event(row), row.only_sites, row.accepted)
+        for chunk in chunks(delivery_ids)
+        for row in connection.execute(query.join_from(deliveries, events).where(deliveries.c.id.in_(chunk)))
+    }
+
+
+def logged(
+    connection: Connection, which: Filter, *, last: int | None = None, offset: int = 0
+) -> list[Logged]:
+    """Oldest first. `last` and `offset` count back from the newest."""
+    query = (
+        _WITH_ALERT.where(*which.clauses()).order_by(events.c.id.desc()).limit(last).offset(offset or None)
+    )
+    rows = connection.execute(query).all()[::-1]
+    sent = delivery_store.of_events(connection, [row.id for row in rows])
+    return [
+        Logged(
+            row.id,
+            _event(row),
+            Routing(row.routing),
+            bool(row.open),
+            row.acknowledged_at,
+            tuple(sent[row.id]),
+        )
+        for row in rows
+    ]
+
+
+def count(connection: Connection, which: Filter) -> int:
+    query = select(func.count()).select_from(events.join(alerts)).where(*which.clauses())
+    return connection.execute(query).scalar_one()
+
+
+def _event(row: Row[Any]) -> Event:
+    data = row.data
+    return Event(
+        uuid=row.uuid,
+        type=EventType(row.type),
+        at=row.at,
+        alert_id=row.alert_id,
+        site=data["site"],
+        severity=Severity(data["severity"]),
+        title=data["title"],
+        findings=tuple(map(Finding.from_dict, data["findings"])),
+        notes=tuple(data["notes"]),
+        old_version=data["old_version"],
+        new_version=data["new_version"],
+        last_well_at=data["last_well_at"] and datetime.fromisoformat(data["last_well_at"]),
+        duration_seconds=data["duration_seconds"],
+        resolves=tuple(data["resolves"]),
+        command=data["command"],
+    )

@@ -1,0 +1,49 @@
+"""Mutes, each of one site or one tag."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from watcher.store.columns import chunks
+from watcher.store.tables import mutes, sites
+
+
+class Mute(NamedTuple):
+    id: int
+    site_id: int | None
+    site: str | None
+    tag: str | None
+    until: datetime
+
+
+def listed(connection: Connection) -> list[Mute]:
+    query = select(mutes.c.id, mutes.c.site_id, sites.c.origin, mutes.c.tag, mutes.c.until)
+    return [
+        Mute._make(row) for row in connection.execute(query.outerjoin_from(mutes, sites).order_by(mutes.c.id))
+    ]
+
+
+def any_ended(connection: Connection, now: datetime) -> bool:
+    return connection.scalar(select(mutes.c.id).where(mutes.c.until <= now).limit(1)) is not None
+
+
+def put(connection: Connection, site_ids: Collection[int], tags: Collection[str], until: datetime) -> None:
+    erase(
+        connection, [mute.id for mute in listed(connection) if mute.site_id in site_ids or mute.tag in tags]
+    )
+    rows = [{"site_id": site_id, "tag": None} for site_id in site_ids]
+    connection.execute(
+        insert(mutes).values(until=until), [*rows, *({"site_id": None, "tag": tag} for tag in tags)]
+    )
+
+
+def erase(connection: Connection, ids: Iterable[int]) -> None:
+    for chunk in chunks(ids):
+        connection.execute(delete(mutes).where(mutes.c.id.in_(chunk)))
+
+
+def end(connection: Connection, ids: Iterable[int], now: datetime) -> None:
+    for chunk in chunks(ids):
+        connection.execute(update(mutes).where(mutes.c.id.in_(chunk)).values(until=now))

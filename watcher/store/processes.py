@@ -1,0 +1,65 @@
+"""The processes at work on this database, and the marks and counts that they share."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, select
+
+from watcher.store.columns import upsert
+from watcher.store.tables import counters, moments, processes
+
+NETWORK_SEEN = "network_seen"  # when the last request that got an answer was begun
+LAST_CHECK = "last_check"
+LAST_HEARTBEAT = "last_heartbeat"
+
+
+class Process(NamedTuple):
+    id: str
+    daemon: bool
+    host: str
+    pid: int
+    started_at: datetime
+    seen_at: datetime
+
+
+def listed(connection: Connection) -> list[Process]:
+    return [
+        Process._make(row) for row in connection.execute(select(processes).order_by(processes.c.started_at))
+    ]
+
+
+def put(connection: Connection, process: Process) -> None:
+    statement = upsert(connection, processes).values(process._asdict())
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=["id"], set_={"seen_at": process.seen_at})
+    )
+
+
+def erase(connection: Connection, process_id: str) -> None:
+    connection.execute(delete(processes).where(processes.c.id == process_id))
+
+
+def moment(connection: Connection, name: str) -> datetime | None:
+    found: datetime | None = connection.scalar(select(moments.c.at).where(moments.c.name == name))
+    return found
+
+
+def advance(connection: Connection, name: str, at: datetime) -> None:
+    statement = upsert(connection, moments).values(name=name, at=at)
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=["name"], set_={"at": at}, where=moments.c.at < at)
+    )
+
+
+def add_counts(connection: Connection, counts: Mapping[str, int]) -> None:
+    for name, count in sorted(counts.items()):  # one order for all, or two writers could deadlock
+        statement = upsert(connection, counters).values(name=name, count=count)
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=["name"], set_={"count": counters.c.count + count})
+        )
+
+
+def counts(connection: Connection) -> dict[str, int]:
+    """Checks by outcome, since the database was made."""
+    return dict(connection.execute(select(counters)).all())

@@ -1,0 +1,172 @@
+"""Which sites are due, who holds them, and what a check leaves on its site's row."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    func,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
+
+from watcher.model.checks import Claim, Lane
+from watcher.model.sites import State
+from watcher.store.columns import chunks, microseconds
+from watcher.store.sites import tagged
+from watcher.store.tables import bodies, sites, spans, versions
+
+_JOINED: dict[str, ColumnElement[Any]] = {
+    "revision": sites.c.revision + 1,  # as it is once claimed
+    "version": versions.c.number,
+    "version_outcome": versions.c.outcome,
+    "version_url": versions.c.url,
+    "sha256": bodies.c.sha256,
+    "span_outcome": spans.c.outcome,
+    "span_status": spans.c.http_status,
+    "span_last_seen": spans.c.last_seen,
+    "span_grace_seconds": spans.c.grace_seconds,
+}
+_CLAIMS = (
+    select(*(_JOINED[name] if name in _JOINED else sites.c[name] for name in Claim._fields))
+    .select_from(
+        sites.outerjoin(versions, versions.c.id == sites.c.version_id)
+        .outerjoin(bodies, bodies.c.id == versions.c.body_id)
+        .outerjoin(spans, spans.c.id == sites.c.span_id)
+    )
+    .with_for_update(skip_locked=True, of=sites)
+)
+_LANES = [int(lane) for lane in Lane]
+_WATCHING = sites.c.state == State.WATCHING.value
+_IDLE = (sites.c.lease_owner.is_(None), sites.c.next_check_at.is_not(None))
+_FINISH = update(sites).where(sites.c.id == bindparam("site"))
+_EXTEND = update(spans).where(spans.c.id == bindparam("span")).values(checks=spans.c.checks + 1)
+
+
+class Lease(NamedTuple):
+    owner: str
+    until: datetime
+
+
+def due_lanes(connection: Connection, now: datetime) -> list[Lane]:
+    due = select(sites.c.id).where(sites.c.next_check_at <= now)
+    found = connection.execute(select(*(due.where(sites.c.lane == lane).exists() for lane in _LANES))).one()
+    return [lane for lane in Lane if found[lane]]
+
+
+def claim_due(connection: Connection, lane: Lane, limit: int, lease: Lease, now: datetime) -> list[Claim]:
+    query = _CLAIMS.where(sites.c.lane == int(lane), sites.c.next_check_at <= now)
+    return _claim(connection, query.order_by(sites.c.next_check_at).limit(limit), lease)
+
+
+def claim_these(
+    connection: Connection, ids: Collection[int], lease: Lease, now: datetime, *, due: bool
+) -> list[Claim]:
+    """Those of them that nobody else holds."""
+    overdue = sites.c.next_check_at <= now
+    free = overdue if due else or_(sites.c.lease_owner.is_(None), overdue)
+    query = _CLAIMS.where(sites.c.id.in_(ids), sites.c.state != State.REMOVED.value, free)
+    return _claim(connection, query, lease)
+
+
+def _claim(connection: Connection, query: Select[Any], lease: Lease) -> list[Claim]:
+    claims = list(map(Claim._make, connection.execute(query).all()))
+    for chunk in chunks(claims):
+        take = update(sites).values(lease_owner=lease.owner, revision=sites.c.revision + 1)
+        watched = [claim.id for claim in chunk if claim.state == State.WATCHING]
+        connection.execute(take.where(sites.c.id.in_(watched)).values(next_check_at=lease.until))
+        if len(watched) < len(chunk):
+            connection.execute(take.where(sites.c.id.in_({claim.id for claim in chunk} - set(watched))))
+    return claims
+
+
+def still_held(connection: Connection, claims: Iterable[Claim]) -> set[tuple[int, int]]:
+    """The id and revision that each of these sites has now, locked until the transaction ends."""
+    held: set[tuple[int, int]] = set()
+    for chunk in chunks(sorted(claim.id for claim in claims)):
+        query = select(sites.c.id, sites.c.revision).where(
+            sites.c.id.in_(chunk), sites.c.lease_owner.is_not(None)
+        )
+        held.update(
+            (id_, revision)
+            for id_, revision in connection.execute(query.order_by(sites.c.id).with_for_update())
+        )
+    return held
+
+
+def finish(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Each row has `site` and the same columns as the others."""
+    if rows:
+        connection.execute(_FINISH.values(lease_owner=None), rows)
+
+
+def extend_spans(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Each row has `span`, `last_seen` and `grace_seconds`."""
+    if rows:
+        connection.execute(_EXTEND, rows)
+
+
+def release(connection: Connection, owner: str, now: datetime) -> None:
+    held = update(sites).where(sites.c.lease_owner == owner).values(lease_owner=None)
+    connection.execute(held.where(_WATCHING).values(next_check_at=now))
+    connection.execute(held)
+
+
+def wanted(connection: Connection, tags: Collection[str], due_at: datetime | None) -> list[int]:
+    """The ids of a pass, healthy sites first."""
+    query = select(sites.c.id).where(sites.c.lane.in_(_LANES), sites.c.next_check_at.is_not(None))
+    if tags:
+        query = query.where(tagged(tags))
+    if due_at:
+        query = query.where(sites.c.next_check_at <= due_at)
+    return list(connection.scalars(query.order_by(sites.c.lane, sites.c.id)))
+
+
+def existing(connection: Connection, ids: Collection[int]) -> list[int]:
+    return list(
+        connection.scalars(
+            select(sites.c.id).where(sites.c.id.in_(ids), sites.c.state != State.REMOVED.value)
+        )
+    )
+
+
+def make_due(connection: Connection, ids: Iterable[int], now: datetime) -> None:
+    for chunk in chunks(ids):
+        connection.execute(
+            update(sites)
+            .where(sites.c.id.in_(chunk), *_IDLE, sites.c.next_check_at > now)
+            .values(next_check_at=now)
+        )
+
+
+def siblings(
+    connection: Connection,
+    sha256s: Collection[bytes],
+    addresses: Collection[str],
+    unchecked_since: datetime,
+    limit: int,
+) -> list[int]:
+    """Healthy sites that serve one of these bodies, or are served from one of these addresses."""
+    same_body = select(versions.c.id).join(bodies).where(bodies.c.sha256.in_(sha256s))
+    query = select(sites.c.id).where(
+        or_(sites.c.version_id.in_(same_body), sites.c.address.in_(addresses)),
+        sites.c.last_checked_at < unchecked_since,
+        sites.c.memory.is_(None),
+        *_IDLE,
+    )
+    return list(connection.scalars(query.limit(limit)))
+
+
+def overdue(connection: Connection, default_every: int, now: datetime) -> tuple[int, datetime | None]:
+    """How many sites have missed a whole turn, and when the longest-waiting site was due."""
+    turn = func.coalesce(sites.c.every_seconds, default_every) * bindparam("slack", 1_100_000, BigInteger)
+    missed = type_coerce(sites.c.next_check_at, BigInteger) + turn < microseconds(now) - 5_000_000
+    query = select(func.count().filter(missed), func.min(sites.c.next_check_at))
+    return connection.execute(query.where(sites.c.lane.in_(_LANES), sites.c.next_check_at <= now)).one()

@@ -1,0 +1,151 @@
+"""The watchlist's rows."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+
+from watcher.model.report import Expect
+from watcher.model.sites import Site, State
+from watcher.store.columns import chunks
+from watcher.store.tables import site_tags, sites
+
+_COLUMNS = [sites.c[name] for name in Site.__slots__ if name != "tags"]
+
+# Whatever a user changes voids a check in flight, which was judged by what they said before.
+_VOID_LEASE = {"lease_owner": None, "revision": sites.c.revision + 1}
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    tags: tuple[str, ...] = ()  # any of them
+    problems: bool = False  # only those with an open condition, worst first
+    text: str = ""  # part of the origin
+    removed: bool = False  # also those of which only the history is kept
+
+    def clauses(self) -> list[ColumnElement[bool]]:
+        clauses: list[ColumnElement[bool]] = [] if self.removed else [sites.c.state != State.REMOVED.value]
+        if self.tags:
+            clauses.append(tagged(self.tags))
+        if self.problems:
+            clauses += [sites.c.condition.is_not(None), sites.c.state != State.PAUSED.value]
+        if self.text:
+            clauses.append(sites.c.origin.contains(self.text.lower().replace("\0", ""), autoescape=True))
+        return clauses
+
+
+def tagged(tags: Collection[str]) -> ColumnElement[bool]:
+    return sites.c.id.in_(select(site_tags.c.site_id).where(site_tags.c.tag.in_(tags)))
+
+
+def by_origin(connection: Connection, origins: Iterable[str]) -> dict[str, Site]:
+    return {site.origin: site for site in _among(connection, sites.c.origin, origins)}
+
+
+def by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Site]:
+    return {site.id: site for site in _among(connection, sites.c.id, ids)}
+
+
+def listed(
+    connection: Connection, which: Filter, *, limit: int | None = None, offset: int = 0
+) -> Iterator[Site]:
+    """By origin, read in portions."""
+    order = [sites.c.severity.desc(), sites.c.origin] if which.problems else [sites.c.origin]
+    query = select(*_COLUMNS).where(*which.clauses()).order_by(*order).limit(limit).offset(offset or None)
+    for rows in connection.execute(query.execution_options(yield_per=1000)).partitions():
+        yield from _with_tags(connection, rows)
+
+
+def count(connection: Connection, which: Filter) -> int:
+    return connection.execute(select(func.count()).select_from(sites).where(*which.clauses())).scalar_one()
+
+
+def all_tags(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(site_tags.c.tag).distinct().order_by(site_tags.c.tag)))
+
+
+def create(connection: Connection, new: Sequence[Site]) -> list[Site]:
+    """The sites again, with their ids."""
+    created = []
+    for chunk in chunks(new):
+        connection.execute(insert(sites), [{"origin": site.origin, **_values(site)} for site in chunk])
+        found = select(sites.c.origin, sites.c.id).where(sites.c.origin.in_([site.origin for site in chunk]))
+        ids = dict(connection.execute(found).all())
+        created += [replace(site, id=ids[site.origin]) for site in chunk]
+    _add_tags(connection, created)
+    return created
+
+
+def save(connection: Connection, changed: Sequence[Site]) -> None:
+    """Each is judged anew at its next check."""
+    statement = update(sites).where(sites.c.id == bindparam("site")).values(judged_by=None, **_VOID_LEASE)
+    for chunk in chunks(changed):
+        connection.execute(statement, [{"site": site.id, **_values(site)} for site in chunk])
+        connection.execute(delete(site_tags).where(site_tags.c.site_id.in_([site.id for site in chunk])))
+    _add_tags(connection, changed)
+
+
+def set_state(connection: Connection, ids: Iterable[int], state: State, now: datetime) -> None:
+    values: dict[str, Any] = {"state": state.value, "doubted_since": None, **_VOID_LEASE}
+    values["next_check_at"] = now if state == State.WATCHING else None
+    if state == State.REMOVED:
+        values |= {"memory": None, "lane": 0, "needs_baseline": True, "typed": False}
+    for chunk in chunks(ids):
+        connection.execute(update(sites).where(sites.c.id.in_(chunk)).values(values))
+
+
+def erase(connection: Connection, ids: Iterable[int]) -> None:
+    """With their history and alerts."""
+    for chunk in chunks(ids):
+        connection.execute(delete(sites).where(sites.c.id.in_(chunk)))
+
+
+def _values(site: Site) -> dict[str, Any]:
+    return {
+        "state": site.state.value,
+        "every_seconds": site.every_seconds,
+        "expect": site.expect.value,
+        "key_urls": site.key_urls,
+        "notify": site.notify,
+        "deep": site.deep,
+        "probe_as": site.probe_as,
+        "typed": site.typed,
+        "next_check_at": site.next_check_at,
+    }
+
+
+def _add_tags(connection: Connection, changed: Iterable[Site]) -> None:
+    for chunk in chunks({"site_id": site.id, "tag": tag} for site in changed for tag in site.tags):
+        connection.execute(insert(site_tags), chunk)
+
+
+def _among(connection: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> Iterator[Site]:
+    for chunk in chunks(values):
+        yield from _with_tags(
+            connection, connection.execute(select(*_COLUMNS).where(column.in_(chunk))).all()
+        )
+
+
+def _with_tags(connection: Connection, rows: Sequence[Any]) -> Iterator[Site]:
+    tags = defaultdict(list)
+    if rows:
+        query = select(site_tags).where(site_tags.c.site_id.in_([row.id for row in rows]))
+        for site_id, tag in connection.execute(query):
+            tags[site_id].append(tag)
+    for id_, origin, state, every, key_urls, expect, notify, deep, probe_as, *standing in rows:
+        yield Site(
+            id_,
+            origin,
+            State(state),
+            every,
+            tuple(sorted(tags.get(id_, ()))),
+            tuple(key_urls or ()),
+            Expect(expect),
+            tuple(notify or ()),
+            deep,
+            tuple(probe_as or ()),
+            *standing,
+        )

@@ -1,0 +1,234 @@
+"""The schema. A change here needs a revision in migrations/; a test compares the two."""
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from watcher.store.columns import Document, Id, Moment, Rank
+
+REVISION = "0001"
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _belongs_to(table: str) -> ForeignKey:
+    return ForeignKey(f"{table}.id", ondelete="CASCADE")
+
+
+def _partial(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+sites = Table(
+    "sites",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("origin", Text, nullable=False, unique=True),
+    # What the user said.
+    Column("state", Text, nullable=False),
+    Column("every_seconds", Integer),
+    Column("expect", Text, nullable=False),
+    Column("key_urls", Document),
+    Column("notify", Document),
+    Column("deep", Boolean, nullable=False, default=False),
+    Column("probe_as", Document),
+    Column("typed", Boolean, nullable=False, default=False),
+    # The schedule. A claim moves next_check_at to the end of its lease; NULL is never due.
+    Column("lane", SmallInteger, nullable=False, default=0),
+    Column("next_check_at", Moment),
+    Column("lease_owner", Text),
+    Column("revision", Id, nullable=False, default=0),  # a check commits only on the revision it claimed
+    # What the last check left.
+    Column("last_checked_at", Moment),
+    Column("last_well_at", Moment),
+    Column("fetched_in_full_at", Moment),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("validated_url", Text),
+    Column("address", Text),
+    Column("version_id", Id),
+    Column("span_id", Id),
+    Column("needs_baseline", Boolean, nullable=False, default=True),
+    Column("judged_by", Text),  # the policy under which the present version was judged
+    Column("memory", Document),
+    Column("doubted_since", Moment),  # it cannot be reached, and our own network may be why
+    # The worst open condition, copied here so that lists need no join.
+    Column("condition", Text),
+    Column("severity", Rank, nullable=False, server_default="0"),
+    Index(None, "lane", "next_check_at"),
+    Index(None, "state", "origin"),
+    _partial("ix_sites_doubted", "doubted_since", where="doubted_since IS NOT NULL"),
+    _partial("ix_sites_problems", "severity", "origin", where="condition IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+site_tags = Table(
+    "site_tags",
+    metadata,
+    Column("site_id", Id, _belongs_to("sites"), primary_key=True),
+    Column("tag", Text, primary_key=True),
+    Index(None, "tag", "site_id"),
+    sqlite_with_rowid=False,
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("sha256", LargeBinary, nullable=False, unique=True),
+    Column("size", Integer, nullable=False),
+    Column("deflated", LargeBinary, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", Id, _belongs_to("sites"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("first_seen", Moment, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("body_id", Id, ForeignKey("bodies.id"), index=True),
+    Column("http_status", SmallInteger),
+    Column("url", Text),
+    Column("redirects", Document),
+    Column("headers", Document),
+    Column("truncated", Boolean, nullable=False),
+    Column("severity", Rank, nullable=False),
+    Column("summary", Text),
+    Column("source", Text, nullable=False),
+    UniqueConstraint("site_id", "number"),
+    Index(None, "site_id", "first_seen"),
+    _partial("ix_versions_changes", "first_seen", where="summary IS NOT NULL"),
+)
+
+spans = Table(
+    "spans",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", Id, _belongs_to("sites"), nullable=False),
+    Column("version_id", Id, _belongs_to("versions"), index=True),  # NULL for an outage
+    Column("outcome", Text, nullable=False),
+    Column("http_status", SmallInteger),
+    Column("detail", Text),
+    Column("first_seen", Moment, nullable=False),
+    Column("last_seen", Moment, nullable=False),
+    Column("checks", Integer, nullable=False),
+    Column("grace_seconds", Integer, nullable=False),
+    Index(None, "site_id", "first_seen"),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", Id, _belongs_to("sites"), index=True),  # NULL when it is about the monitor
+    Column("severity", Rank, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("since", Moment, nullable=False),
+    Column("problems", Document),  # not NULL while it is open
+    Column("acknowledged_at", Moment),
+    Column("remind_at", Moment),
+    _partial("ix_alerts_open", "site_id", where="problems IS NOT NULL"),
+    _partial("ix_alerts_reminders", "remind_at", where="remind_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("uuid", Text, nullable=False),
+    Column("alert_id", Id, _belongs_to("alerts"), nullable=False, index=True),
+    Column("type", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("routing", Text, nullable=False, index=True),
+    Column("data", Document, nullable=False),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("event_id", Id, _belongs_to("events"), nullable=False, index=True),
+    Column("channel", Text, nullable=False),
+    Column("site_id", Id),
+    Column("event_at", Moment, nullable=False),
+    Column("severity", Rank, nullable=False),
+    Column("only_sites", Document),  # of an event about many sites, those that this channel may see
+    Column("digest", Boolean, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("queued_at", Moment, nullable=False),
+    Column("next_attempt_at", Moment, nullable=False),
+    Column("message_id", Text),
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("accepted", Document),
+    Column("error", Text),
+    Column("sent_at", Moment),
+    Index(None, "state", "next_attempt_at"),
+    Index(None, "state", "channel", "site_id"),
+    sqlite_autoincrement=True,
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("lease_owner", Text),  # one process at a time serves a channel, which keeps its order
+    Column("hold_until", Moment),  # as its receiver asked
+    Column("last_sent_at", Moment),
+    Column("failing_since", Moment),
+    Column("error", Text),
+)
+
+mutes = Table(
+    "mutes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("site_id", Id, _belongs_to("sites"), index=True),
+    Column("tag", Text),
+    Column("until", Moment, nullable=False),
+)
+
+processes = Table(
+    "processes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("daemon", Boolean, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("seen_at", Moment, nullable=False),
+)
+
+moments = Table(
+    "moments",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("count", Id, nullable=False),
+)

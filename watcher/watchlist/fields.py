@@ -1,0 +1,62 @@
+"""Checks what users say about a site, whether it comes from an option, a spreadsheet or the web."""
+
+import re
+from collections.abc import Iterable
+
+from watcher.errors import InputError
+from watcher.origins import parse_key_url
+from watcher.text import shorten, visible
+from watcher.times import parse_duration
+
+MAX_TAG_LENGTH = 64
+MAX_VALUES = 500  # tags, key URLs or recipients of one site
+MAX_KEY_URL_LENGTH = 2048
+
+_SEPARATORS = re.compile(r"[,;|\r\n]")
+_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
+_CHANNEL = re.compile(r"[\w.-]+")
+
+
+def parse_every(text: str) -> int:
+    """0 for `default`, which follows the settings."""
+    return 0 if text.strip().lower() == "default" else parse_duration(text)
+
+
+def parse_tags(values: Iterable[str]) -> tuple[str, ...]:
+    tags = sorted({" ".join(tag.lower().split()) for tag in _split(values)})
+    for tag in tags:
+        if len(tag) > MAX_TAG_LENGTH or visible(tag) != tag:
+            raise InputError(
+                f"{shorten(tag, 40)!r} is not a tag; use up to {MAX_TAG_LENGTH} printable characters"
+            )
+    return _bounded(tags, "tags")
+
+
+def parse_key_urls(values: Iterable[str], site: str) -> tuple[str, ...]:
+    paths = [parse_key_url(value, site) for value in values if value.strip()]
+    if any(len(path) > MAX_KEY_URL_LENGTH for path in paths):
+        raise InputError(
+            f"a key URL is longer than the limit of {MAX_KEY_URL_LENGTH:,} characters; shorten it"
+        )
+    return _bounded(paths, "key URLs")
+
+
+def parse_notify(values: Iterable[str]) -> tuple[str, ...]:
+    names = [name for value in _split(values) for name in value.split()]
+    for name in names:
+        if len(name) > 254 or not (_ADDRESS if "@" in name else _CHANNEL).fullmatch(name):
+            # Not echoed: a webhook's address pasted here would be a secret.
+            shown = "a URL" if "://" in name else repr(shorten(name, 60))
+            raise InputError(f"{shown} cannot be notified; give a channel's name or an email address")
+    return _bounded((name.lower() if "@" in name else name for name in names), "recipients")
+
+
+def _split(values: Iterable[str]) -> list[str]:
+    return [part.strip() for value in values for part in _SEPARATORS.split(value) if part.strip()]
+
+
+def _bounded(values: Iterable[str], noun: str) -> tuple[str, ...]:
+    distinct = tuple(dict.fromkeys(values))
+    if len(distinct) > MAX_VALUES:
+        raise InputError(f"a site can have at most {MAX_VALUES} {noun}; give fewer")
+    return distinct
