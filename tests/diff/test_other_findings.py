@@ -4,6 +4,7 @@ import pytest
 
 from tests.diff.support import STAR, named, of_kind, report, summary
 from watcher.diff.compare import compare
+from watcher.robots.lines import SIZE_LIMIT
 
 OPEN = STAR + "Disallow: /basket\n"
 MAP = "https://example.com/s.xml"
@@ -125,3 +126,10 @@ def test_growing_past_the_limit_drops_the_last_rules():
     padded = STAR + "# padding\n" * 52_000 + "Disallow: /basket\n"
     assert summary(report(OPEN, padded)) == {"size_limit_exceeded": "warning", "paths_unblocked": "warning"}
     assert report(padded, padded + "Disallow: /").findings == ()
+
+
+def test_the_limit_cuts_a_rule_down_to_a_block_of_the_site():
+    padding = "\n" * (SIZE_LIMIT - len(STAR + "Disallow: /"))
+    finding = report(OPEN, STAR + padding + "Disallow: /basket\n").findings[0]
+    assert finding.kind == "site_blocked"
+    assert "Crawlers stop reading in that line" in finding.message

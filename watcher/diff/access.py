@@ -143,6 +143,7 @@ def _explanations(change: Change, crawlers: Sequence[Crawler], effect: Effect) -
     reading = change.new.reading(crawlers[0])
     if effect.cohort.indexed:
         yield causes.tie(old, new, reading)
+    yield causes.cut_off(change.new, new)
     yield causes.cloudflare(change.new, new)
     yield causes.joined_group(reading, new)
     yield causes.orphaned(old, change.new)

@@ -49,6 +49,14 @@ def cloudflare(version: Version, rule: Rule | None) -> str | None:
     return None
 
 
+def cut_off(new: Version, rule: Rule | None) -> str | None:
+    if new.cut_line is None:
+        return None
+    if rule and rule.line == new.cut_line:
+        return "Crawlers stop reading in that line, at 500 KiB, and obey as much of it as they got"
+    return f"Crawlers stop reading in line {new.cut_line}, at 500 KiB, so edits move rules in and out of view"
+
+
 def tie(old: Rule | None, new: Rule | None, reading: Reading) -> str | None:
     """The Disallow is still there, cancelled by an Allow of the same length."""
     tied = old and new and new.allow and len(old.pattern) == len(new.pattern)

@@ -33,6 +33,11 @@ class Version:
         """A page or other data, in which whatever looks like a field is an accident."""
         return self.kind is not BodyKind.TEXT and not self.robots.groups
 
+    @cached_property
+    def cut_line(self) -> int | None:
+        """The line in which crawlers stop reading, if they do."""
+        return len(self.body[: SIZE_LIMIT + 1].splitlines()) if self.robots.truncated else None
+
     def reading(self, crawler: Crawler) -> Reading:
         """Crawlers that obey the same name share one, and with it all that it has worked out."""
         via = obeyed_name(self.robots, crawler)

@@ -27,7 +27,7 @@ def form_findings(change: Change) -> Iterator[Finding]:
         message = sentences(f"The file is now {what}, and {effect}", advice)
         yield Finding("not_a_robots_file", Severity.WARNING, message, details={"body": new.kind.value})
     if new.robots.truncated and not old.robots.truncated and not new.foreign:
-        line = len(new.body[: SIZE_LIMIT + 1].splitlines())
+        line = new.cut_line
         message = (
             f"The file has grown to {len(new.body):,} bytes, and crawlers read only the first 500 KiB: "
             f"it is cut off at line {line}"
