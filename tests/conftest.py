@@ -31,7 +31,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def db_target(tmp_path, monkeypatch):
-    """An empty database, in WATCHER_DB: on the server in WATCHER_TEST_POSTGRES if that is set, else SQLite."""
+    """An empty database in WATCHER_DB: SQLite, unless WATCHER_TEST_POSTGRES names a server."""
     with empty_database(tmp_path) as target:
         monkeypatch.setenv("WATCHER_DB", target)
         yield target

@@ -146,10 +146,10 @@ def test_flapping_is_about_meanings_and_a_third_one_alerts_as_usual(world, site)
     for step in range(8):
         site.serve(b"# %d\n" % step + (OPEN if step % 2 else NO_SITEMAP))
         world.check()
-    assert world.told == [("raised", "sitemap_removed"), ("raised", "flapping")]
+    assert [kind for _, kind in world.told] == ["sitemap_removed", "sitemap_added", "flapping"]
     site.serve(BLOCKED)
     world.check()
-    assert world.told[2:] == [("raised", "site_blocked")]
+    assert world.told[3:] == [("raised", "site_blocked")]
 
 
 def test_a_missing_file_that_alternates_with_an_empty_one_flaps_too(world, make_site):

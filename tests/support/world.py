@@ -60,7 +60,10 @@ class World:
 
     def configure(self, more="", *, channels=True):
         """`more` comes first in the file."""
-        smtp = f'[smtp]\nhost = "127.0.0.1"\nport = {self.mail.port}\nsecurity = "none"\nfrom = "w@example.com"\n'
+        smtp = (
+            f'[smtp]\nhost = "127.0.0.1"\nport = {self.mail.port}\n'
+            'security = "none"\nfrom = "w@example.com"\n'
+        )
         usual = (
             '[channels.mail]\ntype = "email"\nto = ["ops@example.com"]\n'
             f'[channels.hook]\ntype = "webhook"\nurl = "{self.hook.url}"\nsecret = "{self.hook.secret}"\n'

@@ -53,7 +53,7 @@ class OwnFaultError(FetchError):
     """This machine or its proxy failed, which says nothing about the site."""
 
     def __init__(self, detail: str) -> None:
-        super().__init__(Cause.CONNECT, f"the site could not be asked: {detail}")
+        super().__init__(Cause.LOCAL, f"the site could not be asked: {detail}")
 
 
 def status_words(status: int) -> str:

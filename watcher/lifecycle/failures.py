@@ -71,6 +71,9 @@ def problem(memory: Memory, *, network_in_doubt: bool = False) -> Problem:
             f"The site refuses our request for the file: {failure.detail}. This may be aimed at us alone, so "
             "the last rules stand. If Google gets a 401 or 403 too, it crawls as if there were no rules."
         )
+    elif failure.cause == Cause.LOCAL:
+        severity = Severity.CRITICAL
+        message = f"The fault is on the monitor's side, but changes go unseen: {failure.detail}."
     else:
         severity = Severity.CRITICAL
         heading = _HEADINGS.get(failure.cause or Cause.PROTOCOL, "The reply is broken")

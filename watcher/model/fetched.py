@@ -33,6 +33,7 @@ class Cause(StrEnum):
     TLS_EXPIRED = "tls_expired"
     TLS_NAME = "tls_name"
     TLS = "tls"
+    LOCAL = "local"  # our own fault, such as a broken proxy or too many open files
     PROTOCOL = "protocol"  # a malformed, reset, cut-off or undecodable reply
 
 
