@@ -1,0 +1,1 @@
+"""Checks beyond the file: pages, sitemaps, and how a site treats crawlers."""
