@@ -8,6 +8,7 @@ import typer
 
 from watcher.cli import context
 from watcher.cli.output import Json, note, print_json, say
+from watcher.errors import InputError
 from watcher.model.report import Expect
 from watcher.origins import parse_site
 
@@ -43,6 +44,14 @@ def add(
         list[str] | None,
         typer.Option(metavar="CHANNEL|EMAIL", help="Also gets this site's alerts. Repeatable."),
     ] = None,
+    deep: Annotated[
+        bool | None,
+        typer.Option("--deep/--no-deep", help="Also check key pages and sitemaps.", show_default=False),
+    ] = None,
+    probe_as: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CRAWLER", help="Also ask as this crawler. Implies --deep. Repeatable."),
+    ] = None,
     no_fetch: Annotated[bool, typer.Option("--no-fetch", help="Leave the first check for later.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -55,6 +64,9 @@ def add(
     from watcher.model.sites import Entry
     from watcher.watchlist import fields
 
+    probes = None if probe_as is None else fields.parse_probe_as(probe_as, context.settings(ctx).policy)
+    if probes and deep is False:
+        raise InputError("--probe-as is part of the deep checks; leave out --no-deep")
     entries = [
         Entry(
             origin,
@@ -63,6 +75,8 @@ def add(
             key_urls=None if key_urls is None else fields.parse_key_urls(key_urls, origin),
             expect=expect,
             notify=None if notify is None else fields.parse_notify(notify),
+            deep=True if probes else deep,
+            probe_as=probes,
         )
         for origin in dict.fromkeys(map(parse_site, names))
     ]

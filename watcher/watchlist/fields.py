@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 
 from watcher.errors import InputError
+from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.origins import parse_key_url
-from watcher.text import shorten, visible
+from watcher.robots.crawlers import catalogue
+from watcher.text import nearest, shorten, visible
 from watcher.times import parse_duration
 
 MAX_TAG_LENGTH = 64
@@ -49,6 +51,19 @@ def parse_notify(values: Iterable[str]) -> tuple[str, ...]:
             shown = "a URL" if "://" in name else repr(shorten(name, 60))
             raise InputError(f"{shown} cannot be notified; give a channel's name or an email address")
     return _bounded((name.lower() if "@" in name else name for name in names), "recipients")
+
+
+def parse_probe_as(values: Iterable[str], policy: Policy = DEFAULT_POLICY) -> tuple[str, ...]:
+    """Crawlers, as the catalogue spells them."""
+    known, names = catalogue(policy), []
+    for name in _split(values):
+        crawler = known.get(name)
+        if crawler is None or crawler is known.star:
+            guess = nearest(name, (each.name for each in known))
+            step = f"did you mean {guess}?" if guess else "`watcher crawlers` lists them"
+            raise InputError(f"{shorten(name, 60)!r} is not a known crawler; {step}")
+        names.append(crawler.name)
+    return _bounded(names, "crawlers to probe as")
 
 
 def _split(values: Iterable[str]) -> list[str]:
