@@ -1,0 +1,92 @@
+"""The history of many sites at once, without the weight of whole versions."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from watcher.store.bodies import inflate
+from watcher.store.columns import chunks
+from watcher.store.tables import bodies, sites, spans, versions
+
+_BODIES_AT_ONCE = 16  # PostgreSQL's driver holds a whole result, and a body may have 10 MiB
+
+
+class SpanMark(NamedTuple):
+    first_seen: datetime
+    last_seen: datetime
+    grace_seconds: int
+    version: int | None  # None for an outage
+    body_id: int | None  # None for an outage or a missing file
+
+
+class VersionMark(NamedTuple):
+    number: int
+    first_seen: datetime
+    last_seen: datetime
+    body_id: int | None  # None for a missing file
+
+
+def span_marks(
+    connection: Connection, site_ids: Collection[int], since: datetime, until: datetime
+) -> dict[int, list[SpanMark]]:
+    """By site, oldest first: the spans begun by `until`, from the last that had a version by `since`."""
+    earlier = spans.alias()
+    start = (
+        select(earlier.c.first_seen)
+        .where(earlier.c.site_id == sites.c.id, earlier.c.first_seen <= since)
+        .where(earlier.c.version_id.is_not(None))
+        .order_by(earlier.c.first_seen.desc())
+        .limit(1)
+        .scalar_subquery()
+    )
+    columns = (spans.c.first_seen, spans.c.last_seen, spans.c.grace_seconds)
+    query = (
+        select(sites.c.id, *columns, versions.c.number, versions.c.body_id)
+        .join_from(sites, spans, spans.c.site_id == sites.c.id)
+        .outerjoin(versions, spans.c.version_id == versions.c.id)
+        .where(sites.c.id.in_(site_ids), spans.c.first_seen <= until)
+        .where(spans.c.first_seen >= func.coalesce(start, -(2**62)))
+        .order_by(sites.c.id, spans.c.first_seen, spans.c.id)
+    )
+    found = defaultdict(list)
+    for row in connection.execute(query):
+        found[row[0]].append(SpanMark(*row[1:]))
+    return found
+
+
+def version_marks(connection: Connection, site_ids: Collection[int]) -> dict[int, list[VersionMark]]:
+    """By site, oldest first."""
+    last_seen = select(func.max(spans.c.last_seen)).where(spans.c.version_id == versions.c.id)
+    query = (
+        select(
+            versions.c.site_id,
+            versions.c.number,
+            versions.c.first_seen,
+            func.coalesce(last_seen.scalar_subquery(), versions.c.first_seen),
+            versions.c.body_id,
+        )
+        .where(versions.c.site_id.in_(site_ids))
+        .order_by(versions.c.site_id, versions.c.first_seen, versions.c.number)
+    )
+    found = defaultdict(list)
+    for row in connection.execute(query):
+        found[row[0]].append(VersionMark(*row[1:]))
+    return found
+
+
+def read_bodies(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    """A few at a time, each with its id."""
+    for chunk in chunks(sorted(ids), _BODIES_AT_ONCE):
+        query = select(bodies.c.id, bodies.c.deflated).where(bodies.c.id.in_(chunk))
+        for body_id, deflated in connection.execute(query).all():
+            yield body_id, inflate(deflated)
+
+
+def earliest(connection: Connection, site_ids: Iterable[int]) -> datetime | None:
+    """When the history of these sites begins."""
+    query = select(func.min(versions.c.first_seen))
+    found = (connection.scalar(query.where(versions.c.site_id.in_(chunk))) for chunk in chunks(site_ids))
+    return min(filter(None, found), default=None)
