@@ -9,6 +9,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from watcher.lifecycle.conditions import FETCH_KINDS, kind_of, next_reminder
+from watcher.lifecycle.trimming import trimmed
 from watcher.model.alerts import Decision
 from watcher.model.events import Event, EventType
 from watcher.model.report import Expect
@@ -41,6 +42,8 @@ def publish(
         if decision.type is None:
             continue
         lasted = round((now - decision.since).total_seconds())
+        # The sites that an alert about the monitor lists decide its routing, so they are all kept.
+        findings, cut = trimmed(decision.findings) if about.site else (decision.findings, ())
         event = Event(
             str(uuid.uuid4()),
             decision.type,
@@ -49,8 +52,8 @@ def publish(
             about.site,
             decision.severity,
             decision.title,
-            decision.findings,
-            decision.notes,
+            findings,
+            (*decision.notes, *cut),
             about.old_version,
             about.new_version,
             None if decision.type == EventType.RESOLVED else about.last_well_at,

@@ -31,6 +31,7 @@ class ChannelHealth:
     stuck: bool
     last_sent_at: datetime | None
     failing_since: datetime | None
+    failed_at: datetime | None
     error: str | None
 
     @property
@@ -43,7 +44,9 @@ class ChannelHealth:
 
     @property
     def broken(self) -> bool:
-        return bool(self.refused or (self.stuck and self.error))
+        """Old failures prove nothing: the monitor itself may have been stopped since."""
+        lasting = self.failing_since and self.failed_at and self.failed_at - self.failing_since >= STUCK
+        return bool(self.refused or (self.stuck and (lasting or self.type is None)))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -169,6 +172,7 @@ def all_channels(connection: Connection, settings: Settings, now: datetime) -> l
                 stuck,
                 record.last_sent_at,
                 record.failing_since,
+                record.failed_at,
                 error or (None if channel else _UNKNOWN),
             )
         )

@@ -11,7 +11,7 @@ from watcher.lifecycle.memory import Memory
 from watcher.model.events import Event
 from watcher.monitor.alerting import About, publish
 from watcher.origins import short_name
-from watcher.store import alerts, doubts, processes, schedule, sites
+from watcher.store import alerts, channels, deliveries, doubts, processes, schedule, sites
 from watcher.store.doubts import Doubted
 
 _WITNESSES = 3
@@ -23,7 +23,12 @@ def settle(connection: Connection, now: datetime, *, can_ask_others: bool) -> tu
     seen_at = processes.moment(connection, processes.NETWORK_SEEN)
     if offline and doubts.any_left(connection) and not (seen_at and seen_at > offline.since):
         return [], []
-    events = publish(connection, About(), [own.online(offline, now)], now) if offline else []
+    events = []
+    if offline:
+        events += publish(connection, About(), [own.online(offline, now)], now)
+        # The channels were not to blame for failing meanwhile, and need not sit out their back-off.
+        channels.note(connection, None, failing_since=None)
+        deliveries.hurry(connection, None, now)
 
     doubted = doubts.listed(connection)
     conditions = alerts.conditions_of(connection, (each.id for each in doubted))

@@ -91,7 +91,9 @@ def mark(
     if not parcel.message.digest:
         deliveries.reschedule(connection, name, {each.site_id for each in parcel.members}, again)
     held = {"hold_until": now + asked} if asked else {}
-    channels.note(connection, name, error=error, failing_since=record.failing_since or now, **held)
+    channels.note(
+        connection, name, error=error, failed_at=now, failing_since=record.failing_since or now, **held
+    )
 
 
 def hand_back(

@@ -14,6 +14,7 @@ class Record(NamedTuple):
     hold_until: datetime | None = None
     last_sent_at: datetime | None = None
     failing_since: datetime | None = None
+    failed_at: datetime | None = None
     error: str | None = None
 
 

@@ -196,6 +196,7 @@ channels = Table(
     Column("hold_until", Moment),  # as its receiver asked
     Column("last_sent_at", Moment),
     Column("failing_since", Moment),
+    Column("failed_at", Moment),
     Column("error", Text),
 )
 
