@@ -12,13 +12,15 @@ from watcher.errors import NotFoundError
 from watcher.model.history import Span, Version
 from watcher.model.policy import Policy
 from watcher.model.report import Report
-from watcher.model.sites import Site
+from watcher.model.sites import Site, State
 from watcher.origins import short_name
 from watcher.store import history
 from watcher.store.database import Database
 from watcher.text import plural
 from watcher.times import readable
 from watcher.watchlist.sites import require
+
+_YEARS = range(1994, 2100)  # as a REF, each is a version number
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +31,11 @@ class Change:
     report: Report
 
 
-def timeline(database: Database, origin: str) -> list[Span]:
+def timeline(database: Database, origin: str, now: datetime | None = None) -> list[Span]:
+    """With `now`, a silence that still lasts is a gap too."""
     (site,) = require(database, [origin], removed=True)
     with database.reading() as connection:
-        return list(with_gaps(history.spans_of(connection, site.id)))
+        return list(with_gaps(history.spans_of(connection, site.id), now))
 
 
 def version_at(database: Database, origin: str, ref: str, now: datetime) -> Version:
@@ -58,7 +61,8 @@ def caveat(database: Database, origin: str, ref: str, now: datetime) -> str | No
         )
     if last and last[0].version is None:
         return (
-            f"At {readable(moment)} the fetch was failing ({last[0].detail}). "
+            f"At {readable(moment)} the fetch of {short_name(origin)} was failing "
+            f"({last[0].detail or last[0].outcome}). "
             "This is the last version known by then."
         )
     return None
@@ -93,11 +97,11 @@ def _resolve(connection: Connection, site: Site, text: str, now: datetime) -> Ve
     name = short_name(site.origin)
     count, earliest = history.extent(connection, site.id)
     if earliest is None:
-        raise NotFoundError(f"no version of {name} is stored yet; try `watcher check {name}`")
+        command = "add" if site.state == State.REMOVED else "check"
+        raise NotFoundError(f"no version of {name} is stored yet; try `watcher {command} {name}`")
     if isinstance(ref, datetime):
         raise NotFoundError(
             f"what {name} served at {readable(ref)} is unknown; its history begins at {readable(earliest)}"
         )
-    raise NotFoundError(
-        f"{name} has no version {ref}, only {plural(count, 'version')}; see `watcher history {name}`"
-    )
+    step = f"for the end of that year, write {ref}-12" if ref in _YEARS else f"see `watcher history {name}`"
+    raise NotFoundError(f"{name} has no version {ref}, only {plural(count, 'version')}; {step}")

@@ -7,6 +7,7 @@ from watcher.errors import InputError
 from watcher.text import shorten
 from watcher.times import parse_duration
 
+_YEAR = re.compile(r"[0-9]{4}")
 _MONTH = re.compile(r"([0-9]{4})-([0-9]{2})")
 _TIME = re.compile(
     r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -32,9 +33,12 @@ def parse_ref(text: str, now: datetime) -> int | datetime | None:
 
 
 def parse_period(text: str, now: datetime) -> tuple[datetime, datetime]:
-    """The first and last moment of a month, day or time, in UTC unless it has an offset; or of an age."""
+    """The first and last moment of a year, month, day, time or age; in UTC unless it has an offset."""
     written = text.strip().upper()
     try:
+        if _YEAR.fullmatch(written):
+            start = datetime(int(written), 1, 1, tzinfo=UTC)
+            return start, start.replace(year=start.year + 1) - _INSTANT
         if month := _MONTH.fullmatch(written):
             start = datetime(int(month[1]), int(month[2]), 1, tzinfo=UTC)
             return start, (start + timedelta(days=32)).replace(day=1) - _INSTANT

@@ -6,8 +6,9 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from watcher.archive.cells import OPEN, UNKNOWN, Cell, Cells, Judge
@@ -18,12 +19,13 @@ from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import agent_name
 from watcher.spreadsheet import safe_cell
 from watcher.store import past
-from watcher.store.columns import chunks
+from watcher.store.columns import chunks, microseconds
 from watcher.store.database import Database
 from watcher.text import shorten
 from watcher.times import iso
 
-OUTAGE_KEEPS_RULES = timedelta(days=30)  # as long as Google goes on using the last file that it got
+# 30 days, in microseconds: as long as Google goes on using the last file that it got.
+_OUTAGE_KEEPS_RULES = 30 * 86_400 * 1_000_000
 
 PURPOSES = {"ai": tuple(each for each in Purpose if each.startswith("ai-"))} | {
     each.value: (each,) for each in Purpose
@@ -133,13 +135,14 @@ def matrix(
     ordered = sorted(set(moments))
     if not ordered:
         return Matrix(sites, crawlers, ordered, [[] for _ in sites])
+    instants = [microseconds(moment) for moment in ordered]
     judge = Judge(crawlers)
     judged: dict[int | None, Cells] = {None: (OPEN,) * len(crawlers)}
     runs: list[list[Run]] = []
     with database.reading() as connection:
         for chunk in chunks(sites, 100):
             marks = past.span_marks(connection, [site.id for site in chunk], ordered[0], ordered[-1])
-            standing = [list(_standing(marks.get(site.id, []), ordered)) for site in chunk]
+            standing = [_standing(marks.get(site.id, []), instants) for site in chunk]
             wanted = {
                 mark.body_id for found in standing for _, _, mark in found if mark.body_id not in judged
             }
@@ -154,24 +157,20 @@ def matrix(
     return Matrix(sites, crawlers, ordered, runs)
 
 
-def _standing(
-    marks: Sequence[past.SpanMark], moments: Sequence[datetime]
-) -> Iterator[tuple[int, int, past.SpanMark]]:
-    """Each range of indexes into `moments` at which rules are known, with the span that gave them."""
-    starts = [bisect_left(moments, mark.first_seen) for mark in marks]
-    rules = kept_until = None
-    for index, mark in enumerate(marks):
-        end = mark.last_seen + timedelta(seconds=mark.grace_seconds)
-        last = index + 1 == len(marks)
+def _standing(marks: Sequence[past.SpanMark], moments: Sequence[int]) -> list[tuple[int, int, past.SpanMark]]:
+    """Each range of indexes into `moments` at which rules are known, with a span that gave them."""
+    found: list[tuple[int, int, past.SpanMark]] = []
+    rules, kept_until = None, 0
+    for mark, after in zip_longest(marks, marks[1:]):
+        end = min(mark.end, after.start - 1) if after else mark.end
         if mark.version is not None:
-            rules = mark
-            kept_until = (end if last else min(end, marks[index + 1].first_seen)) + OUTAGE_KEEPS_RULES
-        if rules and kept_until:
-            stop = min(
-                bisect_right(moments, min(end, kept_until)), len(moments) if last else starts[index + 1]
-            )
-            if starts[index] < stop:
-                yield starts[index], stop, rules
+            rules, kept_until = mark, end + _OUTAGE_KEEPS_RULES
+        start, stop = bisect_left(moments, mark.start), bisect_right(moments, min(end, kept_until))
+        if rules and start < stop:
+            if found and found[-1][1] == start and found[-1][2].version == rules.version:
+                start = found.pop()[0]
+            found.append((start, stop, rules))
+    return found
 
 
 def choose_crawlers(policy: Policy, names: Iterable[str] = (), purposes: Iterable[str] = ()) -> list[Crawler]:

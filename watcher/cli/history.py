@@ -1,53 +1,74 @@
 """`watcher history`, `show` and `diff`."""
 
 import sys
-from collections.abc import Iterable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from watcher.cli import context
+from watcher.cli.archived import SiteAtRef, note_caveat, site_and_ref
 from watcher.cli.choosing import SiteName
 from watcher.cli.output import COLOURS, Cell, FailOn, Json, note, print_json, print_table, reaches, say
 from watcher.cli.render.formats import Format, OutputFormat, chosen, show_report
-from watcher.errors import InputError
+from watcher.errors import InputError, WatcherError
 from watcher.model.fetched import Outcome
+from watcher.model.history import OWN_SOURCE
+from watcher.model.report import Severity
 from watcher.origins import parse_site, short_name
 from watcher.text import shorten
 from watcher.times import readable
+
+if TYPE_CHECKING:
+    from watcher.archive.folding import Told
 
 app = typer.Typer()
 
 
 @app.command()
-def history(ctx: typer.Context, name: SiteName, as_json: Json = False) -> None:
+def history(
+    ctx: typer.Context,
+    name: SiteName,
+    unfolded: Annotated[bool, typer.Option("--all", help="List each cosmetic edit on its own.")] = False,
+    as_json: Json = False,
+) -> None:
     """Show a site's versions, outages and gaps, oldest first.
 
     Example: watcher history example.com
     """
+    from watcher.archive.folding import folded, told
     from watcher.archive.reading import timeline
 
-    spans = timeline(context.database(ctx), parse_site(name))
+    database, origin = context.database(ctx), parse_site(name)
     if as_json:
-        print_json([span.to_dict() for span in spans])
+        print_json([span.to_dict() for span in timeline(database, origin)])
         return
-    rows: Iterable[list[Cell]] = (
-        [
-            str(span.version or "-"),
-            readable(span.first_seen),
-            readable(span.last_seen),
-            (span.severity.value, COLOURS.get(span.severity)),
-            shorten(span.detail or span.outcome, 100),
-        ]
-        for span in spans
-    )
-    print_table(["Version", "From", "To", "Severity", "What"], rows)
+    spans = timeline(database, origin, context.clock(ctx)())
+    if not spans:
+        say(f"{short_name(origin)} has no history yet: it has never been checked.")
+        return
+    rows = list(told(spans) if unfolded else folded(told(spans)))
+    with_source = any(span.source not in (None, OWN_SOURCE) for span in spans)
+    header = ["VERSION", "FROM (UTC)", "TO (UTC)", "SEVERITY", *["SOURCE"] * with_source, "WHAT"]
+    print_table(header, (_history_row(row, with_source) for row in rows))
+    if len(rows) < len(spans):
+        note("Add --all to list each cosmetic edit.")
+
+
+def _history_row(row: "Told", with_source: bool) -> list[Cell]:
+    first, last = row.first, row.last
+    rated = first.severity != Severity.NONE
+    return [
+        f"{first.version}..{last.version}" if row.edits > 1 else str(first.version or "-"),
+        readable(first.first_seen).removesuffix(" UTC"),
+        readable(last.last_seen).removesuffix(" UTC"),
+        (first.severity.value if rated else "-", COLOURS.get(first.severity)),
+        *[shorten(first.source or "-", 40)] * with_source,
+        (shorten(row.what, 120), None if first.version else "yellow"),
+    ]
 
 
 @app.command()
-def show(
-    ctx: typer.Context, name: Annotated[str, typer.Argument(metavar="SITE[@REF]", show_default=False)]
-) -> None:
+def show(ctx: typer.Context, name: SiteAtRef) -> None:
     """Print a stored file: byte for byte, unless stdout is a terminal.
 
     REF is a version number, a date or time, an age such as 7d, or latest.
@@ -56,11 +77,9 @@ def show(
     """
     from watcher.archive import reading
 
-    site, _, ref = name.rpartition("@") if "@" in name else (name, "", "latest")
-    database, origin, now = context.database(ctx), parse_site(site), context.clock(ctx)()
-    version = reading.version_at(database, origin, ref, now)
-    if caveat := reading.caveat(database, origin, ref, now):
-        note((caveat, "yellow"))
+    origin, ref = site_and_ref(name)
+    version = reading.version_at(context.database(ctx), origin, ref, context.clock(ctx)())
+    note_caveat(ctx, origin, ref)
     if version.outcome == Outcome.MISSING:
         note(f"Version {version.number} is a time without a robots.txt, so there is nothing to print.")
     if version.truncated:
@@ -93,8 +112,8 @@ def diff(
     database, origin, now = context.database(ctx), parse_site(name), context.clock(ctx)()
     old_ref, new_ref = refs[0] if refs else None, refs[1] if len(refs) > 1 else "latest"
     change = reading.change(database, origin, old_ref, new_ref, context.settings(ctx).policy, now)
-    for caveat in filter(None, (reading.caveat(database, origin, ref, now) for ref in refs)):
-        note((caveat, "yellow"))
+    for ref in dict.fromkeys(refs):
+        note_caveat(ctx, origin, ref)
     if change.old is None:
         note(f"{short_name(origin)} has only one version, so there is no change to show.")
     elif shown_as == OutputFormat.TEXT:
@@ -107,3 +126,5 @@ def diff(
         show_report(change.report, shown_as, site=origin)
     if reaches(change.report.severity, fail_on):
         raise typer.Exit(1)
+    if fail_on is not None and any(each.kind == "analysis_incomplete" for each in change.report.findings):
+        raise WatcherError("the comparison is incomplete, so the gate cannot pass; review the edited lines")

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import typer
 
 from watcher.cli import context
+from watcher.cli.archived import note_caveat
 from watcher.cli.output import note
 from watcher.errors import InputError, WatcherError
 from watcher.model.fetched import MAX_BODY_BYTES, Fetched, Outcome
@@ -124,6 +125,7 @@ def _archived(ctx: typer.Context, site: str, ref: str) -> Source:
     from watcher.archive.reading import version_at
 
     version = version_at(context.database(ctx), site, ref, context.clock(ctx)())
+    note_caveat(ctx, site, ref)
     label = f"{short_name(site)}@{version.number} (first seen {readable(version.first_seen)})"
     missing = version.outcome == Outcome.MISSING
     if missing:

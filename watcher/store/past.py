@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import BigInteger, Connection, cast, func, select, type_coerce
 
 from watcher.store.bodies import inflate
 from watcher.store.columns import chunks
@@ -15,9 +15,10 @@ _BODIES_AT_ONCE = 16  # PostgreSQL's driver holds a whole result, and a body may
 
 
 class SpanMark(NamedTuple):
-    first_seen: datetime
-    last_seen: datetime
-    grace_seconds: int
+    """Its times are in microseconds: making datetimes of them would cost more than reading them."""
+
+    start: int
+    end: int  # with its grace
     version: int | None  # None for an outage
     body_id: int | None  # None for an outage or a missing file
 
@@ -42,7 +43,8 @@ def span_marks(
         .limit(1)
         .scalar_subquery()
     )
-    columns = (spans.c.first_seen, spans.c.last_seen, spans.c.grace_seconds)
+    end = type_coerce(spans.c.last_seen, BigInteger) + cast(spans.c.grace_seconds, BigInteger) * 1_000_000
+    columns = (type_coerce(spans.c.first_seen, BigInteger), end)
     query = (
         select(sites.c.id, *columns, versions.c.number, versions.c.body_id)
         .join_from(sites, spans, spans.c.site_id == sites.c.id)
@@ -52,8 +54,8 @@ def span_marks(
         .order_by(sites.c.id, spans.c.first_seen, spans.c.id)
     )
     found = defaultdict(list)
-    for row in connection.execute(query):
-        found[row[0]].append(SpanMark(*row[1:]))
+    for site_id, begun, ended, version, body_id in connection.execute(query).all():
+        found[site_id].append(SpanMark(begun, ended, version, body_id))
     return found
 
 
@@ -90,3 +92,9 @@ def earliest(connection: Connection, site_ids: Iterable[int]) -> datetime | None
     query = select(func.min(versions.c.first_seen))
     found = (connection.scalar(query.where(versions.c.site_id.in_(chunk))) for chunk in chunks(site_ids))
     return min(filter(None, found), default=None)
+
+
+def shared_bodies(connection: Connection) -> set[int]:
+    """The ids of the bodies that more than one site has served."""
+    query = select(versions.c.body_id).where(versions.c.body_id.is_not(None)).group_by(versions.c.body_id)
+    return set(connection.scalars(query.having(func.min(versions.c.site_id) < func.max(versions.c.site_id))))

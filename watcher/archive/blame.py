@@ -1,0 +1,124 @@
+"""Since when each line of a version has stood."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from watcher.archive.reading import version_at
+from watcher.archive.statements import Key, Scope, Statement, scopes, statements
+from watcher.model.history import Version
+from watcher.store import past
+from watcher.store.database import Database
+from watcher.store.past import VersionMark
+from watcher.times import iso
+from watcher.watchlist.sites import require
+
+
+class Later(NamedTuple):
+    """Agents that came under a line after both the line and their own names had appeared."""
+
+    agents: tuple[str, ...]
+    since: VersionMark
+
+
+@dataclass(frozen=True, slots=True)
+class Blamed:
+    statement: Statement
+    since: VersionMark  # it has been in every version from this one, for one of its agents at least
+    first: VersionMark  # the earliest version that had it
+    from_start: bool  # `since` is where the history begins, so the line may well be older
+    later_for: tuple[Later, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "line": self.statement.line,
+            "text": self.statement.text,
+            "field": self.statement.field,
+            "value": self.statement.value,
+            "agents": list(self.statement.under.agents),
+            "since": iso(self.since.first_seen),
+            "since_version": self.since.number,
+            "first_seen": iso(self.first.first_seen),
+            "first_version": self.first.number,
+            "from_start": self.from_start,
+            "later_for": [
+                {"agents": list(agents), "since": iso(since.first_seen), "since_version": since.number}
+                for agents, since in self.later_for
+            ],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Blame:
+    version: Version
+    history_begins: datetime
+    lines: list[Blamed]
+
+
+@dataclass(slots=True)
+class _Trail:
+    """One line, followed backwards. Versions go by their age: 0 is the one that is blamed."""
+
+    statement: Statement
+    unbroken: Scope  # the agents for which it has been in every version so far
+    since: int = 0
+    first: int = 0
+    dropped: list[tuple[Scope, int]] = field(default_factory=list)  # who left `unbroken`, after which age
+
+
+def blame(database: Database, origin: str, ref: str, now: datetime) -> Blame:
+    (site,) = require(database, [origin], removed=True)
+    version = version_at(database, origin, ref, now)
+    trails = [_Trail(each, each.scope) for each in sorted(statements(version.body))]
+    with database.reading() as connection:
+        marks = past.version_marks(connection, [site.id])[site.id]
+        newest_first = marks[[mark.number for mark in marks].index(version.number) :: -1]
+        if trails:
+            _follow(trails, _stated(connection, newest_first[1:]))
+    return Blame(version, marks[0].first_seen, list(_blamed(trails, newest_first)))
+
+
+def _stated(connection: Connection, marks: Sequence[VersionMark]) -> Iterator[dict[Key, Scope]]:
+    for mark in marks:
+        found = dict(past.read_bodies(connection, filter(None, [mark.body_id])))
+        yield scopes(statements(found.get(mark.body_id or 0, b"")))
+
+
+def _follow(trails: Sequence[_Trail], earlier: Iterable[dict[Key, Scope]]) -> None:
+    for age, stated in enumerate(earlier, 1):
+        split = cache(_split)  # the lines of a group share their scopes
+        for trail in trails:
+            scope = stated.get(trail.statement.key, frozenset())
+            if split(trail.statement.scope, scope)[0]:
+                trail.first = age
+            trail.unbroken, lost = split(trail.unbroken, scope)
+            if trail.unbroken:
+                trail.since = age
+                if lost:
+                    trail.dropped.append((lost, age - 1))
+
+
+def _split(agents: Scope, by: Scope) -> tuple[Scope, Scope]:
+    return agents & by, agents - by
+
+
+def _blamed(trails: Sequence[_Trail], marks: Sequence[VersionMark]) -> Iterator[Blamed]:
+    named = {each.statement.key[1]: each for each in trails if each.statement.field == "user-agent"}
+
+    @cache
+    def named_before(agents: Scope, age: int) -> tuple[str, ...]:
+        return tuple(named[name].statement.value for name in sorted(agents) if named[name].since > age)
+
+    for trail in trails:
+        later = (Later(named_before(agents, age), marks[age]) for agents, age in reversed(trail.dropped))
+        yield Blamed(
+            trail.statement,
+            marks[trail.since],
+            marks[trail.first],
+            trail.since == len(marks) - 1,
+            tuple(each for each in later if each.agents),
+        )

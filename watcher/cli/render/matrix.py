@@ -1,0 +1,108 @@
+"""The report as tables, which keep to a screen's width however many crawlers there are."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+
+from watcher.archive.cells import UNKNOWN, Cells
+from watcher.archive.periods import Step, period_name
+from watcher.archive.report import Matrix, Total
+from watcher.cli.output import Cell, print_table, say
+from watcher.origins import short_name
+from watcher.store.columns import chunks
+from watcher.text import listing, plural
+from watcher.times import readable
+
+_MOST_IN_WORDS = 4  # crawlers that get a column each
+_SHARES_ACROSS = 6
+_COLOURS = {"blocked": "red", "partly_blocked": "yellow", "open": "green", "unknown": "bright_black"}
+_COUNTS = ["OPEN", "PARTLY BLOCKED", "BLOCKED"]
+
+
+def print_matrix(found: Matrix, step: Step | None, *, only_totals: bool) -> None:
+    """`step` is None for a single moment."""
+    about = f"{plural(len(found.sites), 'site')} and {plural(len(found.crawlers), 'crawler')}"
+    last = readable(found.moments[-1])
+    say(f"{about} at the end of each {step}, up to {last}" if step else f"{about} at {last}")
+    in_words = len(found.crawlers) <= _MOST_IN_WORDS
+    if not only_totals:
+        _print_sites(found, step, in_words)
+    # For one site and one moment, the totals are where each of many crawlers has a line of its own.
+    if len(found.sites) == 1 and not only_totals:
+        if not step and not in_words:
+            _print_crawlers(found)
+    elif step and len(found.crawlers) > 1:
+        _print_shares(found, step)
+    else:
+        say()
+        say("Number of sites. The share is of those that are known.")
+        header = [(step or "crawler").upper(), *_COUNTS, "(BY NAME)", "UNKNOWN", "SHARE BLOCKED"]
+        print_table(header, (_total_row(total, step) for total in found.totals()))
+
+
+def _print_sites(found: Matrix, step: Step | None, in_words: bool) -> None:
+    names = [crawler.name for crawler in found.crawlers]
+
+    @cache
+    def shown(cells: Cells) -> list[Cell]:
+        if in_words:
+            return [(cell.words, _COLOURS[cell.access]) for cell in cells]
+        if cells[0] == UNKNOWN:
+            return ["-", "-", "-", ("unknown", _COLOURS["unknown"])]
+        count = Counter(cell.access for cell in cells)
+        pairs = zip(names, cells, strict=True)
+        named = [name for name, cell in pairs if cell.access == "blocked" and cell.by_name]
+        return [
+            *(str(count[each]) for each in ("open", "partly_blocked", "blocked")),
+            listing(named, 5) or "-",
+        ]
+
+    def rows() -> Iterator[list[Cell]]:
+        for _, alike in groupby(found.rows(), lambda row: (row.site.id, row.cells)):
+            row = next(alike)
+            when = [period_name(row.at, step)] if step else []
+            yield [short_name(row.site.origin), *when, *shown(row.cells)]
+
+    say()
+    if not in_words:
+        say(f"Number of crawlers. For a column each, give up to {_MOST_IN_WORDS} with --agent, or --csv.")
+    columns = names if in_words else [*_COUNTS, "BLOCKED BY NAME"]
+    print_table(["SITE", *(["FROM"] if step else []), *columns], rows())
+
+
+def _print_crawlers(found: Matrix) -> None:
+    cells = next(found.rows()).cells
+    rows: list[list[Cell]] = [
+        [crawler.name, crawler.purpose.value, (cell.words, _COLOURS[cell.access])]
+        for crawler, cell in zip(found.crawlers, cells, strict=True)
+    ]
+    say()
+    print_table(["CRAWLER", "PURPOSE", "ACCESS"], rows)
+
+
+def _print_shares(found: Matrix, step: Step) -> None:
+    by_moment: Sequence[list[Total]] = list(chunks(found.totals(), len(found.crawlers)))
+    say()
+    say("Share of the known sites that block each crawler.")
+    for block in chunks(range(len(found.crawlers)), _SHARES_ACROSS):
+        if block[0]:
+            say()
+        print_table(
+            [step.upper(), "KNOWN", "UNKNOWN", *(found.crawlers[index].name for index in block)],
+            (
+                [period_name(row[0].at, step), f"{row[0].known:,}", f"{row[0].unknown:,}"]
+                + [_share(row[index]) for index in block]
+                for row in by_moment
+            ),
+        )
+
+
+def _total_row(total: Total, step: Step | None) -> list[Cell]:
+    counts = (total.open, total.partly_blocked, total.blocked, total.blocked_by_name, total.unknown)
+    name = period_name(total.at, step) if step else total.crawler.name
+    return [name, *(f"{count:,}" for count in counts), _share(total)]
+
+
+def _share(total: Total) -> str:
+    return "-" if total.blocked_share is None else f"{total.blocked_share:.1%}"
