@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,36 +11,44 @@ from watcher.cli import context
 from watcher.cli.output import Json, note, print_json, say
 from watcher.errors import InputError
 from watcher.model.report import Expect
-from watcher.origins import parse_site
+from watcher.model.sites import Entry, Site, State
+from watcher.origins import origin_of, parse_site
 
 if TYPE_CHECKING:
     from watcher.model.checks import Checked
-    from watcher.model.sites import Entry, Site
+    from watcher.model.fetched import Fetched
+    from watcher.watchlist.standing import Standing
+    from watcher.watchlist.variants import Variant
 
 app = typer.Typer()
+
+Every = Annotated[
+    str | None, typer.Option(metavar="DURATION", help="How often to check: 90s, 15m, 6h, 1d or default.")
+]
+NewTags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="TAG", help="For routing and filters. Repeatable.")
+]
+Expectation = Annotated[
+    Expect | None,
+    typer.Option(
+        metavar="open|closed|any",
+        case_sensitive=False,
+        help="open (the default), closed for a staging site, or any for someone else's.",
+    ),
+]
+NoFetch = Annotated[bool, typer.Option("--no-fetch", help="Leave the first check for later.")]
 
 
 @app.command()
 def add(
     ctx: typer.Context,
     names: Annotated[list[str], typer.Argument(metavar="SITE...", show_default=False)],
-    every: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="How often to check: 90s, 15m, 6h, 1d or default.")
-    ] = None,
-    tags: Annotated[
-        list[str] | None, typer.Option("--tag", metavar="TAG", help="For routing and filters. Repeatable.")
-    ] = None,
+    every: Every = None,
+    tags: NewTags = None,
     key_urls: Annotated[
         list[str] | None, typer.Option("--key-url", metavar="URL", help="Must stay crawlable. Repeatable.")
     ] = None,
-    expect: Annotated[
-        Expect | None,
-        typer.Option(
-            metavar="open|closed|any",
-            case_sensitive=False,
-            help="open (the default), closed for a staging site, or any for someone else's.",
-        ),
-    ] = None,
+    expect: Expectation = None,
     notify: Annotated[
         list[str] | None,
         typer.Option(metavar="CHANNEL|EMAIL", help="Also gets this site's alerts. Repeatable."),
@@ -52,7 +61,11 @@ def add(
         list[str] | None,
         typer.Option(metavar="CRAWLER", help="Also ask as this crawler. Implies --deep. Repeatable."),
     ] = None,
-    no_fetch: Annotated[bool, typer.Option("--no-fetch", help="Leave the first check for later.")] = False,
+    variants: Annotated[
+        bool,
+        typer.Option("--variants", help="Also watch www, bare host, http and https, where they have a file."),
+    ] = False,
+    no_fetch: NoFetch = False,
     as_json: Json = False,
 ) -> None:
     """Watch sites, and show what crawlers may do there now.
@@ -61,12 +74,15 @@ def add(
 
     Example: watcher add example.com --tag shop --key-url /pricing
     """
-    from watcher.model.sites import Entry
+    from watcher.deep.agents import user_agent
     from watcher.watchlist import fields
 
-    probes = None if probe_as is None else fields.parse_probe_as(probe_as, context.settings(ctx).policy)
+    policy = context.settings(ctx).policy
+    probes = None if probe_as is None else fields.parse_probe_as(probe_as, policy, user_agent)
     if probes and deep is False:
         raise InputError("--probe-as is part of the deep checks; leave out --no-deep")
+    if variants and no_fetch:
+        raise InputError("--variants has to ask each variant for its file; leave out --no-fetch")
     entries = [
         Entry(
             origin,
@@ -80,10 +96,53 @@ def add(
         )
         for origin in dict.fromkeys(map(parse_site, names))
     ]
-    _watch(ctx, entries, fetch=not no_fetch, as_json=as_json)
+    found = _find_variants(ctx, [entry.origin for entry in entries]) if variants else {}
+    _watch(ctx, _with_variants(entries, found), found, fetch=not no_fetch, as_json=as_json)
 
 
-def _watch(ctx: typer.Context, entries: list[Entry], *, fetch: bool, as_json: bool) -> None:
+def _find_variants(ctx: typer.Context, origins: list[str]) -> dict[str, list[Variant]]:
+    import asyncio
+
+    from watcher.fetch import loop
+    from watcher.fetch.fetcher import Fetcher
+    from watcher.store import sites
+    from watcher.watchlist.variants import ask_variants, judge_variants
+
+    settings, database = context.settings(ctx), context.database(ctx)
+
+    async def ask() -> list[dict[str, Fetched]]:
+        async with Fetcher(settings.watch) as fetcher:
+            return await asyncio.gather(*(ask_variants(fetcher, origin, typed=True) for origin in origins))
+
+    answers = loop.run(ask())
+    targets = {origin_of(fetched.url) or "" for each in answers for fetched in each.values()}
+    with database.reading() as connection:
+        known = sites.by_origin(connection, targets)
+    watched = {*origins, *(origin for origin, site in known.items() if site.state == State.WATCHING)}
+    return {
+        origin: judge_variants(each, watched, settings.policy)
+        for origin, each in zip(origins, answers, strict=True)
+    }
+
+
+def _with_variants(entries: list[Entry], found: dict[str, list[Variant]]) -> list[Entry]:
+    from watcher.watchlist.variants import Answer
+
+    by_origin: dict[str, Entry] = {}
+    for entry in entries:
+        own = [each.origin for each in found.get(entry.origin, ()) if each.answer == Answer.OWN_FILE]
+        by_origin |= {origin: replace(entry, origin=origin) for origin in (entry.origin, *own)}
+    return list(by_origin.values())
+
+
+def _watch(
+    ctx: typer.Context,
+    entries: list[Entry],
+    variants: dict[str, list[Variant]],
+    *,
+    fetch: bool,
+    as_json: bool,
+) -> None:
     from watcher.cli import advice
     from watcher.cli.checking import check_sites
     from watcher.cli.render import standing
@@ -103,13 +162,13 @@ def _watch(ctx: typer.Context, entries: list[Entry], *, fetch: bool, as_json: bo
         result = checked.get(site.id)
         stands = standing_of(database, site, settings.policy) if result else None
         if as_json:
-            documents.append(
-                _document(site, settings.watch.every, result) | (stands.to_dict() if stands else {})
-            )
+            documents.append(_document(site, settings.watch.every, result, stands, variants.get(site.origin)))
         else:
             standing.print_site(site, settings.watch.every, added=site.origin in added)
             if result and stands:
                 standing.print_standing(site, result, stands)
+            if site.origin in variants:
+                standing.print_variants(variants[site.origin])
             say()
     if as_json:
         print_json(documents)
@@ -118,5 +177,16 @@ def _watch(ctx: typer.Context, entries: list[Entry], *, fetch: bool, as_json: bo
     advice.after_adding(ctx, watched)
 
 
-def _document(site: Site, default_every: int, result: Checked | None) -> dict[str, Any]:
-    return site.to_dict(default_every) | {"check": result and result.to_dict()}
+def _document(
+    site: Site,
+    default_every: int,
+    result: Checked | None,
+    stands: Standing | None,
+    variants: list[Variant] | None,
+) -> dict[str, Any]:
+    document = site.to_dict(default_every) | {"check": result and result.to_dict()}
+    if stands:
+        document |= stands.to_dict()
+    if variants is not None:
+        document["variants"] = [variant.to_dict() for variant in variants]
+    return document

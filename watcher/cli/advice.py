@@ -1,6 +1,6 @@
 """What a user should know, or nothing will be checked and nobody told."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import typer
 
@@ -16,9 +16,14 @@ _POLITE_SECONDS = 60
 
 
 def after_adding(ctx: typer.Context, sites: Sequence[Site]) -> None:
+    recipients = list(dict.fromkeys(name for site in sites for name in site.notify))
+    after_watching(ctx, recipients, [site.every_seconds for site in sites])
+
+
+def after_watching(ctx: typer.Context, recipients: Sequence[str], intervals: Iterable[int | None]) -> None:
     settings = context.settings(ctx)
-    lines = list(about_recipients(settings, sites))
-    if any((site.every_seconds or settings.watch.every) < _POLITE_SECONDS for site in sites):
+    lines = _about_recipients(settings, recipients)
+    if any((seconds or settings.watch.every) < _POLITE_SECONDS for seconds in intervals):
         lines.append("Caution: checking more often than once a minute is fit only for sites of your own.")
     with context.database(ctx).reading() as connection:
         now = context.clock(ctx)()
@@ -43,8 +48,7 @@ def no_channel(settings: Settings) -> str | None:
     )
 
 
-def about_recipients(settings: Settings, sites: Sequence[Site]) -> list[str]:
-    names = list(dict.fromkeys(name for site in sites for name in site.notify))
+def _about_recipients(settings: Settings, names: Sequence[str]) -> list[str]:
     lines = list(filter(None, [no_channel(settings)]))
     if unknown := [name for name in names if not settings.channel(name)]:
         lines.append(

@@ -9,7 +9,21 @@ from typing import Annotated
 
 import typer
 
-from watcher.cli import adding, alerts, channels, checking, demo, files, history, running, watching
+from watcher.cli import (
+    adding,
+    alerts,
+    archive,
+    channels,
+    checking,
+    demo,
+    files,
+    history,
+    importing,
+    reporting,
+    running,
+    tracing,
+    watching,
+)
 from watcher.cli.context import Invocation, invocation
 from watcher.cli.output import note
 from watcher.errors import WatcherError
@@ -23,7 +37,21 @@ app = typer.Typer(
     rich_markup_mode=None,  # loading Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for family in (demo, adding, watching, checking, running, history, files, alerts, channels):
+for family in (
+    demo,
+    adding,
+    importing,
+    watching,
+    checking,
+    running,
+    history,
+    tracing,
+    reporting,
+    files,
+    archive,
+    alerts,
+    channels,
+):
     app.add_typer(family.app)
 
 _GLOBAL_OPTIONS = ("--db", "--config")

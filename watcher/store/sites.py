@@ -59,6 +59,12 @@ def listed(
         yield from _with_tags(connection, rows)
 
 
+def origins(connection: Connection) -> Iterator[tuple[int, str]]:
+    """The id and origin of every watched or paused site."""
+    query = select(sites.c.id, sites.c.origin).where(*Filter().clauses()).order_by(sites.c.origin)
+    yield from connection.execute(query.execution_options(yield_per=1000))
+
+
 def count(connection: Connection, which: Filter) -> int:
     return connection.execute(select(func.count()).select_from(sites).where(*which.clauses())).scalar_one()
 
@@ -85,6 +91,8 @@ def save(connection: Connection, changed: Sequence[Site]) -> None:
     for chunk in chunks(changed):
         connection.execute(statement, [{"site": site.id, **_values(site)} for site in chunk])
         connection.execute(delete(site_tags).where(site_tags.c.site_id.in_([site.id for site in chunk])))
+        if paused := [site.id for site in chunk if site.state == State.PAUSED]:
+            connection.execute(update(sites).where(sites.c.id.in_(paused)).values(doubted_since=None))
     _add_tags(connection, changed)
 
 

@@ -1,7 +1,8 @@
 """Checks what users say about a site, whether it comes from an option, a spreadsheet or the web."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from watcher.errors import InputError
 from watcher.model.policy import DEFAULT_POLICY, Policy
@@ -14,6 +15,11 @@ MAX_TAG_LENGTH = 64
 MAX_VALUES = 500  # tags, key URLs or recipients of one site
 MAX_KEY_URL_LENGTH = 2048
 
+# A crawler's User-Agent string, if it is known. The deep checks provide it.
+UserAgents = Callable[[str], str | None]
+
+_PACES = {"hourly": "1h", "daily": "1d", "weekly": "1w"}
+_UNIT = re.compile(r"(?<![a-z])(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week)s?(?![a-z])")
 _SEPARATORS = re.compile(r"[,;|\r\n]")
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
 _CHANNEL = re.compile(r"[\w.-]+")
@@ -21,7 +27,12 @@ _CHANNEL = re.compile(r"[\w.-]+")
 
 def parse_every(text: str) -> int:
     """0 for `default`, which follows the settings."""
-    return 0 if text.strip().lower() == "default" else parse_duration(text)
+    written = text.strip().lower()
+    if written == "default":
+        return 0
+    with suppress(InputError):  # the message should quote what was written
+        return parse_duration(_PACES.get(written) or _UNIT.sub(lambda unit: unit[0][0], written[:100]))
+    return parse_duration(shorten(text, 60))
 
 
 def parse_tags(values: Iterable[str]) -> tuple[str, ...]:
@@ -31,7 +42,7 @@ def parse_tags(values: Iterable[str]) -> tuple[str, ...]:
             raise InputError(
                 f"{shorten(tag, 40)!r} is not a tag; use up to {MAX_TAG_LENGTH} printable characters"
             )
-    return _bounded(tags, "tags")
+    return bounded(tags, "tags")
 
 
 def parse_key_urls(values: Iterable[str], site: str) -> tuple[str, ...]:
@@ -40,7 +51,7 @@ def parse_key_urls(values: Iterable[str], site: str) -> tuple[str, ...]:
         raise InputError(
             f"a key URL is longer than the limit of {MAX_KEY_URL_LENGTH:,} characters; shorten it"
         )
-    return _bounded(paths, "key URLs")
+    return bounded(paths, "key URLs")
 
 
 def parse_notify(values: Iterable[str]) -> tuple[str, ...]:
@@ -50,10 +61,12 @@ def parse_notify(values: Iterable[str]) -> tuple[str, ...]:
             # Not echoed: a webhook's address pasted here would be a secret.
             shown = "a URL" if "://" in name else repr(shorten(name, 60))
             raise InputError(f"{shown} cannot be notified; give a channel's name or an email address")
-    return _bounded((name.lower() if "@" in name else name for name in names), "recipients")
+    return bounded((name.lower() if "@" in name else name for name in names), "recipients")
 
 
-def parse_probe_as(values: Iterable[str], policy: Policy = DEFAULT_POLICY) -> tuple[str, ...]:
+def parse_probe_as(
+    values: Iterable[str], policy: Policy = DEFAULT_POLICY, user_agent: UserAgents | None = None
+) -> tuple[str, ...]:
     """Crawlers, as the catalogue spells them."""
     known, names = catalogue(policy), []
     for name in _split(values):
@@ -62,15 +75,20 @@ def parse_probe_as(values: Iterable[str], policy: Policy = DEFAULT_POLICY) -> tu
             guess = nearest(name, (each.name for each in known))
             step = f"did you mean {guess}?" if guess else "`watcher crawlers` lists them"
             raise InputError(f"{shorten(name, 60)!r} is not a known crawler; {step}")
+        if user_agent and not user_agent(crawler.name):
+            usable = [each.name for each in known if user_agent(each.name)]
+            raise InputError(
+                f"no User-Agent is known for {crawler.name}; probe as one of {', '.join(usable)}"
+            )
         names.append(crawler.name)
-    return _bounded(names, "crawlers to probe as")
+    return bounded(names, "crawlers to probe as")
 
 
 def _split(values: Iterable[str]) -> list[str]:
     return [part.strip() for value in values for part in _SEPARATORS.split(value) if part.strip()]
 
 
-def _bounded(values: Iterable[str], noun: str) -> tuple[str, ...]:
+def bounded(values: Iterable[str], noun: str) -> tuple[str, ...]:
     distinct = tuple(dict.fromkeys(values))
     if len(distinct) > MAX_VALUES:
         raise InputError(f"a site can have at most {MAX_VALUES} {noun}; give fewer")

@@ -1,6 +1,6 @@
 """Adding, pausing and removing sites."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 
@@ -30,8 +30,18 @@ def watch(database: Database, entries: Sequence[Entry], now: datetime, *, typed:
         return carry_out(connection, changes)
 
 
-def plan(connection: Connection, entries: Sequence[Entry], now: datetime, *, typed: bool) -> Changes:
-    """What watching these would change. Of two entries for one site, the later counts."""
+def plan(
+    connection: Connection,
+    entries: Sequence[Entry],
+    now: datetime,
+    *,
+    typed: bool,
+    paused: Container[str] | None = None,
+) -> Changes:
+    """What watching these would change. Of two entries for one site, the later counts.
+
+    With `paused`, the origins in it are paused and the other entries resumed.
+    """
     by_origin = {entry.origin: entry for entry in entries}
     known = sites.by_origin(connection, by_origin)
     changes = Changes()
@@ -40,10 +50,12 @@ def plan(connection: Connection, entries: Sequence[Entry], now: datetime, *, typ
         said = {name: value for name in _SAID if (value := getattr(entry, name)) is not None}
         if entry.every_seconds == 0:
             said["every_seconds"] = None
+        rests = old.state == State.PAUSED if paused is None else origin in paused
+        state, due = (State.PAUSED, None) if rests else (State.WATCHING, now)
         if old.state == State.REMOVED:
-            changes.added.append(Site(old.id, origin, typed=typed, next_check_at=now, **said))
-        elif (new := replace(old, typed=old.typed or typed, **said)) != old:
-            changes.updated.append(replace(new, next_check_at=now if old.state == State.WATCHING else None))
+            changes.added.append(Site(old.id, origin, state, typed=typed, next_check_at=due, **said))
+        elif (new := replace(old, state=state, typed=old.typed or typed, **said)) != old:
+            changes.updated.append(replace(new, next_check_at=due))
         else:
             changes.unchanged.append(old)
     return changes

@@ -13,6 +13,7 @@ from watcher.robots.access import Access
 from watcher.text import listing, plural
 from watcher.times import format_duration
 from watcher.watchlist.standing import Standing
+from watcher.watchlist.variants import Answer, Variant
 
 _ACCESS = {
     Access.OPEN: ("Open", "green"),
@@ -20,6 +21,7 @@ _ACCESS = {
     Access.BLOCKED: ("Blocked", "red"),
 }
 _MOST_REMARKS = 5
+_MOST_DIFFERENCES = 3
 
 
 def print_site(site: Site, default_every: int, *, added: bool) -> None:
@@ -29,6 +31,8 @@ def print_site(site: Site, default_every: int, *, added: bool) -> None:
     for label, values in (("tags", site.tags), ("key URLs", site.key_urls), ("notify", site.notify)):
         if values:
             parts.append(f"{label} {listing(values, 6)}")
+    if site.deep:
+        parts.append("deep checks" + (f", probing as {listing(site.probe_as, 6)}" if site.probe_as else ""))
     say(("Watching " if added else "Updated ", "green"), site.origin, f" ({'; '.join(parts)})")
 
 
@@ -58,6 +62,25 @@ def print_standing(site: Site, result: Checked, standing: Standing) -> None:
         say("  ", badge(remark.severity), f" line {remark.line}: {remark.message} {remark.fix}")
     if len(standing.remarks) > _MOST_REMARKS:
         say(f"  More mistakes: watcher lint {short_name(site.origin)}@latest")
+
+
+def print_variants(variants: list[Variant]) -> None:
+    if not variants:
+        say("  It has no variants: its host has no www form, and its port speaks one scheme.")
+    for variant in variants:
+        said = {
+            Answer.OWN_FILE: "has a file of its own, so it is watched too",
+            Answer.REDIRECT: f"redirects to {variant.detail}, which is covered",
+            Answer.NO_FILE: f"has no robots.txt ({variant.detail}), so it was not added",
+            Answer.FAILED: f"gave no file ({variant.detail}), so it was not added",
+        }[variant.answer]
+        agrees = f" It agrees with {variant.compared_with}." if variant.compared_with else ""
+        say(f"  Variant {variant.origin} {said}.", "" if variant.findings else agrees)
+        if variant.findings:
+            say("    ", (f"It disagrees with {variant.compared_with}.", "yellow"), " Coming from there:")
+            for finding in variant.findings[:_MOST_DIFFERENCES]:
+                say("    ", badge(finding.severity), f" {finding.message}")
+            say(f"    In full: watcher compare {variant.compared_with} {variant.origin}")
 
 
 def _print_access(standing: Standing) -> None:

@@ -1,0 +1,185 @@
+"""`watcher import` and `watcher export`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from watcher.cli import context
+from watcher.cli.adding import Every, Expectation, NewTags, NoFetch
+from watcher.cli.choosing import known_tags
+from watcher.cli.output import Json, Tags, note, print_json
+from watcher.cli.progress import Progress, progress_bar
+from watcher.errors import InputError, WatcherError
+from watcher.text import plural
+
+if TYPE_CHECKING:
+    from watcher.watchlist.importing import Imported
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_(
+    ctx: typer.Context,
+    file: Annotated[str, typer.Argument(metavar="FILE", show_default=False)],
+    every: Every = None,
+    tags: NewTags = None,
+    expect: Expectation = None,
+    no_fetch: NoFetch = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
+    sync: Annotated[
+        bool, typer.Option("--sync", help="Also remove every site that the file lacks, keeping its history.")
+    ] = False,
+    skip_invalid: Annotated[
+        bool, typer.Option("--skip-invalid", help="Import the good rows of a file that has bad ones.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Watch the sites in a CSV file, an .xlsx workbook or a plain list. FILE may be - for stdin.
+
+    Columns: site, and optionally every, tags, key_urls, expect, notify, deep, probe_as and paused.
+    --every, --tag and --expect fill what the file leaves out. Importing again updates.
+
+    Example: watcher import clients.csv --tag client --dry-run
+    """
+    from watcher.cli.render import imports
+    from watcher.deep.agents import user_agent
+    from watcher.watchlist import fields
+    from watcher.watchlist.importing import BadRowsError, import_watchlist
+
+    every_seconds = None if every is None else fields.parse_every(every)
+    filling_tags = fields.parse_tags(tags or ()) or None
+    name = "stdin" if file == "-" else file
+    data = _read(file, name)
+    try:
+        with progress_bar("Importing") as progress:
+            result = import_watchlist(
+                context.database(ctx),
+                data,
+                name,
+                context.clock(ctx)(),
+                typed=True,
+                every_seconds=every_seconds,
+                tags=filling_tags,
+                expect=expect,
+                dry_run=dry_run,
+                sync=sync,
+                skip_invalid=skip_invalid,
+                policy=context.settings(ctx).policy,
+                user_agent=user_agent,
+                progress=progress,
+            )
+    except BadRowsError as error:
+        imports.print_bad_rows(error.rows)
+        raise InputError(f"{error.summary}; mend the file, or add --skip-invalid") from None
+    _follow_up(ctx, result, fetch=not no_fetch, as_json=as_json)
+
+
+def _follow_up(ctx: typer.Context, result: Imported, *, fetch: bool, as_json: bool) -> None:
+    from watcher.cli import advice
+    from watcher.cli.checking import check_sites
+    from watcher.cli.render import imports, passes
+    from watcher.model.report import Severity, worst
+    from watcher.monitor.aftermath import aftermath
+    from watcher.monitor.one_pass import Selection
+
+    if not as_json:
+        imports.print_imported(result)
+    check = None
+    if fetch and result.to_check:
+        done = check_sites(ctx, Selection(result.to_check))
+        left = aftermath(context.database(ctx), context.settings(ctx), result.to_check, context.clock(ctx)())
+        if as_json:
+            severities = [worst(each.findings) for each in done.checked.values()]
+            severities += [condition.severity for condition in left.conditions]
+            check = passes.document(done, left, max(severities, default=Severity.NONE))
+        else:
+            imports.print_checks(done, left)
+    if as_json:
+        print_json(result.to_dict() | {"check": check})
+    if result.to_check:
+        advice.after_watching(ctx, sorted(result.recipients), result.intervals)
+
+
+def _read(file: str, name: str) -> bytes:
+    from watcher.watchlist.sheets import MAX_BYTES, refuse_if_large
+
+    if file == "-" and sys.stdin is None:
+        raise InputError("stdin is closed; give a file instead of -")
+    if file == "-" and sys.stdin.isatty():
+        note("Reading from the keyboard; end with Ctrl-D.")
+    try:
+        if file != "-":
+            refuse_if_large(Path(file).stat().st_size, name)
+        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
+            return stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            f"cannot read {name}: {error.strerror}; check the path and its permissions"
+        ) from None
+
+
+@app.command()
+def export(
+    ctx: typer.Context,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here instead of to stdout.")
+    ] = None,
+    tags: Tags = None,
+) -> None:
+    """Write the watchlist as CSV, which `watcher import` reads back.
+
+    Example: watcher export --output watchlist.csv
+    """
+    from watcher.store import sites
+    from watcher.watchlist.importing import export_lines
+
+    database, wanted = context.database(ctx), known_tags(ctx, tags)
+    lines = export_lines(database, wanted)
+    if output is None or str(output) == "-":
+        sys.stdout.buffer.writelines(line.encode() for line in lines)
+        return
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError("an export is CSV, which every spreadsheet opens; end the file's name in .csv")
+    if database.path and output.exists() and output.samefile(database.path):
+        raise InputError(f"{output} is the database itself; name another file")
+    with database.reading() as connection:
+        total = sites.count(connection, sites.Filter(wanted))
+    with progress_bar("Exporting") as progress:
+        try:
+            _write(output, _counted(lines, total, progress))
+        except OSError as error:
+            raise WatcherError(f"cannot write {output}: {error.strerror}; choose another place") from None
+    note(f"Exported {plural(total, 'site')} to {output}.")
+
+
+def _counted(lines: Iterable[str], total: int, progress: Progress) -> Iterator[bytes]:
+    for done, line in enumerate(lines):
+        if done % 1000 == 0:
+            progress(done, total)
+        yield line.encode()
+
+
+def _write(path: Path, lines: Iterable[bytes]) -> None:
+    """An earlier export is replaced only by a whole one."""
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("wb") as stream:
+            stream.writelines(lines)
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with partial.open("wb") as stream:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            stream.writelines(lines)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,89 @@
+"""What the cells of a watchlist mean, and how they are written so as to mean the same again."""
+
+import re
+
+from watcher.errors import InputError
+from watcher.model.report import Expect
+from watcher.model.sites import Site, State
+from watcher.origins import parse_site
+from watcher.text import shorten
+from watcher.times import format_duration
+from watcher.watchlist import fields
+
+COLUMNS = ("site", "every", "tags", "key_urls", "expect", "notify", "deep", "probe_as", "paused")
+
+# Spreadsheets write their truth values in the user's language.
+_YES = frozenset({"yes", "y", "true", "1", "x", "on", "wahr", "vrai", "verdadero", "vero", "waar"})
+_NO = frozenset({"no", "n", "false", "0", "off", "falsch", "faux", "falso", "onwaar"})
+_AROUND_SITE = " '\"<>\u200b\u200e\u200f\u2060\ufeff‘’“”"
+_REMARK = re.compile(r"\s#.*")
+_SECOND_SITE = re.compile(r"[\s,;|]https?://|\s[\w-]+\.\w")
+_KEY_URL_BREAK = re.compile(
+    r"\n|[,;|](?=\s|\Z)|[\s,;|](?=/|https?://)|\s(?=(?:[\w-]+\.)+[\w-]+/)", re.IGNORECASE
+)
+
+
+def read_site(cell: str) -> str:
+    written = _REMARK.sub("", cell).strip().strip(_AROUND_SITE).removeprefix("sc-domain:")
+    if not written:
+        raise InputError("the site is missing; fill it in, or delete the row")
+    origin = parse_site(written)
+    host = origin.partition("://")[2]
+    # In a spreadsheet a lone word is a heading, a total or "n/a" far more often than a host.
+    if "." not in host and ":" not in host and host != "localhost" and "://" not in written:
+        raise InputError(f"{shorten(written, 80)!r} is not a site; write it like example.com")
+    if _SECOND_SITE.search(written):
+        raise InputError("the cell holds more than one site; give each a row of its own")
+    return origin
+
+
+def is_site(cell: str) -> bool:
+    try:
+        return bool(cell and read_site(cell))
+    except InputError:
+        return False
+
+
+def read_expect(cell: str) -> Expect:
+    try:
+        return Expect(cell.lower())
+    except ValueError:
+        raise InputError(f"{shorten(cell, 40)!r} is not an expectation; write open, closed or any") from None
+
+
+def read_flag(cell: str) -> bool:
+    if cell.lower() not in _YES and cell.lower() not in _NO:
+        raise InputError(f"{shorten(cell, 40)!r} is neither yes nor no; write one of them")
+    return cell.lower() in _YES
+
+
+def read_key_urls(cell: str, origin: str) -> tuple[str, ...]:
+    return fields.parse_key_urls(_split_key_urls(cell), origin)
+
+
+def _split_key_urls(cell: str) -> list[str]:
+    """A comma or semicolon may be part of an address, so it separates only before a space or another one."""
+    urls = []
+    for index, part in enumerate(re.split(r"<([^<>\s]+)>", cell)):
+        urls += [part] if index % 2 else [each for each in _KEY_URL_BREAK.split(part) if each.strip(",;| ")]
+    return urls
+
+
+def _written_key_url(path: str, origin: str) -> str:
+    url = origin + path if path.startswith("//") else path  # else its first folder would be read as a host
+    return url if _split_key_urls(url) == [url] else f"<{url}>"
+
+
+def written(site: Site) -> list[str]:
+    """In the order of COLUMNS."""
+    return [
+        site.origin,
+        format_duration(site.every_seconds) if site.every_seconds else "",
+        ", ".join(site.tags),
+        " ".join(_written_key_url(path, site.origin) for path in site.key_urls),
+        site.expect.value,
+        ", ".join(site.notify),
+        "yes" if site.deep else "no",
+        ", ".join(site.probe_as),
+        "yes" if site.state == State.PAUSED else "no",
+    ]

@@ -1,0 +1,171 @@
+"""The watchlist in from a file, and out as CSV."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from watcher.errors import InputError
+from watcher.model.policy import DEFAULT_POLICY, Policy
+from watcher.model.report import Expect
+from watcher.model.sites import Entry, State
+from watcher.spreadsheet import safe_cell
+from watcher.store import sites as stored
+from watcher.store.columns import chunks
+from watcher.store.database import Database
+from watcher.store.sites import Filter
+from watcher.text import plural
+from watcher.watchlist import cells, fields, sites
+from watcher.watchlist.reading import BadRow, Fill, Listing, Progress, read_watchlist
+from watcher.watchlist.sheets import MAX_BYTES
+
+__all__ = ["MAX_BYTES", "BadRow", "BadRowsError", "Imported", "export_lines", "import_watchlist"]
+
+_ROWS_IN_MESSAGE = 10
+
+
+class BadRowsError(InputError):
+    def __init__(self, name: str, rows: Sequence[BadRow]) -> None:
+        self.rows = rows
+        self.summary = f"{name} has {plural(len(rows), 'bad row')}, so nothing was imported"
+        more = f" | and {len(rows) - _ROWS_IN_MESSAGE:,} more" if len(rows) > _ROWS_IN_MESSAGE else ""
+        super().__init__(f"{self.summary}: {' | '.join(map(str, rows[:_ROWS_IN_MESSAGE]))}{more}")
+
+
+@dataclass
+class Imported:
+    dry_run: bool = False
+    added: list[str] = field(default_factory=list)  # origins, as are the next two
+    updated: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    bad_rows: list[BadRow] = field(default_factory=list)  # those that were skipped
+    notes: list[str] = field(default_factory=list)  # on how the file was read
+    to_check: list[int] = field(default_factory=list)  # the ids of new and updated sites, unless paused
+    intervals: set[int | None] = field(default_factory=set)  # of those sites
+    recipients: set[str] = field(default_factory=set)
+
+    def to_dict(self) -> dict[str, Any]:
+        changed = {"added": self.added, "updated": self.updated, "removed": self.removed}
+        return {
+            "dry_run": self.dry_run,
+            **{change: len(origins) for change, origins in changed.items()},
+            "unchanged": self.unchanged,
+            "skipped": len(self.bad_rows),
+            "sites": changed,
+            "bad_rows": [row._asdict() for row in self.bad_rows],
+            "notes": self.notes,
+        }
+
+
+def import_watchlist(
+    database: Database,
+    data: bytes,
+    name: str,
+    now: datetime,
+    *,
+    typed: bool,
+    every_seconds: int | None = None,
+    tags: tuple[str, ...] | None = None,
+    expect: Expect | None = None,
+    dry_run: bool = False,
+    sync: bool = False,
+    skip_invalid: bool = False,
+    policy: Policy = DEFAULT_POLICY,
+    user_agent: fields.UserAgents | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Imported:
+    """Fetches nothing. The whole file is read before anything is written; `name` is for messages.
+
+    `every_seconds`, `tags` and `expect` fill what the file leaves out.
+    """
+    listing = read_watchlist(
+        data, name, Fill(every_seconds, tags, expect), policy=policy, user_agent=user_agent, progress=progress
+    )
+    if listing.bad_rows and not skip_invalid:
+        raise BadRowsError(name, listing.bad_rows)
+    if sync and not listing.entries:
+        raise InputError(f"{name} lists no usable site, so --sync would remove them all; check the file")
+
+    result = Imported(dry_run, bad_rows=listing.bad_rows, notes=listing.notes)
+    done = 0
+    # A transaction for each portion, and none for one that changes nothing: the daemon is never held up.
+    for entries in chunks(listing.entries.values()):
+        with database.reading() as connection:
+            changes = _plan(connection, listing, entries, now, typed)
+        if not dry_run and (changes.added or changes.updated):
+            with database.writing() as connection:
+                changes = sites.carry_out(connection, _plan(connection, listing, entries, now, typed))
+        _count(result, changes)
+        progress(done := done + len(entries), len(listing.entries))
+    if sync:
+        _remove_the_rest(database, listing, now, result)
+    return result
+
+
+def _plan(
+    connection: Connection, listing: Listing, entries: list[Entry], now: datetime, typed: bool
+) -> sites.Changes:
+    if "tags" not in listing.columns and entries[0].tags is not None:
+        # The file says nothing of tags, so those of a watched site are not the import's to take away.
+        known = stored.by_origin(connection, [entry.origin for entry in entries])
+        own = {origin: site.tags for origin, site in known.items() if site.state != State.REMOVED}
+        entries = [
+            replace(entry, tags=fields.parse_tags([*own[entry.origin], *(entry.tags or ())]))
+            if entry.origin in own
+            else entry
+            for entry in entries
+        ]
+    paused = listing.paused if "paused" in listing.columns else None
+    return sites.plan(connection, entries, now, typed=typed, paused=paused)
+
+
+def _count(result: Imported, changes: sites.Changes) -> None:
+    result.added += [site.origin for site in changes.added]
+    result.updated += [site.origin for site in changes.updated]
+    result.unchanged += len(changes.unchanged)
+    for site in (*changes.added, *changes.updated):
+        result.recipients.update(site.notify)
+        result.intervals.add(site.every_seconds)
+        if site.state == State.WATCHING and not result.dry_run:
+            result.to_check.append(site.id)
+
+
+def _remove_the_rest(database: Database, listing: Listing, now: datetime, result: Imported) -> None:
+    skipped = {row.site for row in listing.bad_rows}
+    with database.reading() as connection:
+        lacking = {
+            id_: origin
+            for id_, origin in stored.origins(connection)
+            if origin not in listing.entries and origin not in skipped
+        }
+    if lacking and None in skipped:
+        row = next(each.row for each in listing.bad_rows if each.site is None)
+        result.notes.append(
+            f"The file lacks {plural(len(lacking), 'watched site')}, but none was removed: "
+            f"row {row} may be meant for one. Mend or delete the rows whose site cannot be read."
+        )
+        return
+    result.removed = list(lacking.values())
+    for ids in () if result.dry_run else chunks(lacking):
+        with database.writing() as connection:
+            sites.stop_watching(connection, ids, now)
+
+
+class _Line:
+    """Lets a CSV writer return its line instead of storing it."""
+
+    def write(self, line: str) -> str:
+        return line
+
+
+def export_lines(database: Database, tags: tuple[str, ...] = ()) -> Iterator[str]:
+    """The header, then a line for each site with any of the tags. Lines include their ends."""
+    writer = csv.writer(_Line(), lineterminator="\n")
+    yield writer.writerow(cells.COLUMNS)
+    with database.reading() as connection:
+        for site in stored.listed(connection, Filter(tags)):
+            yield writer.writerow(map(safe_cell, cells.written(site)))

@@ -1,0 +1,176 @@
+"""Finds the table in a file: its separator or sheet, its header, and what each column holds."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from watcher.errors import InputError
+from watcher.text import listing, shorten
+from watcher.watchlist import cells, fields
+from watcher.watchlist.sheets import MAX_COLUMNS, Row, Sheet
+
+SAMPLE_ROWS = 100
+LISTS = ("tags", "key_urls", "notify", "probe_as")
+
+# The likeliest first. `email` is no name for notify: a client's address must not get alerts unasked.
+_NAMES = {
+    "site": "site origin url website domain host hostname domainname homepage webaddress address property",
+    "every": "every interval frequency checkevery checkinterval",
+    "tags": "tag label",
+    "key_urls": "keyurl keypage keypath",
+    "expect": "expect expected expectation",
+    "notify": "notify",
+    "deep": "deep deepcheck",
+    "probe_as": "probea",
+    "paused": "paused",
+}
+_COLUMN_OF = {name: column for column, names in _NAMES.items() for name in names.split()}
+_SITE_NAMES = _NAMES["site"].split()
+_SITE_WORD = re.compile(r"(?<![a-z])(?:(?:web)?site|url|domain|host(?:name)?)s?(?![a-z])")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    sheet: Sheet
+    columns: dict[str, list[int]]  # only a list can be spread over several
+    header: Row | None
+    sites: int  # how many rows of the sample have one
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def site_column(self) -> int:
+        return self.columns["site"][0]
+
+    def repeats_header(self, row: Row) -> bool:
+        """As in files that were joined together."""
+        return bool(self.header) and column_named(cell_at(row, self.site_column)) == "site"
+
+
+def cell_at(row: Row, index: int) -> str:
+    return row.cells[index] if index < len(row.cells) else ""
+
+
+def column_named(heading: str) -> str | None:
+    name = _plain(heading)
+    return _COLUMN_OF.get(name) or _COLUMN_OF.get(name.removesuffix("s"))
+
+
+def _plain(heading: str) -> str:
+    """`Key URLs (optional)` and `key_urls` are one name, and so are `Tag 1` and `Tag 2`."""
+    return re.sub(r"\([^()]*\)|[\W\d_]", "", heading[:100].lower())
+
+
+def find_layout(sheets: Sequence[Sheet], name: str) -> Layout:
+    samples = [(sheet, _sample(sheet)) for sheet in sheets]
+    found = [
+        (layout, sample)
+        for sheet, sample in samples
+        if (layout := _with_header(sheet, sample) or _without_header(sheet, sample))
+    ]
+    if not found:
+        if not any(row for sheet in sheets for row in islice(sheet.rows(), 1)):
+            raise InputError(f"{name} is empty; list one site in each row")
+        raise InputError(
+            f"no column of sites was found in {name}; list one site in each row, under the header `site`"
+        )
+    if sheets[0].title is None:
+        return max(found, key=lambda each: _fit(*each))[0]
+    layout = max((each for each, _ in found), key=lambda each: (each.sites > 0, bool(each.header)))
+    if others := [repr(each.sheet.title) for each, _ in found if each is not layout and each.sites]:
+        layout.notes.append(f"Only the sheet {layout.sheet.title!r} was read, not {listing(others)}.")
+    return layout
+
+
+def _sample(sheet: Sheet) -> list[Row]:
+    rows = []
+    with suppress(InputError):  # it is raised again if this is the way to read the file
+        for row in islice(sheet.rows(), SAMPLE_ROWS):
+            rows.append(Row(row.number, [cell[:4096] for cell in row.cells[:MAX_COLUMNS]]))
+    return rows
+
+
+def _fit(layout: Layout, sample: list[Row]) -> tuple[int, ...]:
+    """How well a separator explains a text."""
+    named = len(layout.columns) - 1 if layout.header else 0
+    return named, layout.sites, len(layout.columns), sum(len(row.cells) > 1 for row in sample)
+
+
+def _with_header(sheet: Sheet, sample: list[Row]) -> Layout | None:
+    with_sites = [{index for index, cell in enumerate(row.cells) if cells.is_site(cell)} for row in sample]
+    first_site = next((place for place, found in enumerate(with_sites) if found), len(sample))
+    candidates = []
+    for place, row in enumerate(sample):
+        named = [column_named(cell) for cell in row.cells]
+        others: dict[str, list[int]] = {}
+        for index, column in enumerate(named):
+            if column and column != "site" and (column in LISTS or column not in others):
+                others.setdefault(column, []).append(index)
+        if with_sites[place] and not others:
+            continue
+        for index, heading in enumerate(row.cells):
+            sites = sum(index in found for found in with_sites[place + 1 :]) if heading else 0
+            if named[index] == "site" and index not in with_sites[place]:
+                plain = _plain(heading)
+                rank = _SITE_NAMES.index(plain if plain in _SITE_NAMES else plain[:-1])
+            elif sites and place < first_site and not named[index] and _SITE_WORD.search(heading.lower()):
+                rank = len(_SITE_NAMES)
+            else:
+                continue
+            # Under `Site` there may be names, and the addresses under `URL`.
+            merit = (sites * 2 > len(sample) - place - 1, len(others), -rank, sites, -place, -index)
+            candidates.append((merit, Layout(sheet, {"site": [index], **others}, row, sites)))
+    if not candidates:
+        return None
+    layout = max(candidates, key=lambda each: each[0])[1]
+    headings = layout.header.cells if layout.header else []
+    used = {index for indexes in layout.columns.values() for index in indexes}
+    if unused := [
+        repr(shorten(text, 40)) for index, text in enumerate(headings) if text and index not in used
+    ]:
+        layout.notes.append(f"Columns that were not read: {listing(unused, 8)}.")
+    return layout
+
+
+def _without_header(sheet: Sheet, sample: list[Row]) -> Layout | None:
+    counts = Counter(index for row in sample for index, cell in enumerate(row.cells) if cells.is_site(cell))
+    if not counts:
+        return None
+    if len(sample) == 1 and len(counts) == sum(map(bool, sample[0].cells)) > 1:
+        # One line of sites, with separators between them.
+        rows = [Row(row.number, [cell]) for row in sheet.rows() for cell in row.cells if cell]
+        return Layout(replace(sheet, rows=lambda: iter(rows)), {"site": [0]}, None, len(counts))
+    first = min(index for index, count in counts.items() if count * 2 > max(counts.values()))
+    sample = [row for row in sample if cells.is_site(cell_at(row, first))]
+    width = max(index + 1 for row in sample for index, cell in enumerate(row.cells) if cell)
+    columns = {"site": [first]}
+    # What follows the site is read in the order of an export, for as long as it looks like one.
+    for index, column in zip(range(first + 1, width), cells.COLUMNS[1:], strict=False):
+        filled = [cell for row in sample if (cell := cell_at(row, index))]
+        if filled and sum(_fits(column, cell) for cell in filled) * 2 < len(filled):
+            break
+        columns[column] = [index]
+    layout = Layout(sheet, columns, None, counts[first])
+    if width > first + 1:
+        rest = ", and the rest was not read" if width > first + len(columns) else ""
+        layout.notes.append(f"There is no header, so each row was read as: {', '.join(columns)}{rest}.")
+    return layout
+
+
+_READERS: dict[str, Callable[[str], object]] = {
+    "every": fields.parse_every,
+    "expect": cells.read_expect,
+    "notify": lambda cell: fields.parse_notify([cell]),
+    "deep": cells.read_flag,
+    "paused": cells.read_flag,
+}
+
+
+def _fits(column: str, cell: str) -> bool:
+    try:
+        _READERS.get(column, str)(cell)
+    except InputError:
+        return False
+    return column != "key_urls" or "/" in cell

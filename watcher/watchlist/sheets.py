@@ -1,0 +1,137 @@
+"""The rows of a user's file, whether it is text or an Excel workbook."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+from watcher.decoding import decode
+from watcher.errors import InputError
+
+MAX_BYTES = 100 << 20
+MAX_ROWS = 1_048_576  # as in Excel
+MAX_UNPACKED_BYTES = 64 << 20
+MAX_COLUMNS = 200  # of a workbook
+MAX_SHEETS = 20
+
+_MAX_CELL = 2 << 20  # room for the most key URLs, each of the greatest length
+_MAX_PACKING = 100  # workbooks pack to about a tenth
+_SEPARATORS = ",;\t|"
+_SEP_LINE = re.compile(r'\s{0,100}"?sep=(.)"?[,;\t ]*(?:\n|\Z)', re.IGNORECASE)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_END = "\0"  # no text holds it, so a cell that does has run past the end of the file
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]  # without spaces around them; at least one is not empty
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """One way to read a file: with one separator, or one sheet of a workbook."""
+
+    rows: Callable[[], Iterator[Row]]
+    title: str | None = None  # None for text
+    length: int | None = None  # about how many rows it has
+
+
+def refuse_if_large(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB; import it in parts")
+
+
+@contextmanager
+def sheets_of(data: bytes, name: str) -> Iterator[list[Sheet]]:
+    refuse_if_large(len(data), name)
+    if data.startswith(b"PK\x03\x04"):
+        # The library warns of styles and extensions that it drops, none of which matter here.
+        warnings.filterwarnings("ignore", module="openpyxl")
+        with closing(_workbook(data, name)) as book:
+            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"][:MAX_SHEETS]
+            yield [Sheet(partial(_sheet_rows, each, name), each.title, each.max_row) for each in shown]
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old .xls file, or has a password; save it as plain .xlsx or as CSV")
+    else:
+        yield _text_sheets(decode(data).rstrip("\0"), name)
+
+
+def _text_sheets(text: str, name: str) -> list[Sheet]:
+    if "\0" in text:
+        raise InputError(f"{name} is not text; unpack it, or save it as CSV or .xlsx")
+    length = text.count("\n")
+    if length > MAX_ROWS:
+        raise _too_long(name)
+    separators = _SEPARATORS
+    if said := _SEP_LINE.match(text):
+        separators = said[1] if said[1] in _SEPARATORS else _SEPARATORS
+        text = "\n" * said[0].count("\n") + text[said.end() :]
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
+    return [Sheet(partial(_text_rows, text, each, name), length=length) for each in separators]
+
+
+def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
+    lines = chain((line[0] for line in _LINE.finditer(text)), [_END])
+    number = 0
+    try:
+        for number, raw in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1):
+            if raw and raw[-1].endswith(_END):
+                if raw != [_END]:
+                    raise InputError(f'{name}, row {number}: a quote (") is never closed; close or remove it')
+            elif any(cells := [cell.strip() for cell in raw]):
+                yield Row(number, cells)
+    except csv.Error:
+        raise InputError(
+            f"{name}, row {number + 1}: a cell is longer than the limit of {_MAX_CELL:,} characters; "
+            'look for a quote (") that is never closed'
+        ) from None
+
+
+def _workbook(data: bytes, name: str) -> Any:
+    from openpyxl import load_workbook
+
+    with _damage_explained(name):
+        # zipfile never gives more of a member than the size that is declared here.
+        with zipfile.ZipFile(io.BytesIO(data)) as packed:
+            unpacked = sum(member.file_size for member in packed.infolist())
+        if unpacked > min(MAX_UNPACKED_BYTES, max(_MAX_PACKING * len(data), 4 << 20)):
+            raise InputError(
+                f"{name} unpacks to {unpacked >> 20:,} MiB, and the limit is {MAX_UNPACKED_BYTES >> 20} MiB "
+                f"or {_MAX_PACKING} times its size; save the sheet as CSV"
+            )
+        return load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+
+
+def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:
+    with _damage_explained(name):
+        sheet.reset_dimensions()  # some programs declare too few rows
+        for number, values in enumerate(sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True), 1):
+            if number > MAX_ROWS:
+                raise _too_long(name)
+            if values.count(None) < len(values):
+                cells = ["" if value is None else str(value).strip() for value in values]
+                if any(cells):
+                    yield Row(number, cells)
+
+
+@contextmanager
+def _damage_explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception:  # the library has no error type of its own for a damaged file
+        raise InputError(
+            f"{name} is damaged, or is not an .xlsx workbook; unpack it, or save it again as CSV or .xlsx"
+        ) from None
+
+
+def _too_long(name: str) -> InputError:
+    return InputError(f"{name} has more rows than the limit of {MAX_ROWS:,}; import it in parts")
