@@ -1,0 +1,228 @@
+"""Walking a site's sitemaps over the network, within bounds."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from watcher.fetch.failures import status_words
+from watcher.fetch.fetcher import Fetcher, FetchError, Follow, Reply
+from watcher.fetch.inflate import Inflater
+from watcher.fetch.urls import without_credentials
+from watcher.impact.sitemaps import MAX_BYTES, Found, NotASitemapError, SitemapError, SitemapReader
+from watcher.model.fetched import Cause
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_STEP_BYTES = 16 * 1024  # parsed between two turns of the event loop
+
+
+@dataclass(frozen=True, slots=True)
+class Bounds:
+    sitemaps: int = 1000  # files, indexes included
+    urls: int = 10_000_000  # entries, repeats included
+    bytes_each: int = MAX_BYTES  # uncompressed
+    depth: int = 3  # how many indexes may stand above a sitemap
+
+
+BOUNDS = Bounds()
+
+
+class Fault(StrEnum):
+    FETCH = "fetch"  # no reply, or half of one; `cause` says more
+    STATUS = "status"
+    NOT_A_SITEMAP = "not_a_sitemap"
+    MALFORMED = "malformed"  # a sitemap that breaks off or is damaged
+    VETOED = "vetoed"  # by `may_fetch`
+    BOUND = "bound"  # one of the bounds, or the deadline
+
+
+class Unread(NamedTuple):
+    """A sitemap that was not read to its end."""
+
+    url: str  # without credentials
+    fault: Fault
+    detail: str  # a clause, as in "cannot read URL: it is empty"
+    status: int | None = None
+    cause: Cause | None = None  # LOCAL is our own fault, and GUARD our own refusal
+    depth: int = 0  # 0 for a listed sitemap, more for the children of an index
+
+
+@dataclass(frozen=True)
+class Walk:
+    urls: int  # handed over, repeats included
+    sitemaps: int  # files read to their end
+    skipped: int  # entries that are no full address
+    unread: tuple[Unread, ...]
+
+    @property
+    def cut(self) -> bool:
+        return any(each.fault is Fault.BOUND for each in self.unread)
+
+    @property
+    def failures(self) -> tuple[Unread, ...]:
+        """What went wrong, as against what we chose not to read."""
+        return tuple(each for each in self.unread if each.fault not in (Fault.BOUND, Fault.VETOED))
+
+    @property
+    def complete(self) -> bool:
+        return not self.unread
+
+
+async def walk(
+    fetcher: Fetcher,
+    sitemaps: str | Iterable[str],
+    on_url: Found,
+    *,
+    typed_site: str | None,
+    deadline: float,
+    bounds: Bounds = BOUNDS,
+    may_fetch: Follow | None = None,
+) -> Walk:
+    """Read a sitemap, or several under the same bounds, with their children; each once and in turn.
+
+    `on_url` gets every page's full address as written. `deadline` is a moment of `time.monotonic()`.
+    `may_fetch` is asked before every request, redirects included, and may be a coroutine function.
+    Nothing that a site does is raised.
+    """
+    walker = _Walker(fetcher, on_url, typed_site, bounds, may_fetch)
+    for url in [sitemaps] if isinstance(sitemaps, str) else sitemaps:
+        walker.enqueue(url, 0)
+    return await walker.run(deadline)
+
+
+class _BoundError(Exception):
+    """Ends one file."""
+
+
+class _EnoughError(_BoundError):
+    """Ends the walk."""
+
+
+class _Walker:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        on_url: Found,
+        typed_site: str | None,
+        bounds: Bounds,
+        may_fetch: Follow | None,
+    ) -> None:
+        self._fetcher, self._on_url, self._typed_site = fetcher, on_url, typed_site
+        self._bounds, self._may_fetch = bounds, may_fetch
+        self._waiting: deque[tuple[str, int]] = deque()
+        self._known: set[str] = set()
+        self._unread: list[Unread] = []
+        self._told: set[str] = set()
+        self._urls = self._read = self._skipped = 0
+        self._url, self._depth = "", 0
+
+    def enqueue(self, url: str, depth: int) -> None:
+        if url in self._known:
+            return
+        if depth > self._bounds.depth:
+            self._leave_out(url, depth, f"indexes are followed only {self._bounds.depth} deep")
+        elif len(self._known) >= self._bounds.sitemaps:
+            self._leave_out(url, depth, f"only the first {self._bounds.sitemaps:,} sitemaps are read")
+        else:
+            self._known.add(url)
+            self._waiting.append((url, depth))
+
+    async def run(self, deadline: float) -> Walk:
+        limit = asyncio.timeout(deadline - time.monotonic())
+        try:
+            async with limit:
+                while self._waiting:
+                    self._url, self._depth = self._waiting.popleft()
+                    await self._visit()
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            self._stop("the time for reading sitemaps ran out")
+        except _EnoughError as error:
+            self._stop(str(error))
+        return Walk(self._urls, self._read, self._skipped, tuple(self._unread))
+
+    async def _visit(self) -> None:
+        if not await self._permitted():
+            self._note(Fault.VETOED, "we may not fetch it")
+            return
+        request = self._fetcher.get(
+            self._url, max_bytes=self._bounds.bytes_each, typed_site=self._typed_site, follow=self._may_fetch
+        )
+        try:
+            async with request as reply:
+                if reply.vetoed:
+                    self._note(Fault.VETOED, "it redirects to an address that we may not fetch")
+                elif not 200 <= reply.status < 300:
+                    self._note(Fault.STATUS, status_words(reply.status), status=reply.status)
+                else:
+                    await self._parse(reply)
+        except FetchError as error:
+            self._note(Fault.FETCH, error.detail, cause=error.cause)
+        except SitemapError as error:
+            self._note(
+                Fault.NOT_A_SITEMAP if isinstance(error, NotASitemapError) else Fault.MALFORMED, str(error)
+            )
+        except _EnoughError:
+            raise
+        except _BoundError as error:
+            self._note(Fault.BOUND, str(error))
+
+    async def _permitted(self) -> bool:
+        answer = self._may_fetch(self._url) if self._may_fetch else True
+        return answer if isinstance(answer, bool) else await answer
+
+    async def _parse(self, reply: Reply) -> None:
+        reader = SitemapReader(self._page, lambda url: self.enqueue(url, self._depth + 1))
+        try:
+            async with aclosing(_unpacked(reply, self._bounds.bytes_each)) as pieces:
+                async for piece in pieces:
+                    for start in range(0, len(piece), _STEP_BYTES):
+                        reader.feed(piece[start : start + _STEP_BYTES])
+                        await asyncio.sleep(0)
+            reader.close()
+            self._read += 1
+        finally:
+            self._skipped += reader.skipped
+
+    def _page(self, url: str) -> None:
+        if self._urls == self._bounds.urls:
+            raise _EnoughError(f"only the first {self._bounds.urls:,} URLs are read")
+        self._urls += 1
+        self._on_url(url)
+
+    def _note(self, fault: Fault, detail: str, status: int | None = None, cause: Cause | None = None) -> None:
+        self._unread.append(Unread(without_credentials(self._url), fault, detail, status, cause, self._depth))
+
+    def _leave_out(self, url: str, depth: int, detail: str) -> None:
+        if detail not in self._told:  # once, since an index may list 50,000 more
+            self._told.add(detail)
+            self._unread.append(Unread(without_credentials(url), Fault.BOUND, detail, depth=depth))
+
+    def _stop(self, detail: str) -> None:
+        self._note(Fault.BOUND, detail + (f", with {len(self._waiting):,} more to go" * bool(self._waiting)))
+
+
+async def _unpacked(reply: Reply, limit: int) -> AsyncGenerator[bytes, None]:
+    """The body, unzipped if it is a gzip file. Its first bytes tell, since names and types often lie."""
+    inflater: Inflater | None = None
+    head, size = b"", 0
+    too_large = _BoundError(f"only the first {limit / 2**20:g} MiB of a sitemap are read")
+    async for chunk in reply.chunks():
+        if len(head) < len(_GZIP_MAGIC):
+            chunk = head = head + chunk
+            if len(head) < len(_GZIP_MAGIC):
+                continue
+            inflater = Inflater() if head.startswith(_GZIP_MAGIC) else None
+        for piece in inflater.feed(chunk) if inflater else (chunk,):
+            yield piece[: limit - size]
+            if (size := size + len(piece)) > limit:
+                raise too_large
+    if reply.truncated:
+        raise too_large
+    if inflater:
+        inflater.finish()
