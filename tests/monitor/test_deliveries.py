@@ -166,7 +166,8 @@ def test_what_is_below_the_threshold_comes_in_one_digest(world, make_site, perio
     world.clock.now = world.clock.now.replace(hour=9)
     world.clock.advance(days=7 - world.clock.now.weekday())
     world.configure(
-        f'[channels.boss]\ntype = "email"\nto = ["boss@example.com"]\nmin_severity = "critical"\ndigest = "{period}"'
+        '[channels.boss]\ntype = "email"\nto = ["boss@example.com"]\n'
+        f'min_severity = "critical"\ndigest = "{period}"'
     )
     sites = [make_site(), make_site()]
     for site in sites:
