@@ -1,0 +1,56 @@
+"""Asking a site for one page."""
+
+import asyncio
+from dataclasses import dataclass
+
+from watcher.fetch.challenges import is_challenge
+from watcher.fetch.failures import status_words
+from watcher.fetch.fetcher import Fetcher, FetchError, Follow, Hop
+from watcher.model.fetched import Cause
+from watcher.pages.page import MAX_PAGE_BYTES, Page, read_page
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    url: str  # the last address asked
+    status: int | None = None
+    redirects: tuple[Hop, ...] = ()
+    page: Page | None = None  # only of a success
+    cause: Cause | None = None  # why there is no page
+    detail: str = ""
+    vetoed: bool = False  # it redirects to where we may not follow
+    truncated: bool = False
+
+    @property
+    def refused(self) -> bool:
+        return self.cause == Cause.CHALLENGE or self.status in (401, 403)
+
+
+async def ask(
+    fetcher: Fetcher,
+    url: str,
+    *,
+    typed_site: str | None,
+    user_agent: str | None = None,
+    follow: Follow | None = None,
+) -> Answer:
+    """Nothing that a site does is raised."""
+    request = fetcher.get(
+        url, max_bytes=MAX_PAGE_BYTES, user_agent=user_agent, typed_site=typed_site, follow=follow
+    )
+    try:
+        async with request as reply:
+            body = await reply.read()
+    except FetchError as error:
+        return Answer(url, cause=error.cause, detail=error.detail)
+    head = reply.url, reply.status, reply.redirects
+    if reply.vetoed:
+        return Answer(*head, vetoed=True)
+    words = status_words(reply.status)
+    # Challenge and error pages often carry a noindex, which says nothing about the page behind them.
+    if is_challenge(reply.headers, body):
+        return Answer(*head, cause=Cause.CHALLENGE, detail=f"a bot challenge page ({words})")
+    if not 200 <= reply.status < 300:
+        return Answer(*head, cause=Cause.STATUS, detail=words)
+    page = await asyncio.to_thread(read_page, reply.url, reply.status, reply.headers, body)
+    return Answer(*head, page, truncated=reply.truncated)

@@ -1,0 +1,125 @@
+"""Picks out of HTML the few things that matter to a crawler, without building a tree."""
+
+import codecs
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+# Their content is no part of the page as a crawler first reads it.
+_INERT = frozenset({"template", "svg", "iframe", "textarea"})
+_UNREAD = frozenset({"script", "style", "noscript", "title"})
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
+_LONGEST_HEADING = 300
+
+
+@dataclass
+class Markup:
+    """Addresses are as written."""
+
+    base: str | None = None
+    metas: list[tuple[str, str]] = field(default_factory=list)  # name and content
+    refresh: str | None = None
+    canonicals: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    assets: list[str] = field(default_factory=list)  # scripts and styles
+    title: str = ""
+    heading: str = ""
+    words: int = 0
+    scripted: bool = False
+
+
+def read_markup(body: bytes, content_type: str) -> Markup:
+    from lxml import etree
+
+    reader = _Reader()
+    # Without huge_tree, libxml2 gives up on deep nesting, and a noindex below it would go unseen.
+    parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True, huge_tree=True)
+    with suppress(etree.XMLSyntaxError):  # an empty page
+        etree.fromstring(_decoded(body, content_type).encode(errors="replace"), parser)
+    return reader.close()
+
+
+def _decoded(body: bytes, content_type: str) -> str:
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return body.decode("utf-16", "replace")
+    if not body.startswith(codecs.BOM_UTF8):
+        for declared in (content_type, body[:2048].decode("latin-1")):
+            with suppress(LookupError, ValueError):
+                # A page that could be read this far is in no encoding that spells ASCII otherwise.
+                if (match := _CHARSET.search(declared)) and b"<a>".decode(match[1]) == "<a>":
+                    return body.decode(match[1], "replace")
+    return body.decode("utf-8-sig", "replace")
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._markup = Markup()
+        self._inert = self._unread = 0
+        self._within = {"title": False, "h1": False}
+        self._text: list[str] = []  # since the last tag, for the parser splits it at every entity
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._flush()
+        self._inert += tag in _INERT
+        self._unread += tag in _UNREAD
+        if self._inert:
+            return
+        markup = self._markup
+        if tag == "meta":
+            self._meta(attributes)
+        elif tag == "script":
+            markup.scripted = True
+            markup.assets += filter(None, [attributes.get("src")])
+        elif tag in self._within:
+            self._within[tag] = not (markup.title if tag == "title" else markup.heading).strip()
+        elif href := attributes.get("href"):
+            self._reference(tag, href, attributes.get("rel", "").lower().split())
+
+    def end(self, tag: str) -> None:
+        self._flush()
+        self._inert -= tag in _INERT
+        self._unread -= tag in _UNREAD
+        if tag in self._within:
+            self._within[tag] = False
+
+    def data(self, text: str) -> None:
+        if not self._inert:
+            self._text.append(text)
+
+    def close(self) -> Markup:
+        self._flush()
+        markup = self._markup
+        markup.title, markup.heading = " ".join(markup.title.split()), " ".join(markup.heading.split())
+        return markup
+
+    def _flush(self) -> None:
+        if not self._text:
+            return
+        markup, text = self._markup, "".join(self._text)
+        self._text.clear()
+        if self._within["title"]:
+            markup.title = (markup.title + text)[:_LONGEST_HEADING]
+        elif not self._unread:
+            markup.words += sum(1 for _ in _WORD.finditer(text))
+            if self._within["h1"]:
+                markup.heading = (markup.heading + text)[:_LONGEST_HEADING]
+
+    def _meta(self, attributes: Mapping[str, str]) -> None:
+        content = attributes.get("content", "")
+        if name := attributes.get("name"):
+            self._markup.metas.append((name, content))
+        elif attributes.get("http-equiv", "").lower() == "refresh":
+            self._markup.refresh = self._markup.refresh or content
+
+    def _reference(self, tag: str, href: str, relations: list[str]) -> None:
+        markup = self._markup
+        if tag in ("a", "area"):
+            markup.links.append(href)
+        elif tag == "base":
+            markup.base = markup.base or href
+        elif tag == "link" and "canonical" in relations:
+            markup.canonicals.append(href)
+        elif tag == "link" and not {"stylesheet", "modulepreload"}.isdisjoint(relations):
+            markup.assets.append(href)
