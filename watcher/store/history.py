@@ -1,25 +1,31 @@
 """Versions and spans."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select
 
 from watcher.model.fetched import Outcome
-from watcher.model.history import Span, Version
+from watcher.model.history import OWN_SOURCE, Span, Version
 from watcher.model.report import Severity
 from watcher.store import bodies as body_store
 from watcher.store.tables import bodies, spans, versions
 from watcher.text import visible
 
 _WHOLE = select(versions, bodies.c.deflated).outerjoin_from(versions, bodies)
+_HIGHEST = select(func.coalesce(func.max(versions.c.number), 0)).where(
+    versions.c.site_id == bindparam("site")
+)
+_ADD_VERSION = insert(versions).returning(versions.c.id)
+_ADD_SPAN = insert(spans).returning(spans.c.id)
 
 
 def add_version(connection: Connection, site_id: int, version: Version) -> tuple[int, int]:
     """The row's id, and the version's number: its own if it brings one, else the site's next."""
-    highest = select(func.coalesce(func.max(versions.c.number), 0)).where(versions.c.site_id == site_id)
-    number = version.number or connection.execute(highest).scalar_one() + 1
+    number = version.number or connection.execute(_HIGHEST, {"site": site_id}).scalar_one() + 1
     row = {
         "site_id": site_id,
         "number": number,
@@ -35,22 +41,24 @@ def add_version(connection: Connection, site_id: int, version: Version) -> tuple
         "summary": version.summary and visible(version.summary),
         "source": version.source,
     }
-    return connection.execute(insert(versions).returning(versions.c.id), row).scalar_one(), number
+    return connection.execute(_ADD_VERSION, row).scalar_one(), number
 
 
 def add_span(connection: Connection, site_id: int, version_id: int | None, span: Span) -> int:
+    # The column `detail` holds an outage's cause; for a version, who saw it, if that was not us.
+    detail = span.detail if version_id is None else span.source if span.source != OWN_SOURCE else None
     row = {
         "site_id": site_id,
         "version_id": version_id,
         "outcome": str(span.outcome),
         "http_status": span.http_status,
-        "detail": visible(span.detail) if span.detail and version_id is None else None,
+        "detail": visible(detail) if detail else None,
         "first_seen": span.first_seen,
         "last_seen": span.last_seen,
         "checks": span.checks,
         "grace_seconds": span.grace_seconds,
     }
-    return int(connection.execute(insert(spans).returning(spans.c.id), row).scalar_one())
+    return int(connection.execute(_ADD_SPAN, row).scalar_one())
 
 
 def numbered(connection: Connection, site_id: int, numbers: Collection[int]) -> dict[int, Version]:
@@ -69,6 +77,13 @@ def before(connection: Connection, site_id: int, version: Version) -> Version | 
     return _last(connection, site_id, seen <= version.first_seen, earlier)
 
 
+def number_before(connection: Connection, site_id: int, moment: datetime) -> int | None:
+    query = select(versions.c.number).where(versions.c.site_id == site_id, versions.c.first_seen < moment)
+    query = query.order_by(versions.c.first_seen.desc(), versions.c.number.desc()).limit(1)
+    number: int | None = connection.scalar(query)
+    return number
+
+
 def extent(connection: Connection, site_id: int) -> tuple[int, datetime | None]:
     """How many versions there are, and when the earliest was first seen."""
     query = select(func.count(), func.min(versions.c.first_seen)).where(versions.c.site_id == site_id)
@@ -83,7 +98,10 @@ def spans_of(
     last: int | None = None,
     offset: int = 0,
 ) -> list[Span]:
-    """Oldest first, without gaps. `last` and `offset` count back from the newest."""
+    """Oldest first, without gaps. `last` and `offset` count back from the newest.
+
+    Imported captures have a row each; a run of them that agree, with no gap between, is one span.
+    """
     query = (
         select(
             spans,
@@ -98,10 +116,32 @@ def spans_of(
         .select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
         .where(spans.c.site_id == site_id, *([spans.c.first_seen <= until] if until else []))
         .order_by(spans.c.first_seen.desc(), spans.c.id.desc())
-        .limit(last)
-        .offset(offset or None)
     )
-    return [_span(row) for row in connection.execute(query)][::-1]
+    with connection.execute(query.execution_options(yield_per=200)) as rows:
+        newest_first = _joined(map(_span, rows))
+        return list(islice(newest_first, offset, None if last is None else offset + last))[::-1]
+
+
+def _joined(newest_first: Iterable[Span]) -> Iterator[Span]:
+    run: Span | None = None
+    for span in newest_first:
+        if run and _continues(span, run):
+            checks = span.checks + run.checks
+            run = replace(span, last_seen=run.last_seen, checks=checks, grace_seconds=run.grace_seconds)
+            continue
+        if run:
+            yield run
+        run = span
+    if run:
+        yield run
+
+
+def _continues(span: Span, later: Span) -> bool:
+    return (
+        span.source not in (None, OWN_SOURCE)
+        and (span.version, span.source) == (later.version, later.source)
+        and later.first_seen <= span.last_seen + timedelta(seconds=span.grace_seconds)
+    )
 
 
 def _last(connection: Connection, site_id: int, *clauses: ColumnElement[bool]) -> Version | None:
@@ -142,6 +182,6 @@ def _span(row: Row[Any]) -> Span:
         row.sha256 and row.sha256.hex(),
         row.size,
         row.severity if changed else Severity.NONE,
-        row.summary if changed else row.detail,
-        row.source,
+        row.summary if changed else None if row.version_id else row.detail,
+        (row.detail or (row.source if changed else OWN_SOURCE)) if row.version_id else None,
     )

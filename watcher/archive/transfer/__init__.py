@@ -1,0 +1,1 @@
+"""Moving history in and out, and taking care of it."""

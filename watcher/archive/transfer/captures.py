@@ -1,0 +1,88 @@
+"""What every reader yields: captures, and the sites that an export describes."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from watcher.fetch.headers import stored_headers
+from watcher.fetch.outcomes import judge
+from watcher.model.fetched import MAX_BODY_BYTES, Outcome
+from watcher.model.history import Span, Version
+from watcher.model.sites import Site
+
+# Common Crawl comes by about once a month, so two of its visits in a row leave no gap.
+FILE_GRACE = 45 * 86_400
+OUTAGE_GRACE = 86_400
+MOST_GRACE = 2**31 - 1
+
+EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
+TICK = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """What somebody saw at one moment; or, in an export, in a run of checks."""
+
+    origin: str
+    span: Span
+    version: Version | None  # None for an outage
+    follows: Version | None = None  # in an export, the version against which this one was rated
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A site's place on the watchlist. It comes after the last of the site's captures."""
+
+    site: Site
+    served_until: datetime | None  # when its present version was last seen
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    reason: str  # reads on from "Left out 3:"
+    what: str
+
+
+Item = Capture | Listing | Skipped
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """An HTTP reply that an archive kept."""
+
+    url: str
+    status: int
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
+    truncated: bool = False
+
+
+def of_version(origin: str, version: Version, grace: int = FILE_GRACE) -> Capture:
+    at = version.first_seen
+    span = Span(at, at, version.outcome, 1, grace, http_status=version.http_status, source=version.source)
+    return Capture(origin, span, version)
+
+
+def of_answer(
+    origin: str, at: datetime, answer: Answer, source: str, redirects: tuple[str, ...] = ()
+) -> Capture:
+    """Judged as a reply to one of our own checks would be."""
+    outcome, _, detail = judge(answer.status, answer.headers, answer.body, conditional=False)
+    if outcome.failed:
+        told = f"{detail}, as captured by {source}"
+        return Capture(
+            origin, Span(at, at, outcome, 1, OUTAGE_GRACE, http_status=answer.status, detail=told), None
+        )
+    version = Version(
+        0,
+        at,
+        outcome,
+        http_status=answer.status,
+        url=answer.url,
+        redirects=redirects,
+        headers=stored_headers(answer.headers),
+        source=source,
+    )
+    if outcome == Outcome.OK:
+        truncated = answer.truncated or len(answer.body) > MAX_BODY_BYTES
+        version = replace(version, body=answer.body[:MAX_BODY_BYTES], truncated=truncated)
+    return of_version(origin, version)

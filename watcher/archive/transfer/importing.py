@@ -1,0 +1,171 @@
+"""Stores what the readers yield, in short transactions that each leave every history whole."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from ipaddress import ip_address
+from typing import Any
+
+from sqlalchemy import Connection
+
+from watcher.archive.transfer.captures import EARLIEST, Capture, Item, Listing, Skipped
+from watcher.archive.transfer.placing import Placed, Placer
+from watcher.errors import WatcherError
+from watcher.fetch.guard import permits
+from watcher.model.sites import Site, State
+from watcher.origins import host_of, short_name
+from watcher.store import sites, splicing
+from watcher.store.database import Database
+from watcher.times import Clock, readable
+
+_BATCH_ITEMS = 300
+_BATCH_BYTES = 2 * 1024 * 1024
+_CLOCKS_DIFFER_BY = timedelta(minutes=5)
+
+TOO_NEW = "newer than the site's last good check; run `watcher check`, then import again"
+FUTURE = "dated in the future"
+ANCIENT = f"dated before {EARLIEST.year}"
+
+
+@dataclass
+class Tally:
+    added: int = 0  # captures
+    known: int = 0
+    versions: int = 0
+    new_sites: int = 0
+    listed: int = 0  # sites that arrived watched or paused
+    guarded: int = 0  # of those, the ones at a private address that the file was not trusted with
+    left_out: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)
+
+    def leave_out(self, reason: str, what: str) -> None:
+        self.left_out[reason] += 1
+        self.examples.setdefault(reason, what)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "captures_added": self.added,
+            "captures_known": self.known,
+            "versions_added": self.versions,
+            "sites_added": self.new_sites,
+            "sites_listed": self.listed,
+            "sites_guarded": self.guarded,
+            "left_out": [
+                {"reason": reason, "count": count, "example": self.examples[reason]}
+                for reason, count in self.left_out.items()
+            ],
+        }
+
+
+class Importer:
+    """Leaves new changes unrated: call `rating.rate_pending` afterwards, also after a failure."""
+
+    def __init__(
+        self, database: Database, clock: Clock, *, trust: bool = False, history_only: bool = False
+    ) -> None:
+        self.tally = Tally()
+        self._database, self._clock = database, clock
+        self._trust, self._history_only = trust, history_only
+        self._batch: list[Capture | Listing] = []
+        self._bytes = 0
+
+    def add_all(self, items: Iterable[Item]) -> None:
+        """What was read before a fault is kept."""
+        try:
+            for item in items:
+                self.add(item)
+        except WatcherError:
+            self.flush()
+            raise
+        self.flush()
+
+    def add(self, item: Item) -> None:
+        if isinstance(item, Skipped):
+            self.tally.leave_out(item.reason, item.what)
+            return
+        if isinstance(item, Capture):
+            if item.span.first_seen < EARLIEST or item.span.last_seen > self._clock() + _CLOCKS_DIFFER_BY:
+                self.tally.leave_out(ANCIENT if item.span.first_seen < EARLIEST else FUTURE, _named(item))
+                return
+            self._bytes += len(item.version.body) if item.version else 0
+        elif self._history_only:
+            return
+        self._batch.append(item)
+        if len(self._batch) >= _BATCH_ITEMS or self._bytes >= _BATCH_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        batch, self._batch, self._bytes = self._batch, [], 0
+        if not batch:
+            return
+        with self._database.writing() as connection:
+            known = self._sites(connection, batch)
+            placers: dict[int, Placer] = {}
+            for item in batch:
+                if isinstance(item, Listing):
+                    self._list(connection, known[item.site.origin], item)
+                    continue
+                site = known[item.origin]
+                if site.id not in placers:
+                    placers[site.id] = Placer(connection, site)
+                self._count(placers[site.id].place(item), item)
+            splicing.settle(connection, [id_ for id_, each in placers.items() if each.changed], self._clock())
+        self.tally.versions += sum(each.versions_added for each in placers.values())
+
+    def _sites(self, connection: Connection, batch: list[Capture | Listing]) -> dict[str, Site]:
+        origins = dict.fromkeys(
+            each.origin if isinstance(each, Capture) else each.site.origin for each in batch
+        )
+        splicing.lock(connection, list(origins))
+        known = sites.by_origin(connection, origins)
+        new = sites.create(
+            connection, [Site(0, each, State.REMOVED) for each in origins if each not in known]
+        )
+        self.tally.new_sites += len(new)
+        return known | {site.origin: site for site in new}
+
+    def _count(self, placed: Placed, capture: Capture) -> None:
+        if placed == Placed.TOO_NEW:
+            self.tally.leave_out(TOO_NEW, _named(capture))
+        self.tally.added += placed == Placed.ADDED
+        self.tally.known += placed == Placed.KNOWN
+
+    def _list(self, connection: Connection, here: Site, listing: Listing) -> None:
+        """A site that this database has ever watched keeps its own settings."""
+        there = listing.site
+        if here.state != State.REMOVED or here.last_checked_at:
+            if self._trust and there.typed and not here.typed and here.state != State.REMOVED:
+                sites.save(connection, [replace(here, typed=True, next_check_at=self._due(here))])
+            return
+        guarded = there.typed and not self._trust and _is_private(there.origin)
+        # Only against the version that was last seen there is a change a change.
+        continuous = splicing.served_until(connection, here.id) == listing.served_until
+        site = replace(
+            there,
+            id=here.id,
+            typed=there.typed and not guarded and there.state != State.REMOVED,
+            needs_baseline=there.needs_baseline or not continuous or there.state == State.REMOVED,
+            next_check_at=self._due(there),
+        )
+        sites.save(connection, [site])
+        splicing.carry_over(connection, site)
+        self.tally.listed += site.state != State.REMOVED
+        self.tally.guarded += guarded
+
+    def _due(self, site: Site) -> datetime | None:
+        return self._clock() if site.state == State.WATCHING else None
+
+
+def _is_private(origin: str) -> bool:
+    """Whether it makes a difference to the address guard that this site was typed."""
+    host = host_of(origin)
+    try:
+        ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return not permits(host, host)
+
+
+def _named(capture: Capture) -> str:
+    return f"{short_name(capture.origin)} at {readable(capture.span.first_seen)}"

@@ -1,0 +1,63 @@
+"""Rates the changes that an import has brought about, outside any write transaction."""
+
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from watcher.diff.versions import compare_versions
+from watcher.model.policy import Policy
+from watcher.model.report import Severity
+from watcher.model.sites import Site
+from watcher.store import history, sites, splicing
+from watcher.store.bodies import DamagedBodyError
+from watcher.store.database import Database
+from watcher.text import shorten, visible
+
+_PORTION = 100
+
+Progress = Callable[[int, int | None], None]
+
+
+def rate_pending(database: Database, policy: Policy, progress: Progress) -> None:
+    with database.reading() as connection:
+        total = splicing.count_unrated(connection)
+    done = last_id = 0
+    while total:
+        ratings = []
+        with database.reading() as connection:
+            rows = splicing.unrated(connection, last_id, _PORTION)
+            owners = sites.by_id(connection, {row.site_id for row in rows})
+            for row in rows:
+                old = history.number_before(connection, row.site_id, row.first_seen)
+                ratings.append((row, old, _rating(connection, owners[row.site_id], old, row.number, policy)))
+                done += 1
+                progress(done, max(done, total))
+        if not rows:
+            return
+        with database.writing() as connection:
+            for row, old, rating in ratings:
+                # Another import may have come in between; it then rates the version itself.
+                if old == history.number_before(connection, row.site_id, row.first_seen):
+                    splicing.rate(connection, row.id, *rating)
+        last_id = rows[-1].id
+
+
+def _rating(
+    connection: Connection, site: Site, old: int | None, new: int, policy: Policy
+) -> tuple[Severity, str | None]:
+    if old is None:
+        return Severity.NONE, None
+    try:
+        pair = history.numbered(connection, site.id, [old, new])
+    except DamagedBodyError as error:
+        return Severity.WARNING, f"Not rated: {error}"
+    report = compare_versions(
+        pair[old],
+        pair[new],
+        site=site.origin,
+        key_urls=site.key_urls,
+        expect=site.expect,
+        policy=policy,
+        with_edits=False,
+    )
+    return report.severity, visible(shorten(report.findings[0].message, 240)) if report.findings else None
