@@ -88,6 +88,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
+        "ix_sites_deep", "sites", ["id"], sqlite_where=sa.text("deep"), postgresql_where=sa.text("deep")
+    )
+    op.create_index(
         "ix_sites_doubted",
         "sites",
         ["doubted_since"],
@@ -132,6 +135,22 @@ def upgrade() -> None:
         postgresql_where=sa.text("remind_at IS NOT NULL"),
     )
     op.create_index("ix_alerts_site_id", "alerts", ["site_id"])
+    op.create_table(
+        "deep_checks",
+        sa.Column("site_id", ID, nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("next_at", sa.BigInteger(), nullable=False),
+        sa.Column("lease_owner", sa.Text(), nullable=True),
+        sa.Column("listed_by", ID, nullable=True),
+        sa.Column("expect", sa.Text(), nullable=False),
+        sa.Column("probe_as", sa.Text(), nullable=True),
+        sa.Column("key_urls", sa.Text(), nullable=True),
+        sa.Column("memory", sa.Text(), nullable=True),
+        sa.Column("kept", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_deep_checks_site_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("site_id", "part", name="pk_deep_checks"),
+    )
+    op.create_index("ix_deep_checks_part_next_at", "deep_checks", ["part", "next_at"])
     op.create_table(
         "mutes",
         sa.Column("id", ID, nullable=False),

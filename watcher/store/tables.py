@@ -75,6 +75,7 @@ sites = Table(
     Column("severity", Rank, nullable=False, server_default="0"),
     Index(None, "lane", "next_check_at"),
     Index(None, "state", "origin"),
+    _partial("ix_sites_deep", "id", where="deep"),
     _partial("ix_sites_doubted", "doubted_since", where="doubted_since IS NOT NULL"),
     _partial("ix_sites_problems", "severity", "origin", where="condition IS NOT NULL"),
     sqlite_autoincrement=True,
@@ -87,6 +88,23 @@ site_tags = Table(
     Column("tag", Text, primary_key=True),
     Index(None, "tag", "site_id"),
     sqlite_with_rowid=False,
+)
+
+deep_checks = Table(
+    "deep_checks",
+    metadata,
+    Column("site_id", Id, _belongs_to("sites"), primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("next_at", Moment, nullable=False),  # the end of the lease while there is one
+    Column("lease_owner", Text),
+    Column("listed_by", Id),  # while a sitemap fails, the version that lists it
+    # Copies of the site's own. Where they differ, the user has edited it.
+    Column("expect", Text, nullable=False),
+    Column("probe_as", Document),
+    Column("key_urls", Document),
+    Column("memory", Document),
+    Column("kept", LargeBinary),  # paths, compressed; last, so that scans need not read past it
+    Index(None, "part", "next_at"),
 )
 
 bodies = Table(
