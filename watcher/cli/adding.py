@@ -152,8 +152,10 @@ def _watch(
 
     settings, database, now = context.settings(ctx), context.database(ctx), context.clock(ctx)()
     origins = [entry.origin for entry in entries]
-    added = {site.origin for site in sites.watch(database, entries, now, typed=True).added}
+    changes = sites.watch(database, entries, now, typed=True)
     watched = sites.require(database, origins)
+    verbs = {site.id: "Updated" for site in changes.updated} | {site.id: "Watching" for site in changes.added}
+    verbs |= {site.id: "Resumed" for site in watched if site.state == State.PAUSED}
     sites.resume(database, watched, now)
     checked = check_sites(ctx, Selection([site.id for site in watched])).checked if fetch else {}
 
@@ -164,7 +166,7 @@ def _watch(
         if as_json:
             documents.append(_document(site, settings.watch.every, result, stands, variants.get(site.origin)))
         else:
-            standing.print_site(site, settings.watch.every, added=site.origin in added)
+            standing.print_site(site, settings.watch.every, verbs.get(site.id, "Already watching"))
             if result and stands:
                 standing.print_standing(site, result, stands)
             if site.origin in variants:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -99,9 +99,25 @@ def _fit(layout: Layout, sample: list[Row]) -> tuple[int, ...]:
 
 
 def _with_header(sheet: Sheet, sample: list[Row]) -> Layout | None:
+    candidates = list(_headers(sheet, sample))
+    if not candidates:
+        return None
+    # Under `Site` there may be names, and the addresses under `URL`.
+    most = max(layout.sites for _, layout in candidates)
+    layout = max(candidates, key=lambda each: (each[1].sites * 2 > most, each[0]))[1]
+    headings = layout.header.cells if layout.header else []
+    if not column_named(heading := headings[layout.site_column]):
+        layout.notes.append(f"{shorten(heading, 40)!r} was taken for the header of the sites.")
+    used = {index for indexes in layout.columns.values() for index in indexes}
+    if unused := [repr(shorten(text, 40)) for at, text in enumerate(headings) if text and at not in used]:
+        layout.notes.append(f"Columns that were not read: {listing(unused, 8)}.")
+    return layout
+
+
+def _headers(sheet: Sheet, sample: list[Row]) -> Iterator[tuple[tuple[int, ...], Layout]]:
+    """Each cell that could head the sites, with its merit."""
     with_sites = [{index for index, cell in enumerate(row.cells) if cells.is_site(cell)} for row in sample]
     first_site = next((place for place, found in enumerate(with_sites) if found), len(sample))
-    candidates = []
     for place, row in enumerate(sample):
         named = [column_named(cell) for cell in row.cells]
         others: dict[str, list[int]] = {}
@@ -110,28 +126,19 @@ def _with_header(sheet: Sheet, sample: list[Row]) -> Layout | None:
                 others.setdefault(column, []).append(index)
         if with_sites[place] and not others:
             continue
+        # Titles come before the header, and its repetitions after the first site.
+        nearness = place if place < first_site else -place
         for index, heading in enumerate(row.cells):
             sites = sum(index in found for found in with_sites[place + 1 :]) if heading else 0
-            if named[index] == "site" and index not in with_sites[place]:
+            if exact := named[index] == "site" and index not in with_sites[place]:
                 plain = _plain(heading)
                 rank = _SITE_NAMES.index(plain if plain in _SITE_NAMES else plain[:-1])
             elif sites and place < first_site and not named[index] and _SITE_WORD.search(heading.lower()):
-                rank = len(_SITE_NAMES)
+                rank = 0
             else:
                 continue
-            # Under `Site` there may be names, and the addresses under `URL`.
-            merit = (sites * 2 > len(sample) - place - 1, len(others), -rank, sites, -place, -index)
-            candidates.append((merit, Layout(sheet, {"site": [index], **others}, row, sites)))
-    if not candidates:
-        return None
-    layout = max(candidates, key=lambda each: each[0])[1]
-    headings = layout.header.cells if layout.header else []
-    used = {index for indexes in layout.columns.values() for index in indexes}
-    if unused := [
-        repr(shorten(text, 40)) for index, text in enumerate(headings) if text and index not in used
-    ]:
-        layout.notes.append(f"Columns that were not read: {listing(unused, 8)}.")
-    return layout
+            merit = (len(others), exact, nearness, -rank, sites, -index)
+            yield merit, Layout(sheet, {"site": [index], **others}, row, sites)
 
 
 def _without_header(sheet: Sheet, sample: list[Row]) -> Layout | None:

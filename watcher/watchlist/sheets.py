@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 from watcher.decoding import decode
@@ -21,7 +20,7 @@ MAX_UNPACKED_BYTES = 64 << 20
 MAX_COLUMNS = 200  # of a workbook
 MAX_SHEETS = 20
 
-_MAX_CELL = 2 << 20  # room for the most key URLs, each of the greatest length
+_MAX_ROW_LENGTH = 2 << 20  # room for the most key URLs, each of the greatest length
 _MAX_PACKING = 100  # workbooks pack to about a tenth
 _SEPARATORS = ",;\t|"
 _SEP_LINE = re.compile(r'\s{0,100}"?sep=(.)"?[,;\t ]*(?:\n|\Z)', re.IGNORECASE)
@@ -73,15 +72,14 @@ def _text_sheets(text: str, name: str) -> list[Sheet]:
     if said := _SEP_LINE.match(text):
         separators = said[1] if said[1] in _SEPARATORS else _SEPARATORS
         text = "\n" * said[0].count("\n") + text[said.end() :]
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_ROW_LENGTH))
     return [Sheet(partial(_text_rows, text, each, name), length=length) for each in separators]
 
 
 def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
-    lines = chain((line[0] for line in _LINE.finditer(text)), [_END])
     number = 0
     try:
-        for number, raw in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1):
+        for number, raw in enumerate(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), 1):
             if raw and raw[-1].endswith(_END):
                 if raw != [_END]:
                     raise InputError(f'{name}, row {number}: a quote (") is never closed; close or remove it')
@@ -89,9 +87,17 @@ def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
                 yield Row(number, cells)
     except csv.Error:
         raise InputError(
-            f"{name}, row {number + 1}: a cell is longer than the limit of {_MAX_CELL:,} characters; "
+            f"{name}, row {number + 1}: it is longer than the limit of {_MAX_ROW_LENGTH:,} characters; "
             'look for a quote (") that is never closed'
         ) from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    for line in _LINE.finditer(text):
+        if line.end() - line.start() > _MAX_ROW_LENGTH:
+            raise csv.Error
+        yield line[0]
+    yield _END
 
 
 def _workbook(data: bytes, name: str) -> Any:

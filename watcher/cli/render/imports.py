@@ -1,6 +1,5 @@
 """What an import of the watchlist came to."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from watcher.cli.output import badge, note, say
@@ -45,7 +44,7 @@ def print_imported(result: Imported) -> None:
 
 def print_checks(done: Pass, left: Aftermath) -> None:
     failed = sorted((each for each in done.checked.values() if each.outcome.failed), key=lambda one: one.site)
-    missing = Counter(each.outcome for each in done.checked.values())[Outcome.MISSING]
+    missing = sum(each.outcome == Outcome.MISSING for each in done.checked.values())
     say(
         f"Checked {plural(len(done.checked), 'site')}: {len(done.checked) - missing - len(failed):,} "
         f"with a robots.txt, {missing:,} without, {len(failed):,} failed."

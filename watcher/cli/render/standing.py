@@ -24,7 +24,7 @@ _MOST_REMARKS = 5
 _MOST_DIFFERENCES = 3
 
 
-def print_site(site: Site, default_every: int, *, added: bool) -> None:
+def print_site(site: Site, default_every: int, verb: str) -> None:
     parts = [f"every {format_duration(site.every_seconds or default_every)}"]
     if site.expect != Expect.OPEN:
         parts.append(f"expect {site.expect}")
@@ -33,7 +33,7 @@ def print_site(site: Site, default_every: int, *, added: bool) -> None:
             parts.append(f"{label} {listing(values, 6)}")
     if site.deep:
         parts.append("deep checks" + (f", probing as {listing(site.probe_as, 6)}" if site.probe_as else ""))
-    say(("Watching " if added else "Updated ", "green"), site.origin, f" ({'; '.join(parts)})")
+    say((f"{verb} ", "green"), site.origin, f" ({'; '.join(parts)})")
 
 
 def print_standing(site: Site, result: Checked, standing: Standing) -> None:
