@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from watcher.archive.reading import version_at
-from watcher.archive.statements import Key, Scope, Statement, scopes, statements
+from watcher.archive.statements import Key, Scope, Statement, agents_dict, scopes, statements
 from watcher.model.history import Version
 from watcher.store import past
 from watcher.store.database import Database
@@ -39,14 +39,14 @@ class Blamed:
             "text": self.statement.text,
             "field": self.statement.field,
             "value": self.statement.value,
-            "agents": list(self.statement.under.agents),
+            **agents_dict(self.statement.under.agents),
             "since": iso(self.since.first_seen),
             "since_version": self.since.number,
             "first_seen": iso(self.first.first_seen),
             "first_version": self.first.number,
             "from_start": self.from_start,
             "later_for": [
-                {"agents": list(agents), "since": iso(since.first_seen), "since_version": since.number}
+                {**agents_dict(agents), "since": iso(since.first_seen), "since_version": since.number}
                 for agents, since in self.later_for
             ],
         }

@@ -2,7 +2,14 @@
 
 from watcher.archive.statements import Statement, statements
 from watcher.errors import InputError
-from watcher.robots.lines import EXTENSION_FIELDS, LINE_LIMIT, SIZE_LIMIT, STANDARD_FIELDS, decoded
+from watcher.robots.lines import (
+    EXTENSION_FIELDS,
+    LINE_LIMIT,
+    SIZE_LIMIT,
+    STANDARD_FIELDS,
+    decoded,
+    read_lines,
+)
 from watcher.robots.rules import encode_pattern
 
 _FIELDS = STANDARD_FIELDS | EXTENSION_FIELDS
@@ -22,7 +29,11 @@ class Query:
         if name.lower() in _FIELDS and rest and not rest[0].startswith(":"):
             text = f"{name}:{rest[0]}"
         written = text.encode("utf-8", "replace")
-        self._needles = {_squeezed(decoded(written)), _squeezed(encode_pattern(written))}
+        spellings = [written]
+        field, colon, value = written.partition(b":")
+        if colon and b"#" not in field and (line := next(read_lines(field + colon))).typo:
+            spellings.append(line.field.encode() + colon + value)
+        self._needles = {_squeezed(read(each)) for each in spellings for read in (decoded, encode_pattern)}
         self._exact = exact
         # What a body must hold as it is. Field names and escapes may be spelled otherwise there.
         literal = _squeezed(decoded(written)).rpartition(":")[2]

@@ -130,8 +130,13 @@ def matrix(
     crawlers: Sequence[Crawler],
     moments: Iterable[datetime],
     progress: Callable[[int, int], None] | None = None,
+    *,
+    last_known: bool = False,
 ) -> Matrix:
-    """Reads only the bodies that stood at one of the moments, and each of them once."""
+    """Reads only the bodies that stood at one of the moments, and each of them once.
+
+    With `last_known`, a version stands until the next one, through any gap or outage.
+    """
     ordered = sorted(set(moments))
     if not ordered:
         return Matrix(sites, crawlers, ordered, [[] for _ in sites])
@@ -142,6 +147,8 @@ def matrix(
     with database.reading() as connection:
         for chunk in chunks(sites, 100):
             marks = past.span_marks(connection, [site.id for site in chunk], ordered[0], ordered[-1])
+            if last_known:
+                marks = {site_id: _endless(each) for site_id, each in marks.items()}
             standing = [_standing(marks.get(site.id, []), instants) for site in chunk]
             wanted = {
                 mark.body_id for found in standing for _, _, mark in found if mark.body_id not in judged
@@ -155,6 +162,10 @@ def matrix(
             if progress:
                 progress(len(runs), len(sites))
     return Matrix(sites, crawlers, ordered, runs)
+
+
+def _endless(marks: Iterable[past.SpanMark]) -> list[past.SpanMark]:
+    return [mark._replace(end=2**63) for mark in marks if mark.version is not None]
 
 
 def _standing(marks: Sequence[past.SpanMark], moments: Sequence[int]) -> list[tuple[int, int, past.SpanMark]]:

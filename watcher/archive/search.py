@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from watcher.archive.query import Query
-from watcher.archive.statements import Key, Scope, Statement, scopes
+from watcher.archive.statements import Key, Scope, Statement, agents_dict, scopes
 from watcher.model.sites import Site
 from watcher.store import past
 from watcher.store.columns import chunks
 from watcher.store.database import Database
 from watcher.store.past import VersionMark
 from watcher.times import iso
+
+_Changes = tuple[tuple[int, Scope], ...]
 
 
 class Period(NamedTuple):
@@ -49,7 +52,7 @@ class Match:
             "text": self.statement.text,
             "field": self.statement.field,
             "value": self.statement.value,
-            "agents": list(self.agents),
+            **agents_dict(self.agents),
             "present": self.present,
             "periods": [period.to_dict() for period in self.periods],
         }
@@ -83,32 +86,51 @@ def search(
 
 def _matches(
     site: Site, marks: Sequence[VersionMark], found: Mapping[int | None, list[Statement]]
-) -> list[Match]:
-    written: dict[Key, Statement] = {}
-    spelled: dict[str, str] = {}
-    # For each line and agent, the indexes of the versions in which it came and went, by turns.
-    turns: dict[Key, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    before: dict[Key, Scope] = {}
-    for index, lines in enumerate([*(found.get(mark.body_id, []) for mark in marks), []]):
-        written |= {each.key: each for each in lines}
-        for under in {each.scope: each.under for each in lines if each.field != "user-agent"}.values():
-            spelled |= {agent.lower(): agent for agent in under.agents}
-        stated = scopes(lines)
-        for key in stated.keys() | before.keys():
-            for agent in stated.get(key, frozenset()) ^ before.get(key, frozenset()):
-                turns[key][agent].append(index)
-        before = stated
+) -> Iterator[Match]:
+    stated = [found.get(mark.body_id, []) for mark in marks]
+    written = {each.key: each for lines in stated for each in lines}
+    groups = {id(each.under): each.under for lines in stated for each in lines if each.field != "user-agent"}
+    spelled = {agent.lower(): agent for under in groups.values() for agent in under.agents}
 
-    matches = []
-    for key in sorted(turns):
-        alike = defaultdict(list)
-        for agent, indexes in sorted(turns[key].items()):
-            alike[tuple(indexes)].append(agent)
-        for shared, agents in sorted(alike.items()):
-            periods = tuple(
-                Period(marks[came], marks[went - 1], marks[went] if went < len(marks) else None)
-                for came, went in zip(shared[::2], shared[1::2], strict=True)
-            )
-            names = tuple(spelled[agent] for agent in agents if agent in spelled)
-            matches.append(Match(site, written[key], names, periods))
-    return matches
+    @cache  # the rules of a group mostly share their past
+    def by_periods(changes: _Changes) -> list[tuple[tuple[str, ...], tuple[Period, ...]]]:
+        return [
+            (tuple(spelled[agent] for agent in agents if agent in spelled), _periods(turns, marks))
+            for turns, agents in sorted(_agents_by_turns(changes).items())
+        ]
+
+    for key, changes in sorted(_changes(stated).items()):
+        for agents, periods in by_periods(tuple(changes)):
+            yield Match(site, written[key], agents, periods)
+
+
+def _changes(stated: Sequence[list[Statement]]) -> dict[Key, list[tuple[int, Scope]]]:
+    """For each line, the indexes of the versions in which agents gained or lost it, with those agents."""
+    changes = defaultdict(list)
+    before: dict[Key, Scope] = {}
+    for index, lines in enumerate([*stated, []]):
+        after, difference = scopes(lines), cache(frozenset.symmetric_difference)
+        for key in after.keys() | before.keys():
+            if agents := difference(after.get(key, frozenset()), before.get(key, frozenset())):
+                changes[key].append((index, agents))
+        before = after
+    return changes
+
+
+def _agents_by_turns(changes: _Changes) -> dict[tuple[int, ...], list[str]]:
+    """Turns are the indexes at which a line came, went, came again, and so on."""
+    turns = defaultdict(list)
+    for index, agents in changes:
+        for agent in agents:
+            turns[agent].append(index)
+    alike = defaultdict(list)
+    for agent, indexes in sorted(turns.items()):
+        alike[tuple(indexes)].append(agent)
+    return alike
+
+
+def _periods(turns: Sequence[int], marks: Sequence[VersionMark]) -> tuple[Period, ...]:
+    return tuple(
+        Period(marks[came], marks[went - 1], marks[went] if went < len(marks) else None)
+        for came, went in zip(turns[::2], turns[1::2], strict=True)
+    )

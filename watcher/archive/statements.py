@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
@@ -11,6 +11,7 @@ from watcher.robots.parser import Agent, field_runs, parse
 Key = tuple[str, str]  # a field, and its value as crawlers read it
 Scope = frozenset[str]  # the agents, in lower case, for which something is stated
 
+MAX_AGENTS_LISTED = 250  # each of a group's lines repeats them, and there may be thousands of both
 NO_GROUP = "#"  # stands in a scope for the file as a whole; no agent can be called so
 
 
@@ -70,6 +71,10 @@ def scopes(found: Iterable[Statement]) -> dict[Key, Scope]:
         return frozenset().union(*several)
 
     return {key: each.pop() if len(each) == 1 else united(frozenset(each)) for key, each in parts.items()}
+
+
+def agents_dict(agents: Sequence[str]) -> dict[str, Any]:
+    return {"agents": list(agents[:MAX_AGENTS_LISTED]), "agent_count": len(agents)}
 
 
 def _under(agents: Sequence[Agent]) -> Under:

@@ -58,6 +58,9 @@ Purposes = Annotated[
     ),
 ]
 Totals = Annotated[bool, typer.Option("--totals", help="Only the totals for each crawler, not the sites.")]
+LastKnown = Annotated[
+    bool, typer.Option("--last-known", help="In a gap or outage, take the last known rules to stand.")
+]
 Format = Annotated[
     ReportFormat | None,
     typer.Option(
@@ -80,6 +83,7 @@ def report(
     until: Until = None,
     by: By = None,
     totals: Totals = False,
+    last_known: LastKnown = False,
     output_format: Format = None,
     as_csv: Csv = False,
     as_json: Json = False,
@@ -106,14 +110,16 @@ def report(
     else:
         moments, by = _range(ctx, sites, since, until, by)
     with progress_bar("Reading sites") as progress:
-        found = report.matrix(context.database(ctx), sites, crawlers, moments, progress)
+        found = report.matrix(
+            context.database(ctx), sites, crawlers, moments, progress, last_known=last_known
+        )
     if shown_as == ReportFormat.CSV:
         _write(report.totals_csv_lines(found) if totals else report.csv_lines(found))
     elif shown_as == ReportFormat.JSON:
         _write(_json_pieces(found, totals))
     elif sites:
         print_matrix(found, by, only_totals=totals)
-    for caution in _cautions(ctx, found):
+    for caution in _cautions(ctx, found, chosen=bool(agents or purposes), last_known=last_known):
         note(("Note: ", "yellow"), caution)
 
 
@@ -185,16 +191,17 @@ def _write(pieces: Iterator[str]) -> None:
     sys.stdout.buffer.flush()
 
 
-def _cautions(ctx: typer.Context, found: Matrix) -> Iterator[str]:
+def _cautions(ctx: typer.Context, found: Matrix, *, chosen: bool, last_known: bool) -> Iterator[str]:
     from watcher.robots.crawlers import catalogue
 
     if found.sites and not any(found.runs):
-        yield "nobody looked then, or the fetches failed; `watcher report --by month` covers all history."
+        step = "--by month shows when the history begins" if last_known else "try --last-known, or --by month"
+        yield f"every site is unknown, since no check or capture covers that time; {step}."
     for crawler in found.crawlers:
         if not crawler.known:
             guess = nearest(crawler.name, [each.name for each in catalogue(context.settings(ctx).policy)])
             hint = f" Did you mean {guess}?" if guess else ""
             name = shorten(crawler.name, 40)
             yield f"{name} is not in the catalogue, so it is taken to obey its own group, else *.{hint}"
-    if deaf := [crawler.name for crawler in found.crawlers if crawler.ignores_robots]:
+    if chosen and (deaf := [crawler.name for crawler in found.crawlers if crawler.ignores_robots]):
         yield f"the report shows what the files say, but robots.txt is ignored by {listing(deaf, 8)}."

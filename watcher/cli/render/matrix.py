@@ -15,7 +15,7 @@ from watcher.text import listing, plural
 from watcher.times import readable
 
 _MOST_IN_WORDS = 4  # crawlers that get a column each
-_SHARES_ACROSS = 6
+_SHARES_ACROSS = 5
 _COLOURS = {"blocked": "red", "partly_blocked": "yellow", "open": "green", "unknown": "bright_black"}
 _COUNTS = ["OPEN", "PARTLY BLOCKED", "BLOCKED"]
 
@@ -28,8 +28,7 @@ def print_matrix(found: Matrix, step: Step | None, *, only_totals: bool) -> None
     in_words = len(found.crawlers) <= _MOST_IN_WORDS
     if not only_totals:
         _print_sites(found, step, in_words)
-    # For one site and one moment, the totals are where each of many crawlers has a line of its own.
-    if len(found.sites) == 1 and not only_totals:
+    if len(found.sites) == 1 and not only_totals:  # its totals would say the same again
         if not step and not in_words:
             _print_crawlers(found)
     elif step and len(found.crawlers) > 1:
@@ -59,10 +58,13 @@ def _print_sites(found: Matrix, step: Step | None, in_words: bool) -> None:
         ]
 
     def rows() -> Iterator[list[Cell]]:
-        for _, alike in groupby(found.rows(), lambda row: (row.site.id, row.cells)):
-            row = next(alike)
-            when = [period_name(row.at, step)] if step else []
-            yield [short_name(row.site.origin), *when, *shown(row.cells)]
+        for site, of_site in groupby(found.rows(), lambda row: row.site.origin):
+            changes = [next(alike) for _, alike in groupby(of_site, lambda row: row.cells)]
+            if len(changes) > 1 and changes[0].version is None:
+                del changes[0]  # the time before its history begins
+            for cells, alike in groupby(changes, lambda row: shown(row.cells)):
+                when = [period_name(next(alike).at, step)] if step else []
+                yield [short_name(site), *when, *cells]
 
     say()
     if not in_words:
@@ -84,7 +86,7 @@ def _print_crawlers(found: Matrix) -> None:
 def _print_shares(found: Matrix, step: Step) -> None:
     by_moment: Sequence[list[Total]] = list(chunks(found.totals(), len(found.crawlers)))
     say()
-    say("Share of the known sites that block each crawler.")
+    say("Share of the known sites that block each crawler (and how many do so by name).")
     for block in chunks(range(len(found.crawlers)), _SHARES_ACROSS):
         if block[0]:
             say()
@@ -92,7 +94,7 @@ def _print_shares(found: Matrix, step: Step) -> None:
             [step.upper(), "KNOWN", "UNKNOWN", *(found.crawlers[index].name for index in block)],
             (
                 [period_name(row[0].at, step), f"{row[0].known:,}", f"{row[0].unknown:,}"]
-                + [_share(row[index]) for index in block]
+                + [_share_and_named(row[index]) for index in block]
                 for row in by_moment
             ),
         )
@@ -102,6 +104,10 @@ def _total_row(total: Total, step: Step | None) -> list[Cell]:
     counts = (total.open, total.partly_blocked, total.blocked, total.blocked_by_name, total.unknown)
     name = period_name(total.at, step) if step else total.crawler.name
     return [name, *(f"{count:,}" for count in counts), _share(total)]
+
+
+def _share_and_named(total: Total) -> str:
+    return _share(total) + (f" ({total.blocked_by_name:,})" if total.blocked_by_name else "")
 
 
 def _share(total: Total) -> str:
