@@ -58,7 +58,7 @@ def by_google(body, crawler):
 def histories(tmp_path, db_target, cli, clock):
     """{site: [(date, body)]}, imported. Version numbers then follow the order of the files."""
     found = defaultdict(list)
-    for name, body in archived_files("histories.tar.xz").items():
+    for name, body in archived_files("data/histories.tar.xz").items():
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(body)
         found["https://" + path.parent.name].append((path.stem[4:], body))

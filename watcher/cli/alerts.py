@@ -59,7 +59,7 @@ def alerts(
     if as_json:
         print_json([each.to_dict() for each in logged])
     elif logged:
-        print_table(["Id", "When", "Severity", "Event", "Title", "Deliveries"], map(_row, logged))
+        print_table(["ID", "WHEN", "SEVERITY", "EVENT", "TITLE", "DELIVERIES"], map(_row, logged))
         if len(logged) == cut:
             note(f"These are the latest {cut}; --last shows more.")
     else:

@@ -51,7 +51,7 @@ def show_health(ctx: typer.Context, as_json: Json = False) -> None:
             for each in listed
         )
         print_table(
-            ["Channel", "Type", "State", "Waiting", "In digest", "Refused", "Last sent", "Error"], rows
+            ["CHANNEL", "TYPE", "STATE", "WAITING", "IN DIGEST", "REFUSED", "LAST SENT", "ERROR"], rows
         )
     if advice := no_channel(context.settings(ctx)):
         note((advice, "yellow"))

@@ -49,7 +49,7 @@ def list_(
             ]
             for site in found
         )
-        print_table(["Site", "Status", "Every", "Checked", "Tags"], rows)
+        print_table(["SITE", "STATUS", "EVERY", "CHECKED", "TAGS"], rows)
     elif problems:
         say("No site has an open condition.")
     else:
@@ -97,11 +97,13 @@ def resume(ctx: typer.Context, names: SiteNames = None, tags: Tags = None) -> No
 
     Example: watcher resume example.com
     """
+    from watcher.model.sites import State
     from watcher.watchlist import sites
 
     chosen = chosen_sites(ctx, names, tags)
     sites.resume(context.database(ctx), chosen, context.clock(ctx)())
-    say(f"Resumed {_names(chosen)}.")
+    paused = [site for site in chosen if site.state == State.PAUSED]
+    say(f"Resumed {_names(paused)}." if paused else "Nothing to resume: no such site is paused.")
 
 
 def _names(chosen: list[Site]) -> str:

@@ -43,8 +43,9 @@ def standing_of(database: Database, site: Site, policy: Policy) -> Standing:
     by_groups: dict[tuple[int, ...], Access] = {}  # most crawlers share the rules of `*`
     access = {}
     for crawler in catalogue(policy).with_star:
-        if not crawler.ignores_robots:
-            reading = resolve(robots, crawler)
+        reading = resolve(robots, crawler)
+        # A token for a use, such as __usage_ai-training, says nothing unless the file names it.
+        if not crawler.ignores_robots and (reading.by_name or not crawler.name.startswith("__")):
             access[crawler.name] = by_groups[reading.positions] = (
                 by_groups.get(reading.positions) or reading.access
             )

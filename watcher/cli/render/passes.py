@@ -4,7 +4,7 @@ from typing import Any
 
 from watcher.cli.advice import no_channel
 from watcher.cli.output import badge, note, say
-from watcher.cli.render.terminal import print_finding
+from watcher.cli.render.terminal import print_findings
 from watcher.model.checks import Checked
 from watcher.model.events import EventType
 from watcher.model.report import Severity
@@ -73,8 +73,7 @@ def _print_checked(checked: Checked) -> None:
         say(
             f"{name}: version {checked.version}" + ("" if checked.findings else ", no change for any crawler")
         )
-    for finding in checked.findings[:_MOST_FINDINGS]:
-        print_finding(finding, site=checked.site)
+    print_findings(checked.findings[:_MOST_FINDINGS], site=checked.site)
     if len(checked.findings) > _MOST_FINDINGS:
         say(f"{len(checked.findings) - _MOST_FINDINGS} more findings: watcher diff {name}")
 

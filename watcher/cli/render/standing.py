@@ -1,7 +1,7 @@
 """A site as `add` shows it."""
 
 from watcher.cli.output import badge, say
-from watcher.cli.render.terminal import print_finding
+from watcher.cli.render.terminal import print_findings
 from watcher.lifecycle.conditions import findings_of
 from watcher.lifecycle.decide import is_shut
 from watcher.model.checks import Checked
@@ -52,8 +52,7 @@ def print_standing(site: Site, result: Checked, standing: Standing) -> None:
         sitemaps = plural(standing.sitemaps, "sitemap") if standing.sitemaps else "no sitemap"
         say(f"  Version {version.number}: {plural(len(version.body), 'byte')}, {sitemaps}")
         _print_access(standing)
-    for finding in result.findings:
-        print_finding(finding, site=site.origin)
+    print_findings(result.findings, site=site.origin)
     for condition in standing.conditions:
         say("  ", badge(condition.severity), f" alert {condition.id} is open: {condition.title}")
         for finding in () if result.findings else findings_of(condition.problems)[:3]:
@@ -89,6 +88,5 @@ def _print_access(standing: Standing) -> None:
         if len(names) == len(standing.access):
             say("  ", (f"{label}: ", colour), "Googlebot, Bingbot and every other crawler")
         elif names:
-            named = [name for name in names if name != "*"]
-            others = ", and crawlers without a group of their own" if "*" in names else ""
-            say("  ", (f"{label}: ", colour), (listing(named, 6) + others).removeprefix(", and "))
+            named = ["unnamed crawlers" if name == "*" else name for name in names]
+            say("  ", (f"{label}: ", colour), listing(named, 7))

@@ -30,8 +30,13 @@ def print_report(report: Report, *, site: str | None) -> None:
         _print_edits(report)
 
 
+def print_findings(findings: Sequence[Finding], *, site: str | None) -> None:
+    for finding, evidence in parts.findings(Report(tuple(findings)), site):
+        _print_finding(finding, evidence)
+
+
 def print_finding(finding: Finding, *, site: str | None) -> None:
-    _print_finding(finding, parts.evidence(finding, site))
+    print_findings([finding], site=site)
 
 
 def _print_finding(finding: Finding, evidence: Iterable[tuple[str, str]]) -> None:
