@@ -79,8 +79,7 @@ def test_what_is_refused(body, reason):
 
 def test_an_external_dtd_is_never_opened(site):
     site.serve(b'<!ENTITY a "https://example.com/">', path="/a.dtd")
+    body = f'<!DOCTYPE urlset SYSTEM "{site.origin}/a.dtd"><urlset><url><loc>&a;</loc></url></urlset>'
     with pytest.raises(SitemapError, match="external entity"):
-        read(
-            f'<!DOCTYPE urlset SYSTEM "{site.origin}/a.dtd"><urlset><url><loc>&a;</loc></url></urlset>'.encode()
-        )
+        read(body.encode())
     assert site.requests == []

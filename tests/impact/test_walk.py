@@ -1,13 +1,12 @@
 import asyncio
 import gzip
 import itertools
-import threading
+import socket
 import time
 
 import pytest
 
 from tests.impact.samples import index, urlset
-from tests.support.sites import Page
 from watcher.deep.sitemaps import Bounds, Fault, walk
 from watcher.fetch import loop
 from watcher.fetch.fetcher import Fetcher
@@ -100,18 +99,18 @@ def test_exactly_as_much_as_the_bounds_allow_is_complete(site):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_size_is_bounded_after_unzipping(site, pack):
-    site.serve(pack(urlset([A] * 50_000)), path="/map")
+    site.serve(pack(urlset([A] * 3000)), path="/map")
     result, found = walked(site, bounds=Bounds(bytes_each=2**16))
     assert result.cut
     assert 1000 < len(found) < 2000
 
 
 def test_the_deadline_ends_a_slow_walk_and_keeps_what_was_read(site):
-    release = threading.Event()
-    serve_index(site, one=urlset([A]), slow=None, late=urlset([B]))
-    site.pages["/slow"] = lambda _: release.wait(30) and Page()
-    result, found = walked(site, seconds=2)
-    release.set()
+    site.serve(urlset([A]), path="/one")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        slow = f"http://127.0.0.1:{silent.getsockname()[1]}/slow"
+        site.serve(index([f"{site.origin}/one", slow, f"{site.origin}/late"]), path="/map")
+        result, found = walked(site, seconds=2)
     assert (found, faults(result)) == ([A], [("slow", Fault.BOUND)])
     assert "1 more to go" in result.unread[0].detail
 

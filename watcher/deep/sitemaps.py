@@ -18,6 +18,7 @@ from watcher.model.fetched import Cause
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _STEP_BYTES = 16 * 1024  # parsed between two turns of the event loop
+_STEP_SECONDS = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,23 +178,36 @@ class _Walker:
         return answer if isinstance(answer, bool) else await answer
 
     async def _parse(self, reply: Reply) -> None:
-        reader = SitemapReader(self._page, lambda url: self.enqueue(url, self._depth + 1))
+        pages: list[str] = []
+        reader = SitemapReader(pages.append, lambda url: self.enqueue(url, self._depth + 1))
         try:
             async with aclosing(_unpacked(reply, self._bounds.bytes_each)) as pieces:
                 async for piece in pieces:
                     for start in range(0, len(piece), _STEP_BYTES):
                         reader.feed(piece[start : start + _STEP_BYTES])
-                        await asyncio.sleep(0)
+                        await self._hand_over(pages)
             reader.close()
-            self._read += 1
+        except SitemapError:
+            await self._hand_over(pages)
+            raise
         finally:
             self._skipped += reader.skipped
+        await self._hand_over(pages)
+        self._read += 1
 
-    def _page(self, url: str) -> None:
-        if self._urls == self._bounds.urls:
-            raise _EnoughError(f"only the first {self._bounds.urls:,} URLs are read")
-        self._urls += 1
-        self._on_url(url)
+    async def _hand_over(self, pages: list[str]) -> None:
+        """Pauses by the clock too, since a tangled robots.txt makes each URL dear for the caller."""
+        pause_at = time.monotonic() + _STEP_SECONDS
+        for url in pages:
+            if self._urls == self._bounds.urls:
+                raise _EnoughError(f"only the first {self._bounds.urls:,} URLs are read")
+            self._urls += 1
+            self._on_url(url)
+            if time.monotonic() > pause_at:
+                await asyncio.sleep(0)
+                pause_at = time.monotonic() + _STEP_SECONDS
+        pages.clear()
+        await asyncio.sleep(0)
 
     def _note(self, fault: Fault, detail: str, status: int | None = None, cause: Cause | None = None) -> None:
         self._unread.append(Unread(without_credentials(self._url), fault, detail, status, cause, self._depth))

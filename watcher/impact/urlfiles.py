@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import chain, islice
+from itertools import chain
 
 from watcher.errors import InputError
 from watcher.impact import logs, tables
@@ -17,6 +17,7 @@ from watcher.robots.crawlers import Catalogue, Crawler
 MAX_CHILDREN = 50_000
 _HEAD_BYTES = 16 * 1024
 _HEAD_LINES = 200
+_HEAD_CHARACTERS = 256 * 1024
 _MARKUP = re.compile(r"\s*<(?!/|https?://)", re.IGNORECASE)
 _OTHER_TEXT = re.compile(r"""\s*(?:\{\s*["\\]|\[\s*["{]|%PDF)""")
 _KINDS = "give a list of URLs, a CSV, a sitemap, or an access log in common or combined format"
@@ -47,7 +48,7 @@ class UrlFile:
             self.kind, self.entries = Kind.SITEMAP, self._sitemap()
             return
         rest = self._lines()
-        first = list(islice(rest, _HEAD_LINES))
+        first = _first_lines(rest)
         lines = chain(first, rest)
         if logs.is_log(first):
             self.kind, self.weighed_by = Kind.LOG, "hits"
@@ -103,3 +104,13 @@ def _peeked(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         if len(head := head + piece) >= _HEAD_BYTES:
             break
     return head, chain([head], pieces)
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    first, size = [], 0
+    for line in lines:
+        first.append(line)
+        size += len(line)
+        if len(first) == _HEAD_LINES or size > _HEAD_CHARACTERS:
+            break
+    return first
