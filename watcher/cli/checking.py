@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from watcher.cli import context
 from watcher.cli.choosing import SiteNames, chosen_sites, known_tags
-from watcher.cli.output import FailOn, Json, Tags, print_json, reaches
+from watcher.cli.output import FailOn, Json, Tags, note, print_json, reaches, say
 from watcher.cli.progress import progress_bar
 from watcher.model.report import Severity, worst
+from watcher.origins import short_name
+from watcher.text import plural
 
 if TYPE_CHECKING:
     from watcher.monitor.one_pass import Pass, Selection
@@ -23,6 +25,9 @@ def check(
     ctx: typer.Context,
     names: SiteNames = None,
     due: Annotated[bool, typer.Option("--due", help="Only sites whose turn has come.")] = False,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Also the deep checks that are not due, on sites that have them.")
+    ] = False,
     tags: Tags = None,
     fail_on: FailOn = None,
     as_json: Json = False,
@@ -41,7 +46,7 @@ def check(
 
     settings, database = context.settings(ctx), context.database(ctx)
     named = [site.id for site in chosen_sites(ctx, names, tags)] if names else None
-    selection = Selection(named, () if names else known_tags(ctx, tags), due)
+    selection = Selection(named, () if names else known_tags(ctx, tags), due, deep)
     result = check_sites(ctx, selection)
 
     # Also of sites that were not due: a gate must not pass because their turn had not come.
@@ -53,11 +58,31 @@ def check(
     ]
     severity = max(severities, default=Severity.NONE)
     if as_json:
-        print_json(passes.document(result, left, severity))
+        print_json(passes.document(result, left, severity) | {"deep": _deep_document(result)})
     else:
+        _print_deep(result)
         passes.print_pass(result, left, settings)
+    if deep and not result.deep:
+        note(
+            "No deep check ran. They need `watcher add SITE --deep`, and wait while a site is paused or down."
+        )
     if reaches(severity, fail_on):
         raise typer.Exit(1)
+
+
+def _deep_document(result: Pass) -> list[dict[str, Any]]:
+    return [
+        {"site": site, "unconfirmed": [finding.to_dict() for finding in findings]}
+        for site, findings in sorted(result.deep.items())
+    ]
+
+
+def _print_deep(result: Pass) -> None:
+    for site, findings in sorted(result.deep.items()):
+        for finding in findings:
+            say(f"{short_name(site)}: ", (finding.message, "yellow"), " A second failure in a row alerts.")
+    if result.deep:
+        say(f"Ran the deep checks of {plural(len(result.deep), 'site')}.")
 
 
 def check_sites(ctx: typer.Context, selection: Selection) -> Pass:

@@ -19,6 +19,8 @@ from watcher.monitor import heartbeat, outbox, presence
 from watcher.monitor.checker import Checker
 from watcher.monitor.chores import do_chores
 from watcher.monitor.courier import Courier
+from watcher.monitor.deep_checker import DeepChecker
+from watcher.monitor.deep_recording import DeepRecorded
 from watcher.monitor.desk import Desk
 from watcher.monitor.looking import Look
 from watcher.monitor.recording import Recorded
@@ -43,6 +45,7 @@ class Service:
         self._resources = AsyncExitStack()
         self._checker = Checker(desk, Fetcher(desk.settings.watch), self._trouble, self._recorded)
         self._courier = Courier(desk, Sender(desk.settings, desk.clock), self._trouble)
+        self._deep = DeepChecker(desk, self._trouble, self._deep_recorded)
         self._stop = asyncio.Event()
         self._wake_courier = asyncio.Event()
         self._pinged_at = self._beaten_at = float("-inf")
@@ -64,6 +67,7 @@ class Service:
                     scheduler, TICK_SECONDS, "delivering", self._courier.start_due, self._wake_courier
                 ),
                 self._every(scheduler, _CHORE_SECONDS, "the chores", self._chores),
+                self._every(scheduler, _CHORE_SECONDS, "the deep checks", self._deep.start_due),
                 self._every(scheduler, presence.BEAT_SECONDS, "signing in", self._beat),
                 self._every(scheduler, _CHORE_SECONDS, "the heartbeat", self._ping),
             ]
@@ -107,6 +111,7 @@ class Service:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        await self._deep.stop()
         await self._courier.stop(_PARTING_SECONDS)
         with self._trouble.survived("stopping"):
             await self._checker.stop()
@@ -143,6 +148,11 @@ class Service:
     def _recorded(self, looks: Sequence[Look], recorded: Recorded) -> None:
         journal.checks(looks, recorded)
         self._siblings.notice(looks)
+        if recorded.events:
+            self._wake_courier.set()
+
+    def _deep_recorded(self, recorded: DeepRecorded) -> None:
+        journal.events(recorded.events)
         if recorded.events:
             self._wake_courier.set()
 

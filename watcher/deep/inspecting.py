@@ -24,7 +24,8 @@ async def inspect(
 
     async with Fetcher(settings.watch) as fetcher:
         answer = await ask(fetcher, url, typed_site=site, user_agent=user_agent, follow=follow)
-        chain: list[tuple[str, int | None]] = [*answer.redirects, (answer.url, answer.status)]
+        chain: list[tuple[str, int | None]] = [(hop.url, hop.status) for hop in answer.redirects]
+        chain.append((answer.url, answer.status))
         if answer.status is None:
             chain = [(each, None) for each in dict.fromkeys(asked)]
         own = domain_of(host_of(answer.url))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
+from watcher.deep.figure import with_figures
 from watcher.diff.expectation import problems
 from watcher.diff.versions import compare_versions
 from watcher.lifecycle.decide import Sighting
@@ -35,10 +36,14 @@ class Case:
     baseline: bool = False  # the first look, which is no change for anyone to hear of
     recent: Mapping[int, Version] = field(default_factory=dict)  # meanings of the last few checks
     could_return_to: Sequence[int] = ()
+    # As the last deep check found them.
+    assets: Sequence[str] = ()
+    sitemap_paths: bytes = b""  # packed
 
     @property
     def size(self) -> int:
-        return sum(len(each.body) for each in (self.stored, self.fetched, *self.recent.values()) if each)
+        versions = filter(None, (self.stored, self.fetched, *self.recent.values()))
+        return len(self.sitemap_paths) + sum(len(each.body) for each in versions)
 
 
 def examine(case: Case) -> tuple[Version | None, Sighting]:
@@ -74,7 +79,7 @@ def _examine(case: Case) -> tuple[Version | None, Sighting]:
     )
     if not (old and new):
         return new, sighting
-    findings = _findings(case, old, new)
+    findings = _weighed(case, old, new, _findings(case, old, new))
     new = _rated(new, findings)
     if case.baseline or not (findings or _form(old) != _form(new)):
         return new, sighting
@@ -112,8 +117,17 @@ def _findings(case: Case, old: Version, new: Version) -> tuple[Finding, ...]:
         key_urls=case.key_urls,
         expect=case.expect,
         policy=case.policy,
+        assets=case.assets,
         with_edits=False,
     ).findings
+
+
+def _weighed(case: Case, old: Version, new: Version, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    try:
+        return with_figures(findings, old.body, new.body, case.sitemap_paths, case.policy)
+    except Exception:  # the figure is never worth an alert
+        log.exception("%s: the blocked sitemap URLs could not be counted", case.site)
+        return findings
 
 
 def _problems(case: Case, version: Version) -> tuple[Problem, ...]:

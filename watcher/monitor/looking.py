@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from watcher.deep.kept import unpack_assets
 from watcher.diff.versions import moved
 from watcher.fetch.fetcher import Fetcher
 from watcher.lifecycle import flapping
 from watcher.lifecycle.decide import Sighting
+from watcher.lifecycle.deep import Part
 from watcher.lifecycle.memory import Memory
 from watcher.lifecycle.pacing import FULL_FETCH_EVERY
 from watcher.model.checks import Claim
@@ -21,7 +23,7 @@ from watcher.monitor.desk import Desk
 from watcher.monitor.examiner import Examiner
 from watcher.monitor.examining import Case, unexamined
 from watcher.monitor.trouble import Trouble
-from watcher.store import bodies, history
+from watcher.store import bodies, deep, history
 from watcher.store.bodies import DamagedBodyError
 
 log = logging.getLogger("watcher")
@@ -110,6 +112,7 @@ async def _case(claim: Claim, fetched: Version | None, desk: Desk) -> Case:
     known: dict[int, Version] = {}
     if (present := claim.version) is not None:
         known = await desk.read(lambda connection: history.numbered(connection, claim.id, {present, *recent}))
+    kept = await desk.read(lambda connection: deep.kept(connection, claim.id)) if claim.deep else {}
     return Case(
         claim.origin,
         tuple(claim.key_urls or ()),
@@ -120,6 +123,8 @@ async def _case(claim: Claim, fetched: Version | None, desk: Desk) -> Case:
         claim.needs_baseline,
         {number: known[number] for number in recent if number in known},
         [number for number in earlier if number in known],
+        unpack_assets(kept.get(Part.PAGES)),
+        kept.get(Part.SITEMAPS, b""),
     )
 
 

@@ -11,12 +11,16 @@ from sqlalchemy import Connection
 from watcher.channels.sender import Sender
 from watcher.fetch import loop
 from watcher.fetch.fetcher import Fetcher
+from watcher.lifecycle.deep import Part
 from watcher.model.checks import Checked
 from watcher.model.events import Event
+from watcher.model.report import Finding
 from watcher.monitor import heartbeat, outbox, presence
 from watcher.monitor.checker import Checker
 from watcher.monitor.chores import do_chores
 from watcher.monitor.courier import Courier
+from watcher.monitor.deep_checker import DeepChecker
+from watcher.monitor.deep_recording import DeepRecorded
 from watcher.monitor.desk import Desk
 from watcher.monitor.looking import Look
 from watcher.monitor.recording import Recorded
@@ -36,6 +40,7 @@ class Selection:
     site_ids: Sequence[int] | None = None  # None takes every watched site with one of the tags
     tags: tuple[str, ...] = ()
     due: bool = False
+    deep: bool = False  # also the deep checks that are not due
 
 
 @dataclass
@@ -43,6 +48,7 @@ class Pass:
     checked: dict[int, Checked] = field(default_factory=dict)  # by site id
     events: list[Event] = field(default_factory=list)
     sent: int = 0  # deliveries
+    deep: dict[str, list[Finding]] = field(default_factory=dict)  # by origin, with failures seen only once
 
 
 def run_pass(
@@ -67,6 +73,7 @@ class _Run:
         self._result = Pass()
         self._total = 0
         self._presence = presence.Presence(desk.owner, daemon=False, now=desk.clock())
+        self._deep = DeepChecker(desk, Trouble(daemon=False), self._note_deep)
 
     async def run(self, selection: Selection) -> Pass:
         desk, trouble = self._desk, Trouble(daemon=False)
@@ -85,6 +92,7 @@ class _Run:
                 for task in tasks:
                     task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
+                await self._deep.stop()
                 with suppress(DatabaseError):  # the next process clears up
                     await checker.stop()
                     await desk.write(lambda connection: presence.leave(connection, desk.owner, desk.clock()))
@@ -99,6 +107,7 @@ class _Run:
             ids = await desk.read(lambda connection: schedule.wanted(connection, selection.tags, due_at))
         self._total = len(ids)
         await self._check(checker, ids, due=selection.due)
+        await self._deep.tidy()
         await desk.write(lambda connection: outbox.hurry(connection, None, desk.clock()))
         for turn in range(_MOST_TURNS):
             done = await desk.write(
@@ -113,6 +122,17 @@ class _Run:
                 break
         if selection.site_ids is None:
             await heartbeat.ping(desk, courier.sender)
+        await self._check_deep(selection, courier)
+
+    async def _check_deep(self, selection: Selection, courier: Courier) -> None:
+        """Last, and the slower part last of all, so that no alert waits for them."""
+        named = None if selection.site_ids is None else set(selection.site_ids)
+        forced = {id_ for id_, each in self._result.checked.items() if selection.deep or each.baseline}
+        for part in Part:
+            told = len(self._result.events)
+            await self._deep.check(part, named, selection.tags, forced)
+            if len(self._result.events) > told:
+                await courier.drain()
 
     async def _check(self, checker: Checker, ids: Sequence[int], *, due: bool) -> None:
         """A site that another process is checking is waited for: its answer may predate this command."""
@@ -126,6 +146,11 @@ class _Run:
         self._result.checked |= {each.site_id: each for each in recorded.checked}
         self._result.events += recorded.events
         self._progress(min(len(self._result.checked), self._total), self._total)
+
+    def _note_deep(self, recorded: DeepRecorded) -> None:
+        self._result.events += recorded.events
+        if recorded.site:
+            self._result.deep.setdefault(recorded.site, []).extend(recorded.unconfirmed)
 
     async def _beat(self) -> None:
         await self._desk.write(lambda connection: self._presence.beat(connection, self._desk.clock()))

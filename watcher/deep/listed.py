@@ -1,0 +1,139 @@
+"""The part of a deep check that reads the sitemaps which robots.txt lists."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from urllib.parse import urljoin
+
+from watcher.deep.kept import Paths
+from watcher.deep.sitemaps import Bounds, Fault, Walk, walk
+from watcher.deep.visit import SiteDownError, Visit, Visited
+from watcher.fetch.urls import without_credentials
+from watcher.impact.addresses import split
+from watcher.lifecycle.deep import CLOSED, FORBIDDEN, SITEMAP, UNLISTED, key
+from watcher.model.fetched import Cause
+from watcher.model.report import Expect, Finding, Problem, Severity
+from watcher.robots.parser import RobotsFile, parse
+from watcher.text import plural, shorten
+
+_SECONDS = 300
+_BOUNDS = Bounds(urls=2_000_000)  # for all of a site's sitemaps together
+_MOST_LISTED = 200
+_LONGEST_URL = 2048
+_LEAST_LOSS = 5  # short of all; a small list halves for no reason
+_NEW_SIZE_AFTER = timedelta(weeks=1)
+
+
+def listed_in(robots: RobotsFile, origin: str) -> list[str]:
+    urls = []
+    for each in robots.sitemaps:
+        with suppress(ValueError):
+            if 0 < len(each.value) <= _LONGEST_URL:
+                urls.append(without_credentials(urljoin(origin, each.value)))
+    return list(dict.fromkeys(urls))[:_MOST_LISTED]
+
+
+async def visit_sitemaps(visit: Visit) -> Visited:
+    visited, paths, files, origins = Visited(), Paths(), visit.files(), visit.origins
+    deadline, bounds = time.monotonic() + _SECONDS, _BOUNDS
+    listed, sound = listed_in(visit.robots, visit.site.origin), set()
+    visited.usual = {url: visit.usual[url] for url in listed if url in visit.usual}
+
+    def found(sitemap: str, url: str) -> None:
+        if (parts := split(url)) and parts[0] in origins:
+            paths.add(sitemap, parts[1])
+
+    for url in listed:
+        if bounds.sitemaps <= 0 or bounds.urls <= 0 or time.monotonic() >= deadline:
+            break
+        read = await walk(
+            visit.fetcher,
+            url,
+            partial(found, url),
+            typed_site=visit.typed_site,
+            deadline=deadline,
+            bounds=bounds,
+            may_fetch=files.let_us,
+        )
+        files_asked = read.sitemaps + len(read.unread)
+        bounds = replace(bounds, sitemaps=bounds.sitemaps - files_asked, urls=bounds.urls - read.urls)
+        if _judge(visit, visited, url, read, in_time=time.monotonic() < deadline):
+            sound.add(url)
+    if visited.seen.suspected:
+        await _make_sure(visit, visited)
+    visited.kept = await asyncio.to_thread(_packed, paths, set(listed) - sound, visit.kept)
+    return visited
+
+
+def _judge(visit: Visit, visited: Visited, url: str, read: Walk, *, in_time: bool) -> bool:
+    """Whether its list of URLs is good."""
+    seen, name, expect = visited.seen, key(SITEMAP, url), visit.site.expect
+    if any(each.cause == Cause.LOCAL for each in read.failures):
+        return False
+    finding = _failure(url, read) if read.failures else None
+    if read.complete:
+        finding = _loss(visit, visited, url, read.urls)
+    if finding and expect == Expect.CLOSED and finding.details.get("refused"):
+        seen.excused[name] = CLOSED
+    elif finding and expect != Expect.ANY:
+        seen.suspected.append(Problem(name, finding))
+    elif any(each.fault == Fault.VETOED and each.depth == 0 for each in read.unread):
+        seen.excused[name] = FORBIDDEN
+    elif in_time:
+        seen.cleared.add(name)
+    return read.complete and not finding
+
+
+def _failure(url: str, read: Walk) -> Finding:
+    first, *others = read.failures
+    what = f"The sitemap {shorten(first.url, 200)}" + f", which {shorten(url, 200)} lists," * bool(
+        first.depth
+    )
+    more = f" Nor can {plural(len(others), 'other')}." * bool(others)
+    details = {
+        "url": first.url,
+        "sitemap": url,
+        "fault": first.fault.value,
+        "detail": first.detail,
+        "http_status": first.status,
+        "refused": all(each.status in (401, 403) for each in read.failures),
+    }
+    message = f"{what} cannot be read: {first.detail}.{more}"
+    return Finding(SITEMAP, Severity.WARNING, message, details=details)
+
+
+def _loss(visit: Visit, visited: Visited, url: str, count: int) -> Finding | None:
+    usual = visited.usual.get(url, {"urls": 0})
+    visited.usual[url] = {"urls": count}
+    lost = usual["urls"] - count
+    if lost <= count or (count and lost < _LEAST_LOSS):
+        return None
+    since = usual.get("small_since", visit.now.isoformat())
+    if visit.now - datetime.fromisoformat(since) >= _NEW_SIZE_AFTER:
+        visited.seen.excused[key(SITEMAP, url)] = "the sitemap has kept its smaller size for a week"
+        return None
+    visited.usual[url] = {"urls": usual["urls"], "small_since": since}
+    message = f"The sitemap {shorten(url, 200)} lists {plural(count, 'URL')}, down from {usual['urls']:,}."
+    details = {"url": url, "sitemap": url, "fault": "shrunk", "urls": count, "usual_urls": usual["urls"]}
+    return Finding(SITEMAP, Severity.WARNING, message, details=details)
+
+
+async def _make_sure(visit: Visit, visited: Visited) -> None:
+    """The site may be down, or have dropped a sitemap together with its line since the last check."""
+    fetched = await visit.fetch_robots()
+    if fetched.outcome.failed:
+        raise SiteDownError
+    robots, seen = await asyncio.to_thread(parse, fetched.body), visited.seen
+    listed = {key(SITEMAP, url) for url in listed_in(robots, visit.site.origin)}
+    seen.excused |= {each.key: UNLISTED for each in seen.suspected if each.key not in listed}
+    seen.suspected = [each for each in seen.suspected if each.key in listed]
+
+
+def _packed(paths: Paths, unsound: set[str], kept: bytes | None) -> bytes:
+    earlier = Paths.unpack(kept if unsound else None)
+    for url in unsound:
+        paths.fall_back(url, earlier)
+    return paths.pack()

@@ -1,0 +1,124 @@
+"""The part of a deep check that asks for the home page and the key URLs."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+
+from watcher.deep.asking import Answer, ask
+from watcher.deep.kept import pack_assets
+from watcher.deep.probes import Probe
+from watcher.deep.visit import SiteDownError, Visit, Visited
+from watcher.lifecycle.deep import CLOSED, FORBIDDEN, NOINDEX, REFUSED, ROBOTS_PATH, UNREACHABLE, key
+from watcher.model.fetched import Cause
+from watcher.model.report import Expect, Finding, Problem, Severity
+from watcher.origins import origin_of, wire_path
+from watcher.pages.directives import noindex
+from watcher.pages.inspection import who
+from watcher.pages.page import Page
+from watcher.robots.crawlers import Crawler, catalogue
+from watcher.text import listing, shorten
+
+_SECONDS = 600  # after which no further page is asked for
+
+
+async def visit_pages(visit: Visit) -> Visited:
+    return await _Pages(visit).run()
+
+
+class _Pages:
+    def __init__(self, visit: Visit) -> None:
+        self._visit, self._site, self._files = visit, visit.site, visit.files()
+        self._judged = visit.site.expect != Expect.ANY
+        self._paths = list(dict.fromkeys(("/", *visit.site.key_urls))) if self._judged else ["/"]
+        names = visit.site.probe_as if self._judged else ()
+        probed = {key(REFUSED, path, name) for name in names for path in (ROBOTS_PATH, *self._paths)}
+        self._visited = Visited(usual={name: mark for name, mark in visit.usual.items() if name in probed})
+        self._seen = self._visited.seen
+        self._known = catalogue(visit.policy)
+        self._probes = [Probe(visit, self._visited, self._files, self._known.find(name)) for name in names]
+        # Pages with the same story share a finding.
+        self._failing: dict[tuple[str, int | None, bool], list[str]] = defaultdict(list)
+        self._unindexed: dict[tuple[str, bool, tuple[str, ...]], list[str]] = defaultdict(list)
+
+    async def run(self) -> Visited:
+        deadline, seen = time.monotonic() + _SECONDS, self._seen
+        for path in self._paths:
+            if time.monotonic() < deadline:
+                await self._look(path)
+        for probe in self._probes:
+            if time.monotonic() < deadline:
+                await probe.robots()
+        for (detail, status, refused), paths in self._failing.items():
+            finding = self._failure(paths, detail, status, refused)
+            seen.suspected += [Problem(key(UNREACHABLE, path), finding) for path in paths]
+        for (text, probed, names), paths in self._unindexed.items():
+            finding = self._noindex(paths, text, names, probed)
+            seen.certain += [Problem(key(NOINDEX, path, name), finding) for path in paths for name in names]
+        if (seen.certain or seen.suspected) and (await self._visit.fetch_robots()).outcome.failed:
+            raise SiteDownError
+        return self._visited
+
+    async def _look(self, path: str) -> None:
+        visit, url, let_us = self._visit, self._site.origin + path, self._files.let_us
+        answer = Answer(url, vetoed=True)
+        if await let_us(url):
+            answer = await ask(visit.fetcher, url, typed_site=visit.typed_site, follow=let_us)
+        if answer.vetoed:
+            self._seen.excused |= dict.fromkeys(self._open(path), FORBIDDEN)
+        elif page := answer.page:
+            if path == "/":
+                own = [each for each in page.assets if origin_of(each) in visit.origins]
+                self._visited.kept = pack_assets(map(wire_path, own))
+            self._seen.cleared.add(key(UNREACHABLE, path))
+            probed = {probe.crawler.name: (await probe.page(path)).page for probe in self._probes}
+            if self._site.expect == Expect.OPEN:
+                self._read(path, page, probed)
+        elif answer.refused and self._site.expect == Expect.CLOSED:
+            self._seen.excused[key(UNREACHABLE, path)] = CLOSED
+        elif self._judged and answer.cause != Cause.LOCAL:
+            self._failing[answer.detail, answer.status, answer.refused].append(path)
+
+    def _open(self, path: str) -> list[str]:
+        return [name for name in self._visit.problems if name.split(":", 2)[2] == path]
+
+    def _read(self, path: str, page: Page, probed: Mapping[str, Page | None]) -> None:
+        for name in self._open(path):
+            finding = self._visit.problems[name].finding
+            # What only a probe could see, only a probe can see mended.
+            if finding.kind == NOINDEX and probed.get(finding.details.get("probed") or "", page):
+                self._seen.cleared.add(name)
+        stories: dict[tuple[str, bool], list[str]] = defaultdict(list)
+        for crawler in self._known.critical:
+            if text := self._forbidding(page, crawler):
+                stories[text, False].append(crawler.name)
+            elif text := self._forbidding(probed.get(crawler.name), crawler):
+                self._unindexed[text, True, (crawler.name,)].append(path)
+        for story, names in stories.items():
+            self._unindexed[*story, tuple(names)].append(path)
+
+    def _forbidding(self, page: Page | None, crawler: Crawler) -> str | None:
+        directive = noindex(page.directives, crawler, self._visit.now) if page else None
+        return directive.text if directive else None
+
+    def _failure(self, paths: list[str], detail: str, status: int | None, refused: bool) -> Finding:
+        outlook = (
+            "This may be aimed at us alone" if refused else "Search engines drop pages that keep failing"
+        )
+        message = f"The site fails to serve {_named(paths)}: {detail}. {outlook}."
+        url = self._site.origin + paths[0]
+        details = {"url": url, "detail": detail, "http_status": status, "refused": refused}
+        return Finding(UNREACHABLE, Severity.WARNING, message, (), tuple(paths), details=details)
+
+    def _noindex(self, paths: list[str], text: str, names: tuple[str, ...], probed: bool) -> Finding:
+        only = ", when asked with its User-Agent," * probed
+        message = f"The site tells {who(names)}{only} not to index {_named(paths)}: {text}"
+        details = {
+            "url": self._site.origin + paths[0],
+            "directive": text,
+            "probed": names[0] if probed else None,
+        }
+        return Finding(NOINDEX, Severity.CRITICAL, message, names, tuple(paths), details=details)
+
+
+def _named(paths: list[str]) -> str:
+    return listing(["the home page" if path == "/" else shorten(path, 80) for path in paths])

@@ -1,0 +1,128 @@
+"""Whether a site has begun to treat a crawler's User-Agent otherwise than ours.
+
+Firewalls rightly refuse a Googlebot that comes from the wrong address, so the treatment that is found
+first counts as usual. Only a departure from it is a problem.
+"""
+
+import asyncio
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from watcher.deep.agents import user_agent
+from watcher.deep.asking import Answer, ask
+from watcher.deep.files import Files
+from watcher.deep.visit import SiteDownError, Visit, Visited
+from watcher.lifecycle.deep import CLOSED, REFUSED, ROBOTS_PATH, key
+from watcher.model.fetched import Cause, Fetched, Outcome
+from watcher.model.report import Expect, Finding, Problem, Severity
+from watcher.robots.access import resolve
+from watcher.robots.crawlers import Crawler
+from watcher.robots.parser import parse
+from watcher.text import listing, shorten
+
+_REFUSED = "refused"
+
+
+class _Treatment(NamedTuple):
+    mark: str = ""  # equal for the same treatment; empty when it is ours
+    words: str = ""
+    deliberate: bool = False  # no passing fault looks like this
+
+
+class Probe:
+    def __init__(self, visit: Visit, visited: Visited, files: Files, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self._visit, self._visited, self._files = visit, visited, files
+        self._agent = user_agent(crawler.name) or f"Mozilla/5.0 (compatible; {crawler.name})"
+
+    async def robots(self) -> None:
+        treatment = await self._robots_treatment()
+        # Twice more and in the other order, or a deploy or two servers out of step would look the same.
+        if treatment and self._is_news(ROBOTS_PATH, treatment):
+            for theirs_first in (True, False):
+                if await self._robots_treatment(theirs_first) != treatment:
+                    return
+        if treatment:
+            self._judge(ROBOTS_PATH, treatment)
+
+    async def page(self, path: str) -> Answer:
+        """For a page that we were served."""
+        answer = await self._ask(path)
+        if answer.refused and self._is_news(path, _Treatment(_REFUSED)):
+            answer = await self._ask(path)
+        if answer.page:
+            self._judge(path, _Treatment())
+        elif not answer.vetoed and answer.cause != Cause.LOCAL:
+            self._judge(path, _refusal(answer.detail, answer.refused))
+        return answer
+
+    async def _ask(self, path: str) -> Answer:
+        visit = self._visit
+        return await ask(
+            visit.fetcher,
+            visit.site.origin + path,
+            typed_site=visit.typed_site,
+            user_agent=self._agent,
+            follow=self._files.let_us,
+        )
+
+    async def _robots_treatment(self, theirs_first: bool = False) -> _Treatment | None:
+        agents = (self._agent, None) if theirs_first else (None, self._agent)
+        fetched = {agent: await self._visit.fetch_robots(agent) for agent in agents}
+        ours, theirs = fetched[None], fetched[self._agent]
+        if ours.outcome.failed:
+            raise SiteDownError
+        if theirs.outcome.failed:
+            refused = theirs.outcome == Outcome.ACCESS_REFUSED
+            return None if theirs.cause == Cause.LOCAL else _refusal(theirs.detail, refused)
+        return await asyncio.to_thread(_difference, ours, theirs, self.crawler)
+
+    def _is_news(self, path: str, treatment: _Treatment) -> bool:
+        name = key(REFUSED, path, self.crawler.name)
+        return _departs(self._visit.usual, name, treatment) and name not in self._visit.problems
+
+    def _judge(self, path: str, treatment: _Treatment) -> None:
+        name, site = key(REFUSED, path, self.crawler.name), self._visit.site
+        seen, refused = self._visited.seen, treatment.mark == _REFUSED
+        if not _departs(self._visit.usual, name, treatment):
+            self._visited.usual[name] = treatment.mark
+            seen.cleared.add(name)
+        elif refused and site.expect == Expect.CLOSED:
+            seen.excused[name] = CLOSED
+        else:
+            message = f"Asked as {self.crawler.name}, the site now {treatment.words.replace('%s', path, 1)}."
+            details = {"url": site.origin + path, "refused": refused, "probed": self.crawler.name}
+            finding = Finding(
+                REFUSED, Severity.WARNING, message, (self.crawler.name,), (path,), details=details
+            )
+            (seen.certain if treatment.deliberate else seen.suspected).append(Problem(name, finding))
+
+
+def _departs(usual: Mapping[str, str], name: str, treatment: _Treatment) -> bool:
+    return treatment.mark not in ("", usual.get(name, treatment.mark))
+
+
+def _refusal(detail: str, deliberate: bool) -> _Treatment:
+    words = (
+        f"does not serve %s ({detail}), though it serves it to watcher. Look at its firewall and bot rules"
+    )
+    return _Treatment(_REFUSED, words, deliberate)
+
+
+def _difference(ours: Fetched, theirs: Fetched, crawler: Crawler) -> _Treatment:
+    """Only the rules that this crawler obeys count. An edit that both files get leaves the mark as it is."""
+    if ours.body == theirs.body:
+        return _Treatment()
+    own, other = (resolve(parse(each.body), crawler).rules.rules for each in (ours, theirs))
+    sides = {"with": sorted(other.keys() - own.keys()), "without": sorted(own.keys() - other.keys())}
+    rules = {**own, **other}
+    parts = [
+        f"{word} {listing([repr(shorten(rules[each].text, 80)) for each in keys])}"
+        for word, keys in sides.items()
+        if keys
+    ]
+    if not parts:
+        return _Treatment()
+    words = f"serves other rules in %s than it does to watcher: {', and '.join(parts)}"
+    return _Treatment(f"{zlib.crc32(ascii(sides).encode()):x}", words, deliberate=True)
