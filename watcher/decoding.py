@@ -15,14 +15,14 @@ _MARKS = (
 
 def decode(data: bytes) -> str:
     """The text, without byte order marks and with every line ending in `\\n`. Never raises."""
-    wide = _wide_encoding(data)
+    wide = wide_encoding(data)
     text = data.decode(wide, "replace") if wide else _narrow(data)
     # A file converted twice has CR CR LF; files joined together have a mark at the head of each.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
 
 
-def _wide_encoding(data: bytes) -> str | None:
+def wide_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

@@ -69,7 +69,7 @@ def impact(
 
     settings = context.settings(ctx)
     known = catalogue(settings.policy)
-    crawler = tester._crawler(known, agent)
+    crawler = tester.chosen_crawler(known, agent)
     origin = None if site is None else parse_site(site)
     names, addresses = _parted(sitemap or [], origin)
     names = [*(urls or []), *names]
@@ -100,7 +100,7 @@ def impact(
         print_json(survey.to_dict())
     else:
         show_survey(survey)
-    for caution in tester._about_crawlers([crawler], known):
+    for caution in tester.about_crawlers([crawler], known):
         note(("Note: ", "yellow"), caution)
     _refuse_false_calm(survey, from_files=bool(files) and not addresses)
 

@@ -58,7 +58,9 @@ def test(
 
     known = catalogue(context.settings(ctx).policy)
     asked = (
-        list(dict.fromkeys(_crawler(known, text) for text in agent or ())) or known.critical or [known.star]
+        list(dict.fromkeys(chosen_crawler(known, text) for text in agent or ()))
+        or known.critical
+        or [known.star]
     )
     file = read_source(ctx, source)
     origin = file.site if site is None else parse_site(site)
@@ -72,11 +74,11 @@ def test(
     else:
         header = ["VERDICT", "CRAWLER", "URL", "GROUP", "DECIDED BY"]
         print_table(header, (_as_row(*result, origin) for result in results))
-    for caution in (*_about_file(file.body), *_about_origins(pasted, origin), *_about_crawlers(asked, known)):
+    for caution in (*_about_file(file.body), *_about_origins(pasted, origin), *about_crawlers(asked, known)):
         note(("Note: ", "yellow"), caution)
 
 
-def _crawler(known: "Catalogue", text: str) -> "Crawler":
+def chosen_crawler(known: "Catalogue", text: str) -> "Crawler":
     if not text.strip():
         raise InputError("--agent is empty; give a name such as Googlebot (see `watcher crawlers`)")
     return known.find(text)
@@ -155,7 +157,7 @@ def _about_origins(pasted: Sequence[Pasted], origin: str | None) -> Iterator[str
         yield f"the URLs belong to several origins ({listing(others)}), and each has its own robots.txt."
 
 
-def _about_crawlers(asked: Sequence["Crawler"], known: "Catalogue") -> Iterator[str]:
+def about_crawlers(asked: Sequence["Crawler"], known: "Catalogue") -> Iterator[str]:
     for crawler in asked:
         if crawler.ignores_robots:
             yield f"{crawler.name} is documented to ignore robots.txt, whatever the file says."

@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from watcher.decoding import _wide_encoding
+from watcher.decoding import wide_encoding
 
 MAX_LINE = 128 * 1024
 _SAMPLE_BYTES = 4096
@@ -39,7 +39,7 @@ class Decoder:
 
 
 def _decoder_for(head: bytes) -> codecs.IncrementalDecoder:
-    if encoding := _wide_encoding(head) or _declared(head):
+    if encoding := wide_encoding(head) or _declared(head):
         return codecs.getincrementaldecoder(encoding)("replace")
     return codecs.getincrementaldecoder("utf-8")(_AS_WINDOWS)
 
