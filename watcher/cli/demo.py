@@ -1,20 +1,71 @@
 """`watcher demo`."""
 
+import os
+import sys
+from typing import Annotated
+
 import typer
 
 from watcher.cli import context
 from watcher.cli.output import badge, say
+from watcher.cli.web import DEFAULT_LISTEN, serve
+from watcher.errors import InputError, WatcherError
 from watcher.model.report import Finding, Severity
 
 app = typer.Typer()
 
 
 @app.command()
-def demo(ctx: typer.Context) -> None:
+def demo(
+    ctx: typer.Context,
+    web: Annotated[bool, typer.Option("--web", help="Show the dashboard on a made-up history.")] = False,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help=f"With --web. By default {DEFAULT_LISTEN}, or any free port."),
+    ] = None,
+) -> None:
     """Take an offline tour. It needs no network or settings, and leaves nothing behind.
 
-    Example: watcher demo
+    Example: watcher demo --web
     """
+    if listen is not None and not web:
+        raise InputError("--listen is for the dashboard; add --web")
+    if web:
+        _show_dashboard(ctx, listen)
+    else:
+        _tour(ctx)
+
+
+def _show_dashboard(ctx: typer.Context, listen: str | None) -> None:
+    from watcher.demo.showroom import SETTINGS, made_up_pass, showroom
+    from watcher.web import address
+    from watcher.web.context import Context
+
+    wanted = address.parse_listen(DEFAULT_LISTEN if listen is None else listen)
+    if not wanted.loopback:
+        raise InputError(f"the demo has no token, so it listens only on loopback; try {DEFAULT_LISTEN}")
+    try:
+        listener, bound = address.bind(wanted, SETTINGS.web)
+    except WatcherError:
+        if listen is not None:
+            raise
+        listener, bound = address.bind(wanted._replace(port=0), SETTINGS.web)
+    say("Making up three months of history. No site is contacted, and nothing is kept.")
+    with listener, showroom(context.clock(ctx)()) as database:
+        served = Context(database, SETTINGS, context.clock(ctx), bound, made_up_pass, demo=True)
+        serve(served, listener, started=lambda: _open_browser(bound.url))
+
+
+def _open_browser(url: str) -> None:
+    """Only on a desktop: elsewhere Python would start a text browser in our own terminal."""
+    import webbrowser
+
+    desktop = sys.platform in ("darwin", "win32") or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
+    if desktop and sys.stdout.isatty():
+        webbrowser.open(url)
+
+
+def _tour(ctx: typer.Context) -> None:
     from watcher.cli.render.terminal import print_finding
     from watcher.demo.tour import scenes
 
@@ -44,4 +95,5 @@ def demo(ctx: typer.Context) -> None:
                 for finding in data["findings"]:
                     print_finding(Finding.from_dict(finding), site=data["site"])
     say()
+    say("See the dashboard: watcher demo --web")
     say("Now watch a site of your own: watcher add example.com")

@@ -25,6 +25,7 @@ from watcher.cli import (
     running,
     tracing,
     watching,
+    web,
 )
 from watcher.cli.context import Invocation, invocation
 from watcher.cli.output import note
@@ -46,6 +47,7 @@ for family in (
     watching,
     checking,
     running,
+    web,
     history,
     tracing,
     reporting,

@@ -17,12 +17,17 @@ app = typer.Typer()
 
 
 @app.command()
-def daemon(ctx: typer.Context) -> None:
+def daemon(
+    ctx: typer.Context,
+    web: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Also serve the dashboard and the API there.")
+    ] = None,
+) -> None:
     """Check sites on their schedule and send alerts, until stopped.
 
     SIGTERM and SIGINT stop it cleanly; SIGHUP reloads the settings.
 
-    Example: watcher daemon
+    Example: watcher daemon --web 127.0.0.1:8080
     """
     from watcher.cli.advice import no_channel
     from watcher.daemon import journal
@@ -30,8 +35,11 @@ def daemon(ctx: typer.Context) -> None:
     from watcher.fetch import loop
     from watcher.monitor.desk import Desk
     from watcher.settings.load import load
+    from watcher.web import address
+    from watcher.web.beside import Beside
 
     settings, path = context.settings(ctx), context.invocation(ctx).config
+    listening = None if web is None else address.bind(address.parse_listen(web), settings.web)
     desk = Desk(context.database(ctx), settings, context.clock(ctx))
     ctx.call_on_close(desk.close)
     journal.start()
@@ -39,9 +47,15 @@ def daemon(ctx: typer.Context) -> None:
         journal.log.info("%s", line)
     if advice := no_channel(settings):
         journal.log.warning("%s", advice)
+    dashboard = None
+    if listening:
+        for caution in address.cautions(settings.web):
+            journal.log.warning("%s", caution)
+        target = context.invocation(ctx).db or os.environ.get("WATCHER_DB") or None
+        dashboard = ctx.with_resource(Beside(*listening, target, settings, journal.start))
 
     async def serve() -> None:
-        await Service(desk, lambda: load(path)).run()
+        await Service(desk, lambda: dashboard.adopt(load(path)) if dashboard else load(path)).run()
 
     loop.run(serve())
 

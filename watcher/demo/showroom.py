@@ -1,0 +1,143 @@
+"""The stories, played through the real checker, recorder and courier. Only the network is made up."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime, timedelta
+from http import HTTPStatus
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from watcher.channels.sender import Sender
+from watcher.demo.stories import ACKNOWLEDGED, DAYS, STORIES, UNKNOWN_SITE, Served, Story
+from watcher.errors import WatcherError
+from watcher.fetch import loop
+from watcher.fetch.fetcher import Fetcher, Reply
+from watcher.lifecycle.pacing import CONFIRM_SECONDS
+from watcher.model.events import Attempt, Message
+from watcher.model.fetched import Cause, Fetched, Outcome
+from watcher.model.report import Severity
+from watcher.model.sites import Entry
+from watcher.monitor import responding
+from watcher.monitor.checker import Checker
+from watcher.monitor.chores import do_chores
+from watcher.monitor.courier import Courier
+from watcher.monitor.desk import Desk
+from watcher.monitor.looking import Look
+from watcher.monitor.one_pass import Pass, Selection
+from watcher.monitor.recording import Recorded
+from watcher.monitor.trouble import Trouble
+from watcher.settings.values import Channel, Settings, Watch
+from watcher.store import events
+from watcher.store.database import Database
+from watcher.times import Clock
+from watcher.watchlist import sites
+
+SETTINGS = Settings(
+    watch=Watch(every=86_400),
+    channels={
+        "seo-team": Channel("seo-team", "slack"),
+        "on-call": Channel("on-call", "webhook", min_severity=Severity.CRITICAL),
+    },
+)
+
+_STORIES = {f"https://{story.host}": story for story in STORIES}
+_OUTCOMES = {403: Outcome.ACCESS_REFUSED, 404: Outcome.MISSING}
+_DAY = timedelta(days=1)
+_STRIDE = 3  # days between the checks of a quiet site: the most that leaves no gap in its history
+_LAST_CHECK = 4 / 1440  # days ago
+
+
+@contextmanager
+def showroom(now: datetime) -> Iterator[Database]:
+    """A temporary database in which the stories have just ended."""
+    with (
+        TemporaryDirectory(prefix="watcher-demo-") as folder,
+        closing(Database.open(str(Path(folder, "demo.db")))) as database,
+    ):
+        entries = [
+            Entry(origin, tags=story.tags, key_urls=story.key_urls, expect=story.expect)
+            for origin, story in _STORIES.items()
+        ]
+        added = sites.watch(database, entries, now - DAYS * _DAY, typed=False).added
+        ids = {site.origin: site.id for site in added}
+        rounds = defaultdict(list)
+        for origin, story in _STORIES.items():
+            for days_ago in _looks(story):
+                rounds[days_ago].append(ids[origin])
+        loop.run(_play(database, SETTINGS, now, sorted(rounds.items(), reverse=True)))
+        known = responding.logged(database, events.Filter(open=True, site_id=ids[f"https://{ACKNOWLEDGED}"]))
+        responding.acknowledge(database, [each.event.alert_id or 0 for each in known], now - 2 * _DAY)
+        yield database
+
+
+def made_up_pass(database: Database, settings: Settings, clock: Clock, selection: Selection) -> Pass:
+    """In place of `run_pass`: each site serves what its story ends with."""
+    return loop.run(_play(database, settings, clock(), [(0, selection.site_ids or ())]))
+
+
+def _looks(story: Story) -> set[float]:
+    """In days ago. A failure gets a second look, as the daemon would give it."""
+    turns = [since for since, _ in story.then]
+    second_looks = [since - CONFIRM_SECONDS / 86_400 for since, then in story.then if isinstance(then, int)]
+    every = {*range(DAYS, 0, -_STRIDE), *turns, *second_looks, _LAST_CHECK}
+    return {days_ago for days_ago in every if story.served(days_ago) is not None}
+
+
+async def _play(
+    database: Database, settings: Settings, now: datetime, rounds: Sequence[tuple[float, Sequence[int]]]
+) -> Pass:
+    fetcher, result, trouble = _Actor(settings.watch), Pass(), Trouble(daemon=False)
+
+    def note(_looks: Sequence[Look], recorded: Recorded) -> None:
+        result.checked |= {each.site_id: each for each in recorded.checked}
+
+    with closing(Desk(database, settings, lambda: now - fetcher.days_ago * _DAY)) as desk:
+        async with fetcher, _Postbox(settings) as sender:
+            checker, courier = Checker(desk, fetcher, trouble, note), Courier(desk, sender, trouble)
+
+            async def work() -> None:
+                for days_ago, ids in rounds:
+                    fetcher.days_ago = days_ago
+                    await checker.check(ids, due=False)
+                    await desk.write(lambda each: do_chores(each, settings, desk.clock(), daemon=False))
+                    await courier.drain()
+
+            tasks = [asyncio.create_task(each) for each in (work(), checker.commit_forever())]
+            try:
+                await next(asyncio.as_completed(tasks))
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+                await checker.stop()
+    return result
+
+
+class _Actor(Fetcher):
+    """Answers for every site, and opens no connection."""
+
+    days_ago = 0.0
+
+    async def robots(self, site: str, **_: Any) -> Fetched:
+        served: Served = _STORIES[site].served(self.days_ago) if site in _STORIES else UNKNOWN_SITE
+        url = f"{site}/robots.txt"
+        if isinstance(served, int):
+            outcome = _OUTCOMES.get(served, Outcome.UNREACHABLE)
+            detail = f"HTTP {served} {HTTPStatus(served).phrase}"
+            return Fetched(outcome, url, served, cause=Cause.STATUS, detail=detail, answered=True)
+        body = (served or "").format(origin=site).encode()
+        return Fetched(Outcome.OK, url, 200, body, headers=(("content-type", "text/plain"),), answered=True)
+
+    async def _open(self, *_: Any, **__: Any) -> Reply:
+        """Every request of a fetcher begins here."""
+        raise WatcherError("the demo contacts no site; try this with `watcher web`")
+
+
+class _Postbox(Sender):
+    """Takes every message, and sends none."""
+
+    async def send(self, channel: Channel, message: Message) -> Attempt:
+        return Attempt()

@@ -1,0 +1,1 @@
+"""The dashboard, and the API, feed and metrics beside it."""

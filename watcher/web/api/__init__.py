@@ -1,0 +1,1 @@
+"""The JSON API. Its items have the same keys as what the commands print."""

@@ -1,0 +1,36 @@
+"""Files that leave the dashboard."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
+from watcher.errors import NotFoundError
+from watcher.model.fetched import Outcome
+from watcher.model.history import Version
+from watcher.model.sites import Site
+from watcher.web.links import site_key
+
+_LINES_AT_ONCE = 2000  # each piece of a stream costs a trip to a thread
+
+
+def stored_body(site: Site, version: Version) -> Response:
+    """Byte for byte. It is a stranger's, so a browser must neither show it nor guess its type."""
+    if version.outcome == Outcome.MISSING:
+        raise NotFoundError(f"version {version.number} is a time without a robots.txt, so it has no file")
+    headers = _attachment(f"{site_key(site.origin)}-v{version.number}-robots.txt")
+    headers["Content-Security-Policy"] = "default-src 'none'; sandbox"
+    return Response(version.body, headers=headers, media_type="text/plain")
+
+
+def csv_file(name: str, lines: Iterable[str]) -> Response:
+    rest = iter(lines)
+    pieces = iter(lambda: "".join(islice(rest, _LINES_AT_ONCE)), "")
+    return StreamingResponse(pieces, headers=_attachment(name), media_type="text/csv")
+
+
+def _attachment(name: str) -> dict[str, str]:
+    plain = re.sub(r"[^A-Za-z0-9.-]+", "_", name)
+    return {"Content-Disposition": f'attachment; filename="{plain}"'}

@@ -1,0 +1,61 @@
+"""Errors, as a page for people and as JSON for programs."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.exceptions import HTTPException
+
+from watcher.errors import InputError, NotFoundError, WatcherError
+from watcher.text import shorten, visible
+from watcher.web.rendering import render
+
+_FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/feed.atom", "/healthz")
+_TITLES = {404: "Not found", 413: "Too large", 503: "That could not be done"}
+_STOCK = {404: "there is nothing at this address", 405: "this address does not take that kind of request"}
+
+
+def install(app: FastAPI) -> None:
+    for kind in (WatcherError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _handle)
+
+
+def explained(request: Request, status: int, message: str) -> Response:
+    if _for_programs(request):
+        return bare(request, status, message)
+    title = _TITLES.get(status, "That did not work")
+    return render(request, "error.html", status=status, title=title, message=message)
+
+
+def bare(request: Request, status: int, message: str) -> Response:
+    """Shows nothing of the dashboard."""
+    if _for_programs(request):
+        return JSONResponse({"error": visible(message)}, status)
+    return PlainTextResponse(f"{message}\n", status)
+
+
+def unauthorised(request: Request) -> Response:
+    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    if _for_programs(request):
+        response = bare(request, 401, "the token is missing or wrong; send `Authorization: Bearer TOKEN`")
+    else:
+        wanted = f"{path}?{query}".removesuffix("?") if request.method == "GET" else "/"
+        response = render(request, "sign_in.html", status=401, back=wanted, wrong=False)
+    response.headers["WWW-Authenticate"] = 'Basic realm="watcher"' if path == "/feed.atom" else "Bearer"
+    return response
+
+
+async def _handle(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        place = ".".join(part for part in first["loc"][1:] if isinstance(part, str)) or "the body"
+        return explained(request, 400, f"{shorten(place, 60)}: {first['msg']}")
+    if isinstance(error, HTTPException):
+        response = explained(request, error.status_code, _STOCK.get(error.status_code, error.detail))
+        response.headers.update(error.headers or {})
+        return response
+    status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 503
+    return explained(request, status, str(error))
+
+
+def _for_programs(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(_FOR_PROGRAMS))

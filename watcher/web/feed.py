@@ -1,0 +1,58 @@
+"""The Atom feed of changes."""
+
+import uuid
+from typing import Annotated
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from fastapi import APIRouter, Query, Request, Response
+
+from watcher.origins import short_name
+from watcher.store import overview
+from watcher.text import listing, visible
+from watcher.times import iso
+from watcher.web import links, lookups
+from watcher.web.context import Here
+
+ENTRIES = 50
+
+router = APIRouter()
+
+
+@router.get("/feed.atom")
+def feed(
+    request: Request, context: Here, tag: Annotated[list[str] | None, Query()] = None, site: str = ""
+) -> Response:
+    tags = lookups.known_tags(context, tag or ())
+    only = lookups.site_named(context, site) if site.strip() else None
+    with context.database.reading() as connection:
+        changes = overview.changes(connection, tags, only.id if only else None, limit=ENTRIES)
+    base = context.settings.web.base_url or f"http://{request.headers['host']}"
+    key = links.site_key(only.origin) if only else ""
+    own = links.with_query("/feed.atom", tag=tags, site=key)
+    about = listing([*([short_name(only.origin)] if only else []), *tags])
+
+    root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    _add(root, "id", _id(base + own))
+    _add(root, "title", f"robots.txt changes: {about}" if about else "robots.txt changes")
+    _add(root, "updated", iso(changes[0].first_seen if changes else context.clock()))
+    _add(SubElement(root, "author"), "name", "watcher")
+    SubElement(root, "link", rel="self", href=base + own)
+    SubElement(root, "link", href=base + links.with_query("/changes", tag=tags, site=key))
+    for change in changes:
+        entry = SubElement(root, "entry")
+        # Free of our own address, so that moving the dashboard does not make everything unread.
+        _add(entry, "id", _id(f"{change.site}/robots.txt#{change.version}-{iso(change.first_seen)}"))
+        _add(entry, "title", f"[{change.severity}] {short_name(change.site)}: {change.summary}")
+        _add(entry, "updated", iso(change.first_seen))
+        _add(entry, "summary", f"Version {change.version} of {change.site}/robots.txt. {change.summary}")
+        SubElement(entry, "link", href=base + links.site_path(change.site, "changes", change.version))
+        SubElement(entry, "category", term=change.severity.value)
+    return Response(tostring(root, "utf-8", xml_declaration=True), media_type="application/atom+xml")
+
+
+def _add(parent: Element, name: str, text: str) -> None:
+    SubElement(parent, name).text = visible(text).translate({0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD})  # not in XML
+
+
+def _id(name: str) -> str:
+    return uuid.uuid5(uuid.NAMESPACE_URL, name).urn

@@ -1,0 +1,33 @@
+"""Addresses within the dashboard. They begin at its root; `rendering` adds a proxy's folder."""
+
+import re
+from urllib.parse import quote, urlencode
+
+from watcher.origins import parse_site
+
+# An origin's slashes cannot stand in one segment of a path, so http://a.example is http:a.example.
+_SCHEME = re.compile(r"(https?):(?!/|[0-9]+$)", re.IGNORECASE)
+
+
+def site_key(origin: str) -> str:
+    return origin.removeprefix("https://").replace("://", ":")
+
+
+def parse_key(key: str) -> str:
+    scheme = _SCHEME.match(key)
+    return parse_site(f"{scheme[1]}://{key[scheme.end() :]}" if scheme else key)
+
+
+def site_path(origin: str, *rest: object) -> str:
+    return "/".join(["/sites", quote(site_key(origin), safe=":"), *map(str, rest)])
+
+
+def with_query(path: str, **query: object) -> str:
+    """Empty values are left out."""
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given, doseq=True, safe='/:')}" if given else path
+
+
+def own_path(offered: str) -> str:
+    """Where a form asks to return to, provided that is one of our pages."""
+    return offered if re.fullmatch(r"/(?![/\\])[!-~]{0,2000}", offered) else "/"

@@ -1,0 +1,58 @@
+"""`/metrics` for Prometheus, and `/healthz`. No label names a site or a recipient."""
+
+from collections.abc import Iterator, Mapping
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+
+from watcher.model.fetched import Outcome
+from watcher.model.report import Severity
+from watcher.monitor.health import Health, health
+from watcher.store import processes
+from watcher.store.database import DatabaseError
+from watcher.web.context import Here
+
+router = APIRouter()
+
+
+@router.get("/healthz")
+def healthz(context: Here) -> Response:
+    """Open to all, so it says no more than whether the database answers."""
+    try:
+        with context.database.reading() as connection:
+            processes.moment(connection, processes.LAST_CHECK)
+    except DatabaseError:
+        return JSONResponse({"ok": False}, 503)
+    return JSONResponse({"ok": True})
+
+
+@router.get("/metrics")
+def metrics(context: Here) -> Response:
+    with context.database.reading() as connection:
+        state, counts = health(connection, context.settings, context.clock()), processes.counts(connection)
+    return Response("".join(_families(state, counts)), media_type="text/plain; version=0.0.4")
+
+
+def _families(state: Health, counts: Mapping[str, int]) -> Iterator[str]:
+    checks = {f'{{outcome="{each}"}}': counts.get(each, 0) for each in Outcome}
+    yield _family("checks_total", "Checks since the database was made.", checks, "counter")
+    graded = (each for each in Severity if each != Severity.NONE)
+    conditions = {f'{{severity="{each}"}}': state.open_alerts.get(each, 0) for each in graded}
+    yield _family("open_conditions", "Alerts that are still open.", conditions)
+    last_check = state.last_check_at.timestamp() if state.last_check_at else 0
+    for name, meaning, value in (
+        ("schedule_lag_seconds", "How long the longest-waiting site has been due.", state.lag_seconds),
+        ("sites", "Sites that are watched or paused.", state.sites),
+        ("overdue_sites", "Sites that have missed a whole turn.", state.overdue_sites),
+        ("waiting_deliveries", "Deliveries still to be sent.", sum(each.waiting for each in state.channels)),
+        ("refused_deliveries", "Deliveries refused for good.", sum(each.refused for each in state.channels)),
+        ("daemons", "Daemons that are alive.", len(state.daemons)),
+        ("last_check_timestamp_seconds", "When the last check was stored; 0 before the first.", last_check),
+        ("well", "1 when `watcher status` finds nothing wrong.", int(not state.troubles)),
+    ):
+        yield _family(name, meaning, {"": round(value, 3)})
+
+
+def _family(name: str, meaning: str, samples: Mapping[str, float], kind: str = "gauge") -> str:
+    lines = (f"watcher_{name}{labels} {value}\n" for labels, value in samples.items())
+    return f"# HELP watcher_{name} {meaning}\n# TYPE watcher_{name} {kind}\n{''.join(lines)}"

@@ -1,0 +1,1 @@
+"""The pages for people: each handler queries, then renders."""

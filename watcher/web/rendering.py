@@ -1,0 +1,107 @@
+"""Turns a template into a response. Every value is escaped, and what could mislead the eye is spelled out."""
+
+import re
+import zlib
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from watcher.origins import short_name
+from watcher.text import listing, plural, shorten, visible
+from watcher.times import format_duration, iso
+from watcher.version import __version__
+from watcher.web import links, wording
+from watcher.web.context import Context
+
+_FOLDER = Path(__file__).parent
+_STYLES = ("base", "parts", "files", "charts")
+
+
+@cache
+def stylesheet() -> bytes:
+    return b"\n".join(asset(f"{name}.css") for name in _STYLES)
+
+
+def asset(name: str) -> bytes:
+    return (_FOLDER / "static" / name).read_bytes()
+
+
+def environment(context: Context) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(_FOLDER / "templates"),
+        autoescape=True,
+        finalize=_defused,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+
+    def url(path: str, **query: object) -> str:
+        return context.prefix + links.with_query(path, **query)
+
+    def site_url(origin: str, *rest: object, **query: object) -> str:
+        return url(links.site_path(origin, *rest), **query)
+
+    templates.globals |= {
+        "url": url,
+        "site_url": site_url,
+        "plural": plural,
+        "release": __version__,
+        "style_mark": f"{zlib.crc32(stylesheet()):x}",
+        "demo": context.demo,
+        "UNROUTED": wording.UNROUTED,
+    }
+    templates.filters |= {
+        "ago": lambda moment: wording.ago(moment, context.clock()),
+        "day": wording.day,
+        "duration": format_duration,
+        "iso": iso,
+        "key": links.site_key,
+        "label": wording.label,
+        "lasted": wording.lasted,
+        "listing": listing,
+        "minute": wording.minute,
+        "name": short_name,
+        "number": "{:,}".format,
+        "prose": wording.prose,
+        "shorten": shorten,
+    }
+    templates.tests["date"] = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}").fullmatch
+    return templates
+
+
+def render(request: Request, template: str, *, status: int = 200, **values: Any) -> Response:
+    context: Context = request.app.state.context
+    query = {name: value for name, value in request.query_params.items() if name != "done"}
+    path = request.scope["path"] if request.method == "GET" else "/"
+
+    def same_page(folder: str, **changes: object) -> str:
+        return folder + links.with_query(path, **(query | changes))
+
+    page = request.app.state.templates.get_template(template).render(
+        values,
+        here=same_page(""),
+        here_with=partial(same_page, context.prefix),
+        done=wording.DONE.get(request.query_params.get("done", "")),
+        has_token=bool(context.settings.web.token),
+    )
+    return HTMLResponse(page, status)
+
+
+def redirect(context: Context, path: str, done: str = "") -> Response:
+    """After a form, so that reloading the page does not send it again."""
+    path = links.own_path(path)
+    suffix = f"{'&' if '?' in path else '?'}done={done}" if done else ""
+    return RedirectResponse(context.prefix + path + suffix, 303)
+
+
+def _defused(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
+        return "\n".join(map(visible, value.replace("\r\n", "\n").replace("\t", "    ").split("\n")))
+    return value
