@@ -16,6 +16,24 @@ from watcher.store.tables import bodies, spans, versions
 from watcher.text import visible
 
 _WHOLE = select(versions, bodies.c.deflated).outerjoin_from(versions, bodies)
+_NUMBERED = _WHOLE.where(
+    versions.c.site_id == bindparam("site"), versions.c.number.in_(bindparam("numbers", expanding=True))
+)
+_SPANS = select(
+    spans,
+    versions.c.number,
+    versions.c.first_seen.label("changed_at"),
+    versions.c.severity,
+    versions.c.summary,
+    versions.c.source,
+    bodies.c.sha256,
+    bodies.c.size,
+).select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
+_OLDEST_FIRST = (
+    _SPANS.where(spans.c.site_id == bindparam("site"))
+    .order_by(spans.c.first_seen, spans.c.id)
+    .execution_options(yield_per=200)
+)
 _HIGHEST = select(func.coalesce(func.max(versions.c.number), 0)).where(
     versions.c.site_id == bindparam("site")
 )
@@ -62,8 +80,8 @@ def add_span(connection: Connection, site_id: int, version_id: int | None, span:
 
 
 def numbered(connection: Connection, site_id: int, numbers: Collection[int]) -> dict[int, Version]:
-    query = _WHOLE.where(versions.c.site_id == site_id, versions.c.number.in_(numbers))
-    return {row.number: _version(row) for row in connection.execute(query)}
+    rows = connection.execute(_NUMBERED, {"site": site_id, "numbers": list(numbers)})
+    return {row.number: _version(row) for row in rows}
 
 
 def latest(connection: Connection, site_id: int, until: datetime | None = None) -> Version | None:
@@ -102,24 +120,16 @@ def spans_of(
 
     Imported captures have a row each; a run of them that agree, with no gap between, is one span.
     """
-    query = (
-        select(
-            spans,
-            versions.c.number,
-            versions.c.first_seen.label("changed_at"),
-            versions.c.severity,
-            versions.c.summary,
-            versions.c.source,
-            bodies.c.sha256,
-            bodies.c.size,
-        )
-        .select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
-        .where(spans.c.site_id == site_id, *([spans.c.first_seen <= until] if until else []))
-        .order_by(spans.c.first_seen.desc(), spans.c.id.desc())
-    )
+    query = _SPANS.where(spans.c.site_id == site_id, *([spans.c.first_seen <= until] if until else []))
+    query = query.order_by(spans.c.first_seen.desc(), spans.c.id.desc())
     with connection.execute(query.execution_options(yield_per=200)) as rows:
         newest_first = _joined(map(_span, rows))
         return list(islice(newest_first, offset, None if last is None else offset + last))[::-1]
+
+
+def stored_spans(connection: Connection, site_id: int) -> Iterator[Span]:
+    """Oldest first, row by row."""
+    yield from map(_span, connection.execute(_OLDEST_FIRST, {"site": site_id}))
 
 
 def _joined(newest_first: Iterable[Span]) -> Iterator[Span]:

@@ -23,15 +23,13 @@ _SUFFIXES = re.compile(r"(?i)\.(?!txt$|html?$|robots$)[a-z]+[0-9]?$|~$")
 
 
 def read(folder: Path, site: str | None, progress: Progress) -> Iterator[Item]:
-    """With `site`, the folder holds that site's files; else a folder for each site."""
-    if site:
-        if not any(_date_in(path) for path in _entries(folder) if path.is_file()):
-            raise InputError(f"{folder} holds no dated file; name each like 2026-03-01.txt")
+    """A folder for each site; or, with `site`, that site's own files."""
+    entries = _entries(folder)
+    if site and any(_date_in(path) for path in entries if path.is_file()):
         yield from _site(folder, site)
         return
-    entries = _entries(folder)
     if not any(_date_in(path) for each in entries if each.is_dir() for path in _entries(each)):
-        if any(map(_date_in, entries)):
+        if any(_date_in(path) for path in entries if path.is_file()):
             raise InputError(f"{folder} holds the files of one site; say which with --site")
         raise InputError(f"{folder} holds no dated file; lay it out like example.com/2026-03-01.txt")
     for done, entry in enumerate(entries):
@@ -39,7 +37,7 @@ def read(folder: Path, site: str | None, progress: Progress) -> Iterator[Item]:
         if not entry.is_dir():
             yield Skipped("not in a site's folder", str(entry))
         elif origin := _origin(entry.name):
-            yield from _site(entry, origin)
+            yield from _site(entry, origin) if site in (None, origin) else ()
         else:
             yield Skipped("a folder that is not named after a site; import it with --site", str(entry))
 

@@ -39,6 +39,10 @@ class Tally:
     left_out: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.added or self.known or self.left_out)
+
     def leave_out(self, reason: str, what: str) -> None:
         self.left_out[reason] += 1
         self.examples.setdefault(reason, what)
@@ -75,7 +79,7 @@ class Importer:
         try:
             for item in items:
                 self.add(item)
-        except WatcherError:
+        except (WatcherError, OSError):
             self.flush()
             raise
         self.flush()
@@ -101,16 +105,17 @@ class Importer:
             return
         with self._database.writing() as connection:
             known = self._sites(connection, batch)
-            placers: dict[int, Placer] = {}
+            placers: dict[Site, Placer] = {}  # a site that has just been listed gets a new one
             for item in batch:
                 if isinstance(item, Listing):
-                    self._list(connection, known[item.site.origin], item)
+                    known[item.site.origin] = self._list(connection, known[item.site.origin], item)
                     continue
                 site = known[item.origin]
-                if site.id not in placers:
-                    placers[site.id] = Placer(connection, site)
-                self._count(placers[site.id].place(item), item)
-            splicing.settle(connection, [id_ for id_, each in placers.items() if each.changed], self._clock())
+                if site not in placers:
+                    placers[site] = Placer(connection, site)
+                self._count(placers[site].place(item), item)
+            changed = {site.id for site, each in placers.items() if each.changed}
+            splicing.settle(connection, changed, self._clock())
         self.tally.versions += sum(each.versions_added for each in placers.values())
 
     def _sites(self, connection: Connection, batch: list[Capture | Listing]) -> dict[str, Site]:
@@ -131,13 +136,13 @@ class Importer:
         self.tally.added += placed == Placed.ADDED
         self.tally.known += placed == Placed.KNOWN
 
-    def _list(self, connection: Connection, here: Site, listing: Listing) -> None:
+    def _list(self, connection: Connection, here: Site, listing: Listing) -> Site:
         """A site that this database has ever watched keeps its own settings."""
         there = listing.site
         if here.state != State.REMOVED or here.last_checked_at:
             if self._trust and there.typed and not here.typed and here.state != State.REMOVED:
                 sites.save(connection, [replace(here, typed=True, next_check_at=self._due(here))])
-            return
+            return here
         guarded = there.typed and not self._trust and _is_private(there.origin)
         # Only against the version that was last seen there is a change a change.
         continuous = splicing.served_until(connection, here.id) == listing.served_until
@@ -151,7 +156,8 @@ class Importer:
         sites.save(connection, [site])
         splicing.carry_over(connection, site)
         self.tally.listed += site.state != State.REMOVED
-        self.tally.guarded += guarded
+        self.tally.guarded += guarded and site.state != State.REMOVED
+        return site
 
     def _due(self, site: Site) -> datetime | None:
         return self._clock() if site.state == State.WATCHING else None

@@ -1,0 +1,124 @@
+"""JSON Lines: the lossless format, with the watchlist."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from watcher.archive.transfer import records
+from watcher.archive.transfer.captures import Item, Listing, Skipped
+from watcher.archive.transfer.files import BadRecord, broken
+from watcher.archive.transfer.records import Assembler, Record
+from watcher.errors import InputError
+from watcher.model.history import Span, Version
+from watcher.model.sites import Site
+from watcher.text import shorten
+from watcher.version import __version__
+
+FORMAT = "watcher-archive"
+FORMAT_VERSION = 1
+MAX_LINE = 16 * 1024 * 1024
+_MOST_BLANK_LINES = 1000
+_PADDING = " \t\n\ufeff\x1a\xa0"
+
+
+def write(file: io.BufferedIOBase, entries: Iterable[Site | Version | Span], now: datetime) -> None:
+    def put(record: dict[str, Any]) -> None:
+        file.write(records.compact(record).encode() + b"\n")
+
+    header = {"type": "header", "format": FORMAT, "format_version": FORMAT_VERSION}
+    put(header | {"software": f"watcher {__version__}", "exported_at": records.timestamp(now)})
+    origin, count = "", 0
+    for entry in entries:
+        count += 1
+        if isinstance(entry, Site):
+            origin = entry.origin
+            put(records.of_site(entry))
+        elif isinstance(entry, Version):
+            put(records.of_version(origin, entry) | records.of_body(entry.body))
+        else:
+            put(records.of_span(origin, entry))
+    put({"type": "end", "records": count})
+
+
+def read(stream: io.BufferedReader, path: Path) -> Iterator[Item]:
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    text = io.TextIOWrapper(stream, encoding, errors="replace")
+    export: _Export | None = None
+    number, blank, begun = 1, 0, False
+    try:
+        while line := text.readline(MAX_LINE + 1):
+            if len(line) > MAX_LINE:
+                raise BadRecord(f"is longer than the limit of {MAX_LINE >> 20} MiB")
+            line = line.strip(_PADDING)
+            blank = 0 if line else blank + 1
+            if blank > _MOST_BLANK_LINES:
+                raise BadRecord(f"is past the limit of {_MOST_BLANK_LINES:,} blank lines in a row")
+            if line and export:
+                yield from export.take(Record(line))
+                export = None if export.ended else export
+            elif line:  # exports may be joined end to end
+                _check_header(Record(line), path)
+                export, begun = _Export(), True
+            number += 1
+        if export or not begun:
+            raise BadRecord("is missing: the file stops before its end record")
+    except BadRecord as fault:
+        if not begun:
+            raise InputError(
+                f"{path} is neither WARC nor an export: line {number:,} {fault}. "
+                "Give a file from `watcher archive export`, a WARC file, or a folder of dated files"
+            ) from None
+        raise broken(path, f"line {number:,}", fault) from None
+
+
+def _check_header(record: Record, path: Path) -> None:
+    if record.get("format", str, None) != FORMAT:
+        raise BadRecord("is not the header that an export begins with")
+    if (version := record.get("format_version", int)) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this release reads {FORMAT_VERSION}; upgrade watcher"
+        )
+
+
+class _Export:
+    """The records between a header and its end record."""
+
+    def __init__(self) -> None:
+        self.ended = False
+        self._count = 0
+        self._site: Site | None = None
+        self._served_until: datetime | None = None
+        self._assembler = Assembler()
+
+    def take(self, record: Record) -> Iterator[Item]:
+        kind = record.text("type")
+        if kind in ("version", "span") and not (self._site and self._site.origin == record.origin()):
+            raise BadRecord("does not follow the record of its site")
+        if kind == "version":
+            self._assembler.version(record, records.to_body(record))
+        elif kind == "span":
+            capture = self._assembler.span(record)
+            self._served_until = capture.span.last_seen if capture.version else self._served_until
+            yield capture
+        elif kind == "site":
+            yield from self._close_site()
+            self._site = records.to_site(record)
+        elif kind == "end":
+            if (written := record.get("records", int)) != self._count:
+                raise BadRecord(f"says that {written:,} records were written, but there are {self._count:,}")
+            yield from self._close_site()
+            self.ended = True
+        elif kind == "header":
+            raise BadRecord("begins another export, but the one before it has no end record")
+        else:
+            yield Skipped("a type of record that this release does not know", shorten(kind, 40))
+        self._count += 1
+
+    def _close_site(self) -> Iterator[Listing]:
+        self._assembler.finish()
+        if self._site:
+            yield Listing(self._site, self._served_until)
+        self._served_until = None

@@ -1,0 +1,282 @@
+"""Sites, versions and spans as JSON objects, and back. docs/archive.md defines the format."""
+
+import base64
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from watcher.archive.transfer.captures import MOST_GRACE, Capture
+from watcher.archive.transfer.files import BadRecord
+from watcher.errors import InputError
+from watcher.model.fetched import MAX_BODY_BYTES, Outcome
+from watcher.model.history import OWN_SOURCE, Span, Version
+from watcher.model.report import Expect, Severity
+from watcher.model.sites import Site, State
+from watcher.origins import parse_site
+from watcher.store.bodies import digest
+from watcher.text import shorten, visible
+from watcher.watchlist import fields
+
+T = TypeVar("T")
+E = TypeVar("E", bound=StrEnum)
+
+_MOST_COUNT = 2_000_000_000  # below the databases' limit, so that counting on from it is safe
+_MOST_TEXT = 32_768
+_MOST_ITEMS = 500
+_REQUIRED: Any = object()
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def compact(record: dict[str, Any]) -> str:
+    """One line of ASCII, which no change of encoding can harm."""
+    return json.dumps(record, separators=(",", ":"))
+
+
+def of_site(site: Site) -> dict[str, Any]:
+    return {
+        "type": "site",
+        "site": site.origin,
+        "state": site.state.value,
+        "every_seconds": site.every_seconds,
+        "tags": site.tags,
+        "key_urls": site.key_urls,
+        "expect": site.expect.value,
+        "notify": site.notify,
+        "deep": site.deep,
+        "probe_as": site.probe_as,
+        "typed": site.typed,
+        "needs_baseline": site.needs_baseline,
+        "last_checked_at": site.last_checked_at and timestamp(site.last_checked_at),
+    }
+
+
+def of_version(origin: str, version: Version) -> dict[str, Any]:
+    """All but the body."""
+    return {
+        "type": "version",
+        "site": origin,
+        "version": version.number,
+        "first_seen": timestamp(version.first_seen),
+        "outcome": version.outcome.value,
+        "http_status": version.http_status,
+        "url": version.url,
+        "redirects": version.redirects,
+        "headers": version.headers,
+        "truncated": version.truncated,
+        "severity": version.severity.value,
+        "summary": version.summary,
+        "source": version.source,
+        "sha256": digest(version.body).hex() if version.outcome == Outcome.OK else None,
+    }
+
+
+def of_body(body: bytes) -> dict[str, str]:
+    """As text where that is exact, and does not swell beyond what base64 may take."""
+    try:
+        text = body.decode()
+        if len(json.dumps(text)) <= MAX_BODY_BYTES * 4 // 3:
+            return {"body": text}
+    except UnicodeDecodeError:
+        pass
+    return {"body_base64": base64.b64encode(body).decode()}
+
+
+def of_span(origin: str, span: Span) -> dict[str, Any]:
+    return {
+        "type": "span",
+        "site": origin,
+        "version": span.version,
+        "first_seen": timestamp(span.first_seen),
+        "last_seen": timestamp(span.last_seen),
+        "outcome": str(span.outcome),
+        "http_status": span.http_status,
+        "checks": span.checks,
+        "grace_seconds": span.grace_seconds,
+        "detail": span.detail,
+        "source": span.source,
+    }
+
+
+class Record:
+    """A JSON object from a stranger. Each field is checked as it is read."""
+
+    def __init__(self, text: str) -> None:
+        try:
+            self._fields = json.loads(text)
+        except (ValueError, RecursionError):
+            raise BadRecord("is not valid JSON; it may be cut off") from None
+        if not isinstance(self._fields, dict):
+            raise BadRecord("is not a JSON object")
+
+    def get(self, name: str, kind: type[T], default: Any = _REQUIRED) -> T:
+        value = self._fields.get(name)
+        if value is None and default is _REQUIRED:
+            raise BadRecord(f"has no `{name}`")
+        if value is not None and type(value) is not kind:
+            raise _invalid(name)
+        found: T = default if value is None else value
+        return found
+
+    def number(self, name: str, least: int, most: int, default: Any = _REQUIRED) -> int:
+        value = self.get(name, int, default)
+        if value is not None and not least <= value <= most:
+            raise _invalid(name)
+        return value
+
+    def text(self, name: str, default: Any = _REQUIRED) -> str:
+        value = self.get(name, str, default)
+        return value and _text(name, value)
+
+    def texts(self, name: str) -> tuple[str, ...]:
+        return tuple(_text(name, value) for value in self._items(name))
+
+    def pairs(self, name: str) -> tuple[tuple[str, str], ...]:
+        pairs = self._items(name)
+        if any(not isinstance(pair, list) or len(pair) != 2 for pair in pairs):
+            raise _invalid(name)
+        return tuple((_text(name, key), _text(name, value)) for key, value in pairs)
+
+    def choice(self, name: str, kind: type[E], default: Any = _REQUIRED) -> E:
+        try:
+            return kind(self.get(name, str, default))
+        except ValueError:
+            raise _invalid(name) from None
+
+    def moment(self, name: str) -> datetime:
+        if moment := parse_moment(self.get(name, str)):
+            return moment
+        raise _invalid(name)
+
+    def origin(self) -> str:
+        try:
+            return parse_site(self.get("site", str))
+        except InputError:
+            raise _invalid("site") from None
+
+    def _items(self, name: str) -> list[Any]:
+        if len(items := self.get(name, list, [])) > _MOST_ITEMS:
+            raise BadRecord(f"has more than the limit of {_MOST_ITEMS} values in `{name}`")
+        return items
+
+
+def parse_moment(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def to_site(record: Record) -> Site:
+    origin = record.origin()
+    try:
+        tags = fields.parse_tags(record.texts("tags"))
+        key_urls = fields.parse_key_urls(record.texts("key_urls"), origin)
+        notify = fields.parse_notify(record.texts("notify"))
+    except InputError as error:
+        raise BadRecord(f"is not valid ({error})") from None
+    return Site(
+        0,
+        origin,
+        record.choice("state", State, State.REMOVED),
+        record.number("every_seconds", 1, _MOST_COUNT, None),
+        tags,
+        key_urls,
+        record.choice("expect", Expect, Expect.OPEN),
+        notify,
+        record.get("deep", bool, False),
+        record.texts("probe_as"),
+        record.get("typed", bool, False),
+        needs_baseline=record.get("needs_baseline", bool, True),
+        last_checked_at=record.moment("last_checked_at")
+        if record.get("last_checked_at", str, None)
+        else None,
+    )
+
+
+def to_body(record: Record) -> bytes:
+    try:
+        if encoded := record.get("body_base64", str, None):
+            return base64.b64decode(encoded, validate=True)
+        return record.get("body", str, "").encode()
+    except ValueError:
+        raise _invalid("body") from None
+
+
+class Assembler:
+    """Pairs each span with the version that was read last."""
+
+    def __init__(self) -> None:
+        self._origin: str | None = None
+        self._version: Version | None = None
+        self._previous: Version | None = None
+        self._awaits_span = False
+
+    def version(self, record: Record, body: bytes) -> None:
+        self.finish()
+        origin, outcome = record.origin(), record.choice("outcome", Outcome)
+        if outcome not in (Outcome.OK, Outcome.MISSING):
+            raise _invalid("outcome")
+        if len(body) > MAX_BODY_BYTES:
+            raise BadRecord(f"has a body beyond the limit of {MAX_BODY_BYTES >> 20} MiB")
+        if outcome == Outcome.OK and digest(body).hex() != record.text("sha256").lower():
+            raise BadRecord("has a body that does not match its SHA-256")
+        self._previous = self._version if origin == self._origin else None
+        self._origin, self._awaits_span = origin, True
+        self._version = Version(
+            record.number("version", 1, 999_999_999),
+            record.moment("first_seen"),
+            outcome,
+            body if outcome == Outcome.OK else b"",
+            record.number("http_status", 0, 999, None),
+            record.text("url", None),
+            record.texts("redirects"),
+            record.pairs("headers"),
+            record.get("truncated", bool, False),
+            record.choice("severity", Severity, Severity.NONE),
+            record.text("summary", None),
+            _source(record),
+        )
+
+    def span(self, record: Record) -> Capture:
+        origin, outcome = record.origin(), record.choice("outcome", Outcome)
+        span = Span(
+            record.moment("first_seen"),
+            record.moment("last_seen"),
+            outcome,
+            record.number("checks", 1, _MOST_COUNT),
+            record.number("grace_seconds", 0, MOST_GRACE),
+            http_status=record.number("http_status", 0, 999, None),
+        )
+        if span.last_seen < span.first_seen:
+            raise BadRecord("ends before it begins")
+        if outcome.failed:
+            return Capture(origin, replace(span, detail=record.text("detail", None)), None)
+        version, number = self._version, record.get("version", int)
+        if not version or (origin, number, outcome) != (self._origin, version.number, version.outcome):
+            raise BadRecord(f"is a span of version {number}, which is not the version before it")
+        self._awaits_span = False
+        return Capture(origin, replace(span, source=_source(record)), version, self._previous)
+
+    def finish(self) -> None:
+        if self._awaits_span:
+            raise BadRecord("follows a version that has no span")
+
+
+def _source(record: Record) -> str:
+    return shorten(record.text("source", "") or OWN_SOURCE, 100)
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str) or len(value) > _MOST_TEXT:
+        raise _invalid(name)
+    return visible(value)
+
+
+def _invalid(name: str) -> BadRecord:
+    return BadRecord(f"has a `{name}` that is not valid")

@@ -1,0 +1,38 @@
+"""What WARC files and the Wayback Machine have in common: addresses and bodies as others kept them."""
+
+from urllib.parse import urlsplit
+
+from watcher.archive.transfer.files import GZIP_MAGIC
+from watcher.fetch.failures import FetchError
+from watcher.fetch.inflate import Inflater, is_compressed
+from watcher.model.fetched import MAX_BODY_BYTES
+from watcher.origins import origin_of
+
+REDIRECTS = (301, 302, 303, 307, 308)
+
+
+def site_of(url: str) -> str | None:
+    """The site whose robots.txt this address is, if any."""
+    if "/robots.txt" not in url or not (origin := origin_of(url)):
+        return None
+    parts = urlsplit(url.strip())
+    return origin if parts.path == "/robots.txt" and not parts.query else None
+
+
+def inflated(body: bytes, content_encoding: str) -> bytes | None:
+    """At most a little past the limit on bodies; None if it cannot be unpacked."""
+    try:
+        # Some archives store the body unpacked, and leave the header as it was.
+        if not is_compressed([content_encoding]) or not body:
+            return body
+        if "gzip" in content_encoding.lower() and not body.startswith(GZIP_MAGIC):
+            return body
+        inflater, whole = Inflater(), bytearray()
+        for piece in inflater.feed(body):
+            whole += piece
+            if len(whole) > MAX_BODY_BYTES:
+                return bytes(whole)
+        inflater.finish()
+    except FetchError:
+        return None
+    return bytes(whole)

@@ -1,0 +1,202 @@
+"""Asks the Wayback Machine for its index and its captures, within its rate limits."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from urllib.parse import quote, urlencode
+
+from watcher.archive.transfer.captures import Answer
+from watcher.archive.transfer.files import GZIP_MAGIC
+from watcher.archive.transfer.replies import inflated, site_of
+from watcher.errors import WatcherError
+from watcher.fetch.fetcher import MAX_REDIRECTS, Fetcher, FetchError, Reply
+from watcher.fetch.headers import retry_after
+from watcher.fetch.urls import without_credentials
+from watcher.model.fetched import MAX_BODY_BYTES, Cause
+from watcher.origins import origin_of, parse_site, short_name
+from watcher.times import Clock, roughly
+
+Sleep = Callable[[float], Awaitable[None]]
+
+# Four fifths of the limits, as the Internet Archive asks.
+INDEX_PAUSE = 60 / 24
+CAPTURE_PAUSE = 60 / 480
+
+PAGE_ROWS = 5000
+_RETRY_PAUSES = (5.0, 20.0)
+_WAIT_AFTER_429 = 60.0
+_LONGEST_WAIT = 15 * 60.0
+_MOST_WAITS = 3
+_TIMEOUT = 120.0
+_TARGET_WITHIN = timedelta(days=7)
+_FIELDS = ("timestamp", "original", "statuscode", "digest")
+_STAMP = "%Y%m%d%H%M%S"
+_REPLAY = re.compile(r"/web/([0-9]{14})(?:[a-z]{2}_)?/(https?):/+(.+)")
+_ORIGINAL = re.compile(r'<([^>]*)>\s*;\s*rel="original"')
+_ORIGINAL_HEADER = "x-archive-orig-"
+
+RESUME = "run the command again later, and it will go on where it stopped"
+
+
+class UnavailableError(WatcherError):
+    """It may work another time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A line of the index."""
+
+    at: datetime
+    url: str
+    status: int | None  # None for a revisit
+    digest: str
+
+
+class Wayback:
+    def __init__(
+        self, fetcher: Fetcher, base: str, sleep: Sleep, clock: Clock, tell: Callable[[str], None]
+    ) -> None:
+        self._fetcher, self._base, self._sleep = fetcher, base.rstrip("/"), sleep
+        self._clock, self._tell = clock, tell
+        self._origin = parse_site(base)
+        self._asked = False
+
+    async def index(self, origin: str, since: datetime | None, until: datetime | None) -> AsyncIterator[Row]:
+        """Oldest first. The index mixes http, https, www and the bare host, so it is sifted here."""
+        query = {"url": f"{origin}/robots.txt", "output": "json", "fl": ",".join(_FIELDS)}
+        query |= {"limit": str(PAGE_ROWS), "showResumeKey": "true"}
+        query |= {name: f"{at:{_STAMP}}" for name, at in (("from", since), ("to", until)) if at}
+        first_page = url = f"{self._base}/cdx/search/cdx?{urlencode(query)}"
+        asked = set()
+        while url not in asked:
+            asked.add(url)
+            reply, body = await self._get(url, INDEX_PAUSE, follow=True)
+            rows, key = self._page(origin, reply, body)
+            for row in rows:
+                if site_of(row.url) == origin:
+                    yield row
+            if not key:
+                return
+            url = f"{first_page}&resumeKey={quote(key, safe='%+')}"  # the key comes encoded
+        raise WatcherError(f"the index at {self._origin} repeats a page; {RESUME}")
+
+    async def replay(self, row: Row) -> tuple[Answer, tuple[str, ...]] | None:
+        """The site's answer, and the addresses that redirected. None if only another capture is offered."""
+        at, url = row.at, row.url
+        redirects: list[str] = []
+        for _ in range(2 * MAX_REDIRECTS):
+            reply, body = await self._get(f"{self._base}/web/{at:{_STAMP}}id_/{url}", CAPTURE_PAUSE)
+            captured = _captured_at(reply)
+            named = _ORIGINAL.search(",".join(reply.header_values("link")))
+            if named and captured and origin_of(named[1]) != origin_of(url):
+                return None
+            if captured and abs(captured - row.at) > (_TARGET_WITHIN if redirects else timedelta()):
+                return None
+            if not reply.vetoed:
+                answer = _answer(url, reply, body) if captured else None
+                return (answer, tuple(redirects)) if answer else None
+            if not (onward := _REPLAY.search(reply.vetoed)) or not (then := _moment(onward[1])):
+                return None
+            target = without_credentials(f"{onward[2]}://{onward[3]}")
+            if captured and url not in redirects:  # the site's own redirect
+                redirects.append(url)
+            elif captured or origin_of(target) != origin_of(url) or (not redirects and then != row.at):
+                return None
+            at, url = then, target
+        return None
+
+    async def _get(self, url: str, pause: float, *, follow: bool = False) -> tuple[Reply, bytes]:
+        retries, waits = iter(_RETRY_PAUSES), 0
+        wait = pause if self._asked else 0
+        while True:
+            self._asked = True
+            await self._sleep(wait)
+            try:
+                async with self._fetcher.get(
+                    url,
+                    max_bytes=MAX_BODY_BYTES,
+                    timeout=_TIMEOUT,
+                    typed_site=self._origin,
+                    follow=lambda _: follow,
+                ) as reply:
+                    body = await reply.read()
+            except FetchError as error:
+                if error.cause == Cause.GUARD:
+                    raise
+                fault = error.detail
+            else:
+                if _captured_at(reply) or (reply.status < 500 and reply.status != 429):
+                    return reply, body
+                if reply.status == 429:
+                    waits += 1
+                    wait = max(pause, self._asked_wait(reply, waits))
+                    continue
+                fault = f"HTTP {reply.status}"
+            if not (wait := next(retries, 0)):
+                raise UnavailableError(f"{self._origin} does not answer ({fault}); {RESUME}")
+
+    def _asked_wait(self, reply: Reply, waits: int) -> float:
+        """Those who go on regardless are shut out for an hour."""
+        asked = retry_after(reply.header("retry-after"), reply.header("date"), self._clock())
+        wait = _WAIT_AFTER_429 if asked is None else asked
+        if waits > _MOST_WAITS or wait > _LONGEST_WAIT:
+            raise WatcherError(f"{self._origin} asks for fewer requests (HTTP 429); {RESUME}")
+        self._tell(f"{self._origin} asks for fewer requests; waiting {roughly(timedelta(seconds=wait))}.")
+        return wait
+
+    def _page(self, origin: str, reply: Reply, body: bytes) -> tuple[list[Row], str | None]:
+        if reply.status == 403 and b"AccessControlException" in body:
+            raise WatcherError(
+                f"{short_name(origin)} is excluded from the Wayback Machine; try Common Crawl's files"
+            )
+        try:
+            table = json.loads(body) if body.strip() else []
+            if reply.status != 200 or not isinstance(table, list):
+                raise ValueError
+            key = str(table.pop()[0]) if len(table) >= 2 and table[-2] == [] else None
+            lines = [dict(zip(table[0], map(str, line), strict=True)) for line in table[1:] if line]
+            rows = [
+                Row(at, without_credentials(line["original"]), _status(line["statuscode"]), line["digest"])
+                for line in lines
+                if (at := _moment(line["timestamp"]))
+            ]
+        except (ValueError, TypeError, LookupError, RecursionError):
+            raise WatcherError(
+                f"{self._origin} did not answer with an index of captures (HTTP {reply.status}); "
+                "check --wayback-url, or try again later"
+            ) from None
+        return rows, key
+
+
+def _answer(url: str, reply: Reply, body: bytes) -> Answer | None:
+    # A file that was served packed may come back without the header that says so.
+    plain = inflated(body, "gzip") if body.startswith(GZIP_MAGIC) else body
+    headers = tuple(
+        (name.removeprefix(_ORIGINAL_HEADER), value)
+        for name, value in reply.headers
+        if name.startswith(_ORIGINAL_HEADER) or name == "content-type"
+    )
+    return None if plain is None else Answer(url, reply.status, headers, plain, reply.truncated)
+
+
+def _captured_at(reply: Reply) -> datetime | None:
+    """None when the reply is the archive's own, such as an error page."""
+    try:
+        moment = parsedate_to_datetime(reply.header("memento-datetime") or "")
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _moment(stamp: str) -> datetime | None:
+    try:
+        return datetime.strptime(stamp, _STAMP).replace(tzinfo=UTC)
+    except ValueError:
+        return None
+
+
+def _status(text: str) -> int | None:
+    return int(text) if re.fullmatch("[1-5][0-9][0-9]", text) else None
