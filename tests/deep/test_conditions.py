@@ -41,7 +41,7 @@ def test_add_finds_a_header_for_one_crawler_on_a_key_url(world, shop):
 def test_a_failing_page_is_looked_at_again_soon_and_then_alerts(world, shop, deep):
     world.add(shop, "--deep", "--key-url", "/pricing")
     shop.serve(status=500, path="/pricing")
-    assert "A second failure in a row alerts" in world.run("check", "--deep").stdout
+    assert "A second failure in a row alerts" in world.run("check", "--deep").stderr
     shop.page("/pricing")
     assert deep() == []
     shop.serve(status=404, path="/pricing")
@@ -51,6 +51,19 @@ def test_a_failing_page_is_looked_at_again_soon_and_then_alerts(world, shop, dee
     assert "fails to serve /pricing: HTTP 404" in message(world)
     shop.page("/pricing")
     assert deep() == RESOLVED
+
+
+def test_add_says_that_a_key_url_fails(world, shop):
+    assert "fails to serve /typo: HTTP 404" in world.add(shop, "--deep", "--key-url", "/typo").stderr
+
+
+def test_a_shell_with_other_critical_crawlers_claims_no_recovery(world, shop, deep):
+    world.configure('[watch]\ncritical_crawlers = ["YandexBot"]')
+    shop.page("/", headers={"X-Robots-Tag": "yandex: noindex"})
+    world.add(shop, "--deep")
+    world.configure()
+    assert deep() == []
+    assert world.status_of(shop) == "page_noindex"
 
 
 def test_a_failing_page_neither_brings_nor_ends_a_noindex(world, shop, deep):

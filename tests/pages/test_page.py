@@ -56,6 +56,17 @@ def test_what_is_not_html_has_only_its_headers():
     assert [each[:2] for each in read.directives] == [("bingbot", "nofollow"), ("*", "noindex")]
 
 
+@pytest.mark.parametrize("offset", range(0, 48, 3))
+def test_a_tag_across_two_pieces_is_read(offset):
+    script = "<script>" + "x" * (1024 - 17 - offset) + "</script>"
+    assert [each.name for each in page(f"{script}{TAG}<p>é").directives] == ["noindex"]
+
+
+def test_a_page_made_to_be_slow_is_cut_short():
+    read = page(TAG + "<div>" * 400_000 + "</b>" * 400_000)
+    assert (read.markup.cut, len(read.directives)) == (True, 1)
+
+
 def test_an_entity_is_never_loaded(tmp_path):
     (tmp_path / "own.txt").write_text("private")
     read = page(f'<!DOCTYPE html [<!ENTITY x SYSTEM "{(tmp_path / "own.txt").as_uri()}">]><h1>&x;</h1>')

@@ -60,8 +60,9 @@ def check(
     if as_json:
         print_json(passes.document(result, left, severity) | {"deep": _deep_document(result)})
     else:
-        _print_deep(result)
         passes.print_pass(result, left, settings)
+        if result.deep:
+            say(f"Ran the deep checks of {plural(len(result.deep), 'site')}.")
     if deep and not result.deep:
         note(
             "No deep check ran. They need `watcher add SITE --deep`, and wait while a site is paused or down."
@@ -77,16 +78,14 @@ def _deep_document(result: Pass) -> list[dict[str, Any]]:
     ]
 
 
-def _print_deep(result: Pass) -> None:
-    for site, findings in sorted(result.deep.items()):
-        for finding in findings:
-            say(f"{short_name(site)}: ", (finding.message, "yellow"), " A second failure in a row alerts.")
-    if result.deep:
-        say(f"Ran the deep checks of {plural(len(result.deep), 'site')}.")
-
-
 def check_sites(ctx: typer.Context, selection: Selection) -> Pass:
     from watcher.monitor.one_pass import run_pass
 
     with progress_bar("Checking") as progress:
-        return run_pass(context.database(ctx), context.settings(ctx), context.clock(ctx), selection, progress)
+        result = run_pass(
+            context.database(ctx), context.settings(ctx), context.clock(ctx), selection, progress
+        )
+    for site, findings in sorted(result.deep.items()):
+        for finding in findings:
+            note(f"{short_name(site)}: ", (finding.message, "yellow"), " A second failure in a row alerts.")
+    return result

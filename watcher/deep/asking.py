@@ -53,4 +53,4 @@ async def ask(
     if not 200 <= reply.status < 300:
         return Answer(*head, cause=Cause.STATUS, detail=words)
     page = await asyncio.to_thread(read_page, reply.url, reply.status, reply.headers, body)
-    return Answer(*head, page, truncated=reply.truncated)
+    return Answer(*head, page, truncated=reply.truncated or bool(page.markup and page.markup.cut))

@@ -85,7 +85,9 @@ class _Pages:
         for name in self._open(path):
             finding = self._visit.problems[name].finding
             # What only a probe could see, only a probe can see mended.
-            if finding.kind == NOINDEX and probed.get(finding.details.get("probed") or "", page):
+            shown = probed.get(finding.details.get("probed") or "", page)
+            crawler = self._known.find(name.split(":")[1])
+            if finding.kind == NOINDEX and shown and not self._forbidding(shown, crawler):
                 self._seen.cleared.add(name)
         stories: dict[tuple[str, bool], list[str]] = defaultdict(list)
         for crawler in self._known.critical:

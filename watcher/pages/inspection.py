@@ -140,7 +140,7 @@ class Inspection:
                 )
                 yield Finding("unreachable", Severity.WARNING, message)
         if self.truncated:
-            message = "The page is larger than 5 MiB, and the rest was not read."
+            message = "The page was not read to its end: it is over 5 MiB, or nested thousands deep."
             yield Finding("analysis_incomplete", Severity.WARNING, message)
 
     def _about_crawlers(self) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 # Their content is no part of the page as a crawler first reads it.
 _INERT = frozenset({"template", "svg", "iframe", "textarea"})
@@ -12,6 +12,8 @@ _UNREAD = frozenset({"script", "style", "noscript", "title"})
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _LONGEST_HEADING = 300
+_PIECE_BYTES = 1024
+_MOST_STEPS = 100_000_000
 
 
 @dataclass
@@ -28,6 +30,7 @@ class Markup:
     heading: str = ""
     words: int = 0
     scripted: bool = False
+    cut: bool = False  # too tangled to be read to its end
 
 
 def read_markup(body: bytes, content_type: str) -> Markup:
@@ -36,8 +39,14 @@ def read_markup(body: bytes, content_type: str) -> Markup:
     reader = _Reader()
     # Without huge_tree, libxml2 gives up on deep nesting, and a noindex below it would go unseen.
     parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True, huge_tree=True)
+    html, steps = _decoded(body, content_type).encode(errors="replace"), 0
     with suppress(etree.XMLSyntaxError):  # an empty page
-        etree.fromstring(_decoded(body, content_type).encode(errors="replace"), parser)
+        for start in range(0, len(html), _PIECE_BYTES):
+            parser.feed(piece := html[start : start + _PIECE_BYTES])
+            # The parser searches all open elements for each end tag, which a page can make quadratic.
+            if (steps := steps + reader.depth * piece.count(b"</")) > _MOST_STEPS:
+                return replace(reader.close(), cut=True)
+        parser.close()
     return reader.close()
 
 
@@ -55,6 +64,7 @@ def _decoded(body: bytes, content_type: str) -> str:
 
 class _Reader:
     def __init__(self) -> None:
+        self.depth = 0
         self._markup = Markup()
         self._inert = self._unread = 0
         self._within = {"title": False, "h1": False}
@@ -62,6 +72,7 @@ class _Reader:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._flush()
+        self.depth += 1
         self._inert += tag in _INERT
         self._unread += tag in _UNREAD
         if self._inert:
@@ -79,6 +90,7 @@ class _Reader:
 
     def end(self, tag: str) -> None:
         self._flush()
+        self.depth -= 1
         self._inert -= tag in _INERT
         self._unread -= tag in _UNREAD
         if tag in self._within:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from urllib.parse import urljoin
 
 from watcher.origins import host_of, origin_of, wire_path
@@ -15,6 +16,7 @@ from watcher.text import shorten
 MAX_PAGE_BYTES = 5 * 1024 * 1024
 MOST_ASSETS = 200
 MOST_LINKS = 10_000
+_MOST_DIRECTIVES = 1000
 _LONGEST_URL = 2048
 _READABLE_WORDS = 20
 _SHORT_PAGE_WORDS = 400
@@ -37,14 +39,7 @@ class Page:
     status: int
     headers: Sequence[tuple[str, str]]  # lower-case names
     markup: Markup | None  # None for what is not HTML
-
-    @cached_property
-    def directives(self) -> tuple[Directive, ...]:
-        """Tags of any name are read, so some may be addressed to no crawler at all."""
-        found = [each for value in self._values("x-robots-tag") for each in from_header(value)]
-        for name, content in dict.fromkeys(self.markup.metas if self.markup else ()):
-            found += from_meta(name, content)
-        return tuple(found)
+    directives: tuple[Directive, ...]  # tags of any name are read, so some may be for no crawler at all
 
     @cached_property
     def canonicals(self) -> list[str]:
@@ -112,7 +107,16 @@ def read_page(url: str, status: int, headers: Sequence[tuple[str, str]], body: b
     # Crawlers look past a missing or vague type.
     vague = media in ("", "text/plain", "application/octet-stream")
     html = "html" in media or (vague and body_kind(body) == BodyKind.HTML)
-    return Page(url, status, headers, read_markup(body, content_type) if html else None)
+    markup = read_markup(body, content_type) if html else None
+    sent = (from_header(value) for name, value in headers if name == "x-robots-tag")
+    written = (from_meta(*meta) for meta in dict.fromkeys(markup.metas if markup else ()))
+    return Page(
+        url,
+        status,
+        headers,
+        markup,
+        tuple(islice(chain(*sent, chain.from_iterable(written)), _MOST_DIRECTIVES)),
+    )
 
 
 def _absolute(base: str, written: str) -> str | None:
