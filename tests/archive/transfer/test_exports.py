@@ -227,6 +227,7 @@ def test_no_value_in_any_field_crashes_the_import(world, lines, tmp_path, value)
         lambda data: data.decode().encode("utf-16"),
         lambda data: data.replace(b"\n", b"\n\n").rstrip(),
         lambda data: data + data,
+        lambda data: data.replace(b'"checks":1', b'"checks":1.0'),
         gzip.compress,
     ],
 )

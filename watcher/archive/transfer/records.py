@@ -115,6 +115,8 @@ class Record:
 
     def get(self, name: str, kind: type[T], default: Any = _REQUIRED) -> T:
         value = self._fields.get(name)
+        if isinstance(value, float) and value.is_integer():  # as some tools write whole numbers
+            value = int(value)
         if value is None and default is _REQUIRED:
             raise BadRecord(f"has no `{name}`")
         if value is not None and type(value) is not kind:
@@ -279,4 +281,4 @@ def _text(name: str, value: Any) -> str:
 
 
 def _invalid(name: str) -> BadRecord:
-    return BadRecord(f"has a `{name}` that is not valid")
+    return BadRecord(f"has no valid `{name}`")
