@@ -118,13 +118,15 @@ def test_long_lists_are_cut_but_show_both_sides(cli, pair):
 
 
 def test_a_terminal_gets_the_files_text_as_text(cli, pair):
-    printed = cli(*pair(OPEN, OPEN + f"Disallow: {NASTY}".encode())).stdout
+    printed = cli(*pair(OPEN, OPEN + f"Disallow: {NASTY}\nSitemap: {NASTY}".encode())).stdout
+    assert "now listed" in printed  # a finding quotes it, and not only the edits
     assert "/[red]x[/red]\\x1b[2J\\u202e" in printed
     assert not {"\x1b", "\u202e"} & set(printed)
 
 
 def test_markdown_keeps_the_files_text_in_code(cli, pair):
     new = OPEN + f"Disallow: {NASTY} www.example.net _a_ GH-1\nUser-agent: <b>\nDisallow: /".encode()
+    new += f"\nSitemap: {NASTY} www.example.net _a_ GH-1".encode()
     for arguments in (pair(OPEN, new), ("lint", "new.txt")):
         html = MarkdownIt().render(cli(*arguments, "--format", "markdown").stdout)
         assert "@someone" in html
@@ -142,7 +144,7 @@ def test_annotations_point_into_the_new_file(cli, pair, tmp_path, monkeypatch):
 
 
 def test_a_file_cannot_write_a_workflow_command(cli, pair):
-    files = pair(OPEN, OPEN + b"Disallow: /a%0A::error::\x0b\x85x\n")
+    files = pair(OPEN, OPEN + b"Disallow: /a%0A::error::\xc2\x85x\nSitemap: /a%0A::error::\x0b\x85x\n")
     *annotations, last = cli(*files, "--format", "github").stdout.splitlines()
     assert len(annotations) == len(cli(*files, "--json").json["findings"])
     assert all("/a%250A" in line and "/a%0A" not in line for line in annotations)

@@ -1,5 +1,7 @@
 import pytest
 
+from watcher.cli.pasted import parse_url
+
 RULES = "User-agent: *\nDisallow: /café\nDisallow: /a\nAllow: /a/b\n\nUser-agent: Googlebot\nDisallow: /g\n"
 
 
@@ -126,3 +128,8 @@ def test_a_url_of_another_origin_is_marked_and_not_fetched(cli, site, make_site)
 
 def test_a_page_in_place_of_the_file_is_pointed_out(cli):
     assert "HTML" in cli("test", "-", "/a", stdin=b"<html>Hello</html>").stderr
+
+
+@pytest.mark.parametrize("url", ["/a/../b", "./b", "https://example.com/a/%2e%2e/b#c", "example.com/./b"])
+def test_dots_in_a_pasted_url_are_resolved(url):
+    assert parse_url(url, None).path == "/b"

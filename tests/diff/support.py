@@ -60,5 +60,6 @@ def confirm_examples(old, new, result):
             for name in finding.crawlers:
                 for path in finding.examples:
                     assert (before.allows(name, path), after.allows(name, path)) == (lost, not lost), finding
+                    assert path.split() == [path], finding
                     count += 1
     return count

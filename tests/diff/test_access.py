@@ -26,6 +26,9 @@ def own(name, rules="Disallow: /\n"):
         (STAR + "Disallow: /é\n", STAR + "Disallow: /%c3%a9\n"),
         (CLOSED, STAR + "Disallow: *\n"),
         ("", STAR + "Allow: /\n"),
+        (OPEN, OPEN + "Disallow: /photos /\nDisallow: /a\tb\n"),
+        (CLOSED, CLOSED + "Allow: /my files\n"),
+        (OPEN + "Allow: /*a b.html\n", OPEN + "Allow: /*a b.html\nDisallow: /basket/items/all\n"),
     ],
 )
 def test_edits_that_change_nothing_have_no_finding(old, new):
@@ -48,6 +51,9 @@ def test_edits_that_change_nothing_have_no_finding(old, new):
         ("Disallow: /", "Disallow: /\nAllow: /a", {"site_unblocked": "warning"}),
         ("Disallow: /\nAllow: /a\nAllow: /b", "Disallow: /\nAllow: /a", {"paths_blocked": "warning"}),
         ("Disallow:", "Disallow: /$", {"key_url_blocked": "critical", "paths_blocked": "warning"}),
+        ("Disallow: /photos", "Disallow: /photos /", {"paths_unblocked": "warning"}),
+        ("Disallow: /\nAllow: /a", "Disallow: /\nAllow: /a b", {"site_blocked": "critical"}),
+        ("Disallow: /d/", "Disallow: /d/\nAllow: /d/index.html x", {"paths_unblocked": "warning"}),
         ("Disallow: /a/", "Disallow: /a", {"paths_blocked": "warning"}),
         (
             "Disallow: /a\nAllow: /*.x",
@@ -139,7 +145,9 @@ def test_a_named_group_reaches_just_its_crawlers(name, crawlers, severity):
         (OPEN, CLOSED + "Allow: /$\nAllow: /news/\n", "Still open: the home page and /news/"),
         (OPEN, OPEN + "Disallow: /*/\n", "Still open: the home page and pages outside folders"),
         (OPEN, OPEN + own("Perplexity-User"), "Perplexity-User is documented to ignore robots.txt"),
-        (OPEN, OPEN + "Disallow: /my files\n", "requests it as %20"),
+        (OPEN, STAR + "Disallow: /basket /\n", "matches no URL, because crawlers never send a bare space"),
+        (OPEN, STAR + "Disallow: basket\n", "Line 2, Disallow: basket, matches no URL, because a path must"),
+        (OPEN, STAR + "Disallow: https://a.example/basket\n", "a path must begin with / or *"),
         (CLOSED + "Allow: /\n", CLOSED, "Allow: / (old line 3) no longer applies, which leaves line 2"),
     ],
 )
@@ -178,6 +186,42 @@ def test_a_few_groups_keep_their_own_deciding_lines():
     assert [(finding.crawlers, finding.new_line) for finding in result.findings] == [
         (("GPTBot",), 4),
         (("CCBot",), 6),
+    ]
+
+
+def test_groups_that_differ_fold_by_the_examples_that_they_share():
+    new = "".join(own(f"bot{n}", f"Disallow: /{n}/\nDisallow: /shop\n") for n in range(40))
+    new += own("lone", "Disallow: /else\n") + own("Bingbot", "Disallow: /shop\n")
+    result = report("", new)
+    bing, folded, lone = result.findings
+    assert (bing.crawlers, lone.crawlers) == (("Bingbot",), ("lone",))
+    assert (len(folded.crawlers), folded.examples, folded.new_line) == (40, ("/shop",), 3)
+    assert folded.message.endswith("likewise in other groups. For some of them, other URLs change too")
+    assert folded.details["lines"]["bot39"]["new_line"] == 120
+    last = folded.details["parts"][-1]
+    assert (last["crawlers"], [each["example"] for each in last["changes"]]) == (["bot39"], ["/39/", "/shop"])
+    assert confirm_examples(b"", new.encode(), result)
+
+
+def test_a_folded_block_says_whose_openings_it_names():
+    new = "".join(own(name, f"Disallow: /\nAllow: /{name}\n") for name in ("a", "b", "c", "d", "Bingbot"))
+    bing, folded = report("", new).findings
+    assert bing.message.endswith("Still open: /Bingbot")
+    assert folded.message.endswith("What stays open differs; for a it is /a")
+    assert [part["still_open"] for part in folded.details["parts"]] == [["/a"], ["/b"], ["/c"], ["/d"]]
+
+
+def test_crawlers_whose_names_begin_with_the_same_word_are_all_named():
+    result = report("", own("Sogou web spider") + own("Sogou inst spider") + own("sogou WEB spider/4.0"))
+    assert named(result, *LOSSES) == {"Sogou web spider", "Sogou inst spider"}
+
+
+def test_dots_in_key_urls_and_sitemaps_are_resolved():
+    listed = OPEN + "Sitemap: https://a.example/a/../p.xml\n"
+    result = report(listed, listed + "Disallow: /p\n", key_urls=["/a/../prices"])
+    assert [f.examples for f in of_kind(result, "key_url_blocked", "sitemap_blocked")] == [
+        ("/prices",),
+        ("/p.xml",),
     ]
 
 

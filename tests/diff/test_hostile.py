@@ -1,18 +1,34 @@
 """Files made to be slow. Their time and memory are measured by benchmarks/compare.py."""
 
 import json
+from functools import cache
 
 import pytest
 
 from benchmarks.compare import HOSTILE
 from tests.diff.support import GAINS, LOSSES, STAR, named, of_kind, report, summary
+from watcher.diff import cohorts, effects
 from watcher.diff.compare import compare
 from watcher.diff.expectation import problems
 
 
+@cache
+def hostile(name):
+    return HOSTILE[name]()
+
+
+def scale_bounds(monkeypatch, divisor):
+    for name in ("SITE_STEPS", "SHAPE_STEPS", "OVERLAY_STEPS", "DETAIL_STEPS"):
+        monkeypatch.setattr(cohorts, name, getattr(cohorts, name) // divisor)
+    monkeypatch.setattr(effects, "DETAIL_STEPS", cohorts.DETAIL_STEPS)
+
+
+@pytest.mark.parametrize("divisor", [21, 10**9], ids=["bounds to scale", "no steps at all"])
 @pytest.mark.parametrize("name", HOSTILE)
-def test_a_block_of_the_whole_site_is_found_whatever_else_the_file_holds(name):
-    old, new = HOSTILE[name]()
+def test_a_block_of_the_whole_site_is_found_whatever_else_the_file_holds(name, divisor, monkeypatch):
+    scale_bounds(monkeypatch, divisor)
+    # An odd stride keeps agents and rules alternating.
+    old, new = (b"".join(body.splitlines(keepends=True)[::21]) for body in hostile(name))
     new = b"User-agent: Bingbot\nDisallow: /\n" + new
     result = compare(old, new)
     assert (result.findings[0].kind, result.findings[0].crawlers[0]) == ("site_blocked", "Bingbot")
@@ -21,8 +37,30 @@ def test_a_block_of_the_whole_site_is_found_whatever_else_the_file_holds(name):
     assert len(json.dumps(result.to_dict())) < 100 * len(old + new)
 
 
+def agents(count, rule=""):
+    return "".join(f"User-agent: b{n}\n{rule.format(n)}" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "".join(f"User-agent: a{n} {'x' * 16_000}\n" for n in range(15))
+        + "".join(f"Disallow: /{n}\n" for n in range(1000)),
+        agents(1000, "Disallow: /{}\n") + agents(1000) + f"Disallow: /{'a' * 16_000}\n",
+        agents(1000, "Allow: /{}\n") + agents(1000) + f"Disallow: {' ' * 16_000}/\n",
+        agents(1000, "Allow: /{}\n") + agents(1000) + f"Disallow: /\nAllow: /{'a' * 16_000}\n",
+    ],
+    ids=["long agents", "a long rule", "a padded rule", "a long opening"],
+)
+def test_long_lines_that_thousands_share_do_not_multiply_in_the_report(new, monkeypatch):
+    scale_bounds(monkeypatch, 10)
+    result = report("", new)
+    assert named(result, *LOSSES)
+    assert len(json.dumps(result.to_dict())) < 4_000_000  # each took over 16 MB, unbounded
+
+
 def test_what_was_decided_is_reported_beside_what_was_not():
-    old, new = HOSTILE["many-starred patterns"]()
+    old, new = hostile("many-starred patterns")
     result = compare(old, new.replace(b"\n", b"\nDisallow: /shop\n", 1))
     assert summary(result)["analysis_incomplete"] == "warning"
     assert "Googlebot" in named(result, "analysis_incomplete")

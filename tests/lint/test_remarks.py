@@ -188,3 +188,25 @@ def test_crawlers_from_the_settings_count():
     assert [(each.kind, each.severity) for each in remarks(text, policy=policy)] == [
         ("group_shadowed", "warning")
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "words"),
+    [
+        ("User-agent: *\nDisallow; /a", "missing_colon", 'Write "Disallow: /a"'),
+        ("User-agent: *\nDisallow: /a\tb", "stray_space", 'Write "Disallow: /a%20b"'),
+        ("User-agent: *, Bingbot\nDisallow: /a", "several_agents", "misses Bingbot and unnamed crawlers"),
+        ("User-agent: *\nDisallow: /static/js/", "assets_blocked", "keeps Googlebot and Bingbot"),
+        ("User-agent: *\nDisallow: /a b\nUser-agent: Bingbot\nDisallow: /c", "stray_space", "no URL"),
+        ("User-agent: a\nCrawl-delay: 1\nUser-agent: b\nDisallow: /a b", "stray_space", "no URL"),
+    ],
+)
+def test_one_mistake_gets_one_warning_with_the_right_words(text, kind, words):
+    (remark,) = [remark for remark in lint(text.encode()) if remark.serious]
+    assert remark.kind == kind
+    assert words in remark.message + remark.fix
+
+
+def test_the_pattern_that_shopify_writes_is_not_held_against_a_shop():
+    (remark,) = lint(f"User-agent: *\nDisallow: /*/products/*-{'[a-f0-9]' * 8}-remote".encode())
+    assert (remark.kind, remark.severity) == ("regular_expression", "info")

@@ -89,3 +89,16 @@ def test_access(rules, access):
 def test_the_docs_list_every_crawler():
     page = (Path(__file__).parents[2] / "docs" / "crawlers.md").read_text()
     assert [crawler.name for crawler in catalogue() if f"`{crawler.name}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); NewBot/1.0", "NewBot"),
+        ("Mozilla/5.0 (compatible; MSIE 9.0; Windows NT 6.1; new-spider)", "new-spider"),
+        ("Mozilla/5.0 (X11; Linux) Chrome/120.0 Safari/537.36 Snoop/2", "Snoop"),
+        ("Mozilla/5.0 (Windows NT 10.0) Chrome/120.0 Safari/537.36", "Mozilla"),
+    ],
+)
+def test_an_unknown_crawler_is_told_from_the_browser_that_it_imitates(text, name):
+    assert catalogue().find(text).name == name

@@ -8,7 +8,7 @@ from tests.robots.oracle import SITE, google_allows, odd_file, odd_url
 from tests.support.data import archived_files, data_file
 from watcher.robots.body import body_kind
 from watcher.robots.lines import LINE_LIMIT, SIZE_LIMIT, read_lines
-from watcher.robots.parser import content_key, parse
+from watcher.robots.parser import content_key, parse, without_dots
 from watcher.robots.rules import matches
 
 
@@ -145,3 +145,19 @@ def test_hundreds_of_wildcards_under_one_prefix_decide_as_google_does():
     body = ("User-agent: *\n" + "\n".join(rng.choice(forms).format(word(5)) for _ in range(1200))).encode()
     robots, paths = parse(body), ["/" + word(9) for _ in range(500)]
     assert [robots.allows("a", path) for path in paths] == [google_allows(body, "a", path) for path in paths]
+
+
+@pytest.mark.parametrize(
+    ("path", "sent"),
+    [
+        ("/a/b/../c", "/a/c"),
+        ("/../../a", "/a"),
+        ("/a/./b/.", "/a/b/"),
+        ("/a/b/..", "/a/"),
+        ("/a/%2E%2E/b", "/b"),
+        ("//a//.../..b/%2Ec", "//a//.../..b/%2Ec"),
+        ("/a/..?next=/b/../c", "/?next=/b/../c"),
+    ],
+)
+def test_dots_are_resolved_as_a_client_would(path, sent):
+    assert without_dots(path) == sent

@@ -45,12 +45,15 @@ def with_scheme(text: str, site: str | None) -> str:
 
 
 def parse_url(text: str, site: str | None) -> Pasted:
+    from watcher.robots.parser import without_dots
+
     written = with_scheme(text, site)
     if not written:
         raise InputError("a URL is empty; write it like /pricing or https://example.com/pricing")
     if written.startswith("//"):  # no host follows, so the slashes are the path's own
-        return Pasted(text.strip(), None, wire_path("https://host" + written))
-    return Pasted(text.strip(), parse_site(written) if _SCHEME.match(written) else None, wire_path(written))
+        return Pasted(text.strip(), None, without_dots(wire_path("https://host" + written)))
+    origin = parse_site(written) if _SCHEME.match(written) else None
+    return Pasted(text.strip(), origin, without_dots(wire_path(written)))
 
 
 def parse_list(data: bytes, site: str | None, label: str) -> list[Pasted]:

@@ -1,50 +1,26 @@
 """Turns effects into findings about access: one for all the crawlers that share a story."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from watcher.diff import causes
 from watcher.diff.change import Change
 from watcher.diff.cohorts import Cohort, Flip
-from watcher.diff.effects import Effect, severity
+from watcher.diff.effects import Effect
+from watcher.diff.stories import Story, stories
 from watcher.diff.wording import at_line, key_url_names, quoted, sentences, some, what_stays_open, who
 from watcher.model.report import Finding, Severity
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR
-from watcher.text import listing, plural
+from watcher.robots.rules import Rule
+from watcher.text import listing, plural, shorten
 
 EXAMPLES = 10
-_APART = 3  # crawlers under more copies of one rule than this are folded into one finding
-
-
-class _Member(NamedTuple):
-    crawler: Crawler
-    effect: Effect
+_LONGEST_RULE = 2048  # a line of 16 KB can decide for thousands of groups
 
 
 def access_findings(change: Change, effects: Iterable[Effect]) -> Iterator[Finding]:
-    stories: dict[object, dict[Severity, list[_Member]]] = {}
-    for effect in effects:
-        rules = tuple((f.path, f.old and f.old[:2], f.new and f.new[:2]) for f in effect.flips)
-        story = stories.setdefault((effect.kind, rules, effect.count, effect.still_open), {})
-        for crawler in effect.cohort.crawlers:
-            if (level := severity(effect.kind, crawler, change.expect)) is not Severity.NONE:
-                story.setdefault(level, []).append(_Member(crawler, effect))
-    ranks = {crawler.name: rank for rank, crawler in enumerate(change.crawlers.with_star)}
-    for story in stories.values():
-        told: set[Effect] = set()
-        for level in sorted(story, reverse=True):
-            members = sorted(story[level], key=lambda member: ranks.get(member.crawler.name, len(ranks)))
-            for part in _by_line(members):
-                yield _finding(change, level, part, explain=part[0].effect not in told)
-                told.add(part[0].effect)
-
-
-def _by_line(members: list[_Member]) -> list[list[_Member]]:
-    parts: dict[object, list[_Member]] = {}
-    for member in members:
-        parts.setdefault(tuple(_lines(member.effect.flips[0]).values()), []).append(member)
-    return list(parts.values()) if len(parts) <= _APART else [members]
+    return (_finding(change, story) for story in stories(change, effects))
 
 
 def _lines(flip: Flip) -> dict[str, int | None]:
@@ -52,15 +28,15 @@ def _lines(flip: Flip) -> dict[str, int | None]:
 
 
 def _texts(flip: Flip) -> dict[str, str | None]:
-    return {"old_rule": flip.old.text if flip.old else None, "new_rule": flip.new.text if flip.new else None}
+    return {"old_rule": _text(flip.old), "new_rule": _text(flip.new)}
 
 
-def _finding(change: Change, level: Severity, members: list[_Member], explain: bool) -> Finding:
-    crawlers = [member.crawler for member in members]
-    effect = members[0].effect
-    first = effect.flips[0]
+def _text(rule: Rule | None) -> str | None:
+    return shorten(rule.text, _LONGEST_RULE) if rule else None
+
+
+def _changes(effect: Effect) -> dict[str, Any]:
     details: dict[str, Any] = {
-        **_texts(first),
         "count": effect.count,
         "changes": [{"example": flip.path, **_lines(flip), **_texts(flip)} for flip in effect.flips],
     }
@@ -68,19 +44,41 @@ def _finding(change: Change, level: Severity, members: list[_Member], explain: b
         details["still_open"] = list(effect.still_open)
     if effect.kind == "assets_blocked":
         details["guessed"] = effect.guessed
-    lines = {member.crawler.name: _lines(member.effect.flips[0]) for member in members}
+    return details
+
+
+def _finding(change: Change, story: Story) -> Finding:
+    crawlers, effect = story.crawlers, story.effect
+    first = effect.flips[0]
+    details = _texts(first) | _changes(effect)
+    lines = {member.crawler.name: _lines(member.effect.flips[0]) for member in story.members}
     folded = any(each != _lines(first) for each in lines.values())
     if folded:
         details["lines"] = lines
+    if story.parts:
+        details["parts"] = [
+            {"crawlers": [crawler.name for crawler in part.crawlers], **_changes(part.effect)}
+            for part in story.parts
+        ]
     message = sentences(
         _headline(change, crawlers, effect) + (", and likewise in other groups" if folded else ""),
-        what_stays_open(effect.still_open),
-        *(_explanations(change, crawlers, effect) if explain else ()),
+        _differences(story) or what_stays_open(effect.still_open),
+        *(_explanations(change, crawlers, effect) if story.explain else ()),
         causes.ignored(crawlers),
     )
     examples = tuple(flip.path for flip in effect.flips[:EXAMPLES])
     old_line, new_line = _lines(first).values()
-    return Finding(effect.kind, level, message, tuple(lines), examples, old_line, new_line, details)
+    return Finding(effect.kind, story.level, message, tuple(lines), examples, old_line, new_line, details)
+
+
+def _differences(story: Story) -> str | None:
+    """What a folded finding must not pass off as true of all its crawlers."""
+    if len({part.effect.still_open for part in story.parts}) > 1:
+        part = next(part for part in story.parts if part.effect.still_open)
+        return f"What stays open differs; for {who(part.crawlers)} it is {some(part.effect.still_open, 4)}"
+    if any(part.effect.count > story.effect.count for part in story.parts):
+        return "For some of them, other URLs change too"
+    return None
 
 
 def _headline(change: Change, crawlers: Sequence[Crawler], effect: Effect) -> str:
@@ -139,10 +137,11 @@ def _shadowing(change: Change, crawlers: Sequence[Crawler], effect: Effect) -> s
 def _explanations(change: Change, crawlers: Sequence[Crawler], effect: Effect) -> Iterator[str | None]:
     if effect.kind in ("group_shadowed", "assets_blocked", "sitemap_blocked"):
         return  # these come on top of a finding that gives the cause
-    path, old, new = effect.flips[0]
+    _, old, new = effect.flips[0]
     reading = change.new.reading(crawlers[0])
     if effect.cohort.indexed:
         yield causes.tie(old, new, reading)
+        yield causes.miswritten(old, effect.cohort.new)
     yield causes.cut_off(change.new, new)
     yield causes.cloudflare(change.new, new)
     yield causes.joined_group(reading, new)
@@ -150,8 +149,6 @@ def _explanations(change: Change, crawlers: Sequence[Crawler], effect: Effect) -
     yield causes.borrowed_group(crawlers[0], reading, new)
     if effect.cohort.old.by_name and reading.via == STAR:
         yield f"{who(crawlers[:1])} lost its named group, and now obeys the * group"
-    if " " in path:
-        yield "Google matches a space literally but requests it as %20, so its crawlers may not notice"
 
 
 def incomplete_finding(cohorts: Iterable[Cohort]) -> Iterator[Finding]:

@@ -71,6 +71,18 @@ def orphaned(old: Rule | None, new: Version) -> str | None:
     return None
 
 
+def miswritten(old: Rule | None, reading: Reading) -> str | None:
+    """The rule that went was rewritten in a way that matches nothing."""
+    if not old or old[:2] in reading.rules.rules or not (rule := reading.miswritten.get(old[:2])):
+        return None
+    why = (
+        "crawlers never send a bare space"
+        if rule.pattern.startswith(("/", "*"))
+        else "a path must begin with / or *"
+    )
+    return f"Line {rule.line}, {quoted(rule.text)}, matches no URL, because {why}"
+
+
 def borrowed_group(crawler: Crawler, reading: Reading, rule: Rule | None) -> str | None:
     agent = reading.explain(rule).agent
     if agent and reading.by_name and reading.via != crawler.chain[0]:

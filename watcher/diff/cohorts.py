@@ -32,6 +32,13 @@ class Flip(NamedTuple):
     old: Rule | None
     new: Rule | None
 
+    @property
+    def size(self) -> int:
+        """The characters that a report spends on it."""
+        return (
+            len(self.path) + len(self.old.text if self.old else "") + len(self.new.text if self.new else "")
+        )
+
 
 @dataclass(eq=False)
 class Side:
@@ -120,9 +127,10 @@ def _strangers(change: Change) -> list[Crawler]:
     found: dict[str, Crawler] = {}
     for group in (*change.new.robots.groups, *change.old.robots.groups):
         for agent in group.agents:
-            if agent.name not in taken and agent.name not in found:
+            # `Sogou web spider` and `Sogou inst spider` share their groups, but are two crawlers.
+            if agent.name not in taken and (key := agent.spelling.lower()) not in found:
                 purpose = purposes.get(agent.name, Purpose.OTHER)
-                found[agent.name] = Crawler(agent.spelling, purpose=purpose, known=False)
+                found[key] = Crawler(agent.spelling, purpose=purpose, known=False)
     return list(found.values())
 
 

@@ -1,8 +1,10 @@
 """Which lines were edited, group by group. Order, case, spacing and comments are no edits."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate, islice
 
 from watcher.diff.change import Version
 from watcher.diff.pairing import Key, line_changes
@@ -10,8 +12,11 @@ from watcher.model.report import Edit
 from watcher.robots.body import BodyKind
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
 from watcher.robots.parser import Field
+from watcher.text import shorten
 
-MOST_AGENTS = 50  # per edit, since a file can hold thousands of agents above thousands of rules
+# Per edit, since a file can hold thousands of agents, or very long ones, above thousands of rules.
+MOST_AGENTS = 50
+MOST_AGENT_TEXT = 1000
 _FILE: frozenset[str] = frozenset()
 
 
@@ -58,8 +63,7 @@ def _sections(version: Version) -> dict[frozenset[str], _Section]:
     grouped: set[int] = set()
     for group in robots.groups:
         spellings = {agent.value.lower(): agent.value for agent in group.agents}
-        named = tuple(spellings.values())[:MOST_AGENTS]
-        lines = sections.setdefault(frozenset(spellings), _Section(named)).lines
+        lines = sections.setdefault(frozenset(spellings), _Section(_label(spellings.values()))).lines
         for agent in group.agents:
             lines.setdefault(("user-agent", agent.value.lower()), (agent.value, agent.line))
         for allow, pattern, line, _, value in group.rules:
@@ -75,6 +79,11 @@ def _sections(version: Version) -> dict[frozenset[str], _Section]:
     for rule in () if version.foreign else robots.orphans:
         lines.setdefault((rule.field, rule.pattern), (rule.value, rule.line))
     return sections
+
+
+def _label(agents: Iterable[str]) -> tuple[str, ...]:
+    names = [shorten(agent, MOST_AGENT_TEXT) for agent in islice(agents, MOST_AGENTS)]
+    return tuple(names[: bisect_right(list(accumulate(map(len, names))), MOST_AGENT_TEXT)])
 
 
 def _is_meant(each: Field, version: Version) -> bool:

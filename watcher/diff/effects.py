@@ -1,6 +1,7 @@
 """Names what happened to each cohort, and how grave that is for each of its crawlers."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,11 +12,12 @@ from watcher.diff.cohorts import DETAIL_STEPS, Cohort, Flip
 from watcher.model.policy import Purpose
 from watcher.model.report import Expect, Severity
 from watcher.robots.crawlers import Crawler
-from watcher.robots.parser import STAR
+from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import permits
-from watcher.robots.shapes import Budget
+from watcher.robots.shapes import Budget, OutOfBudgetError
 
 LISTED = 500  # flips that one finding spells out; the rest are counted
+_STEPS_TO_LIST_A_FLIP = 300
 
 _MINOR = (Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
 
@@ -70,31 +72,42 @@ def _usual_severity(kind: str, crawler: Crawler) -> Severity:
 def effects(change: Change, cohorts: Sequence[Cohort], watched: Watched) -> Iterator[Effect]:
     # Wording can run out of budget unnoticed; it must not take the budget of what decides a finding.
     wording, deciding = Budget(DETAIL_STEPS), Budget(DETAIL_STEPS)
+    examples = _Examples(wording, Budget(DETAIL_STEPS))
     still_open = cache(lambda reading: tuple(causes.still_open(reading, wording)[:LISTED]))
     for cohort in cohorts:
         if cohort.lost.whole_site:
-            flips = _examples(cohort, cohort.lost.flips, wording)
+            flips = examples.of(cohort, cohort.lost.flips)
             yield Effect("site_blocked", cohort, flips, 1, still_open(cohort.new))
         else:
-            yield from _effect("paths_blocked", cohort, cohort.lost.flips, wording)
+            yield from examples.effect("paths_blocked", cohort, cohort.lost.flips)
             yield from _key_urls(cohort, watched.key_urls)
             if cohort.lost.flips or not cohort.complete:
                 yield from _real_paths(cohort, watched, deciding)
         kind = "site_unblocked" if cohort.gained.whole_site else "paths_unblocked"
-        yield from _effect(kind, cohort, cohort.gained.flips, wording)
+        yield from examples.effect(kind, cohort, cohort.gained.flips)
         if cohort.old.via == STAR and cohort.new.by_name:
-            yield from _effect("group_shadowed", cohort, _escapes(change, cohort, deciding), wording)
+            yield from examples.effect("group_shadowed", cohort, _escapes(change, cohort, deciding))
 
 
-def _examples(cohort: Cohort, flips: Sequence[Flip], budget: Budget) -> tuple[Flip, ...]:
-    # The shortest reach furthest. A path with a raw space is never requested, so it comes last.
-    ordered = sorted(flips, key=lambda flip: (" " in flip.path, len(flip.path)))
-    return tuple(cohort.example(flip, budget) for flip in ordered[:LISTED])
+@dataclass(frozen=True)
+class _Examples:
+    """Every effect gets one. The others share a budget, which bounds the size of the report."""
 
+    first: Budget
+    others: Budget
 
-def _effect(kind: str, cohort: Cohort, flips: Sequence[Flip], budget: Budget) -> Iterator[Effect]:
-    if flips:
-        yield Effect(kind, cohort, _examples(cohort, flips, budget), len(flips))
+    def of(self, cohort: Cohort, flips: Sequence[Flip]) -> tuple[Flip, ...]:
+        shortest, *others = sorted(flips, key=lambda flip: len(flip.path))[:LISTED]  # they reach furthest
+        listed = [cohort.example(shortest, self.first)]
+        with suppress(OutOfBudgetError):
+            for flip in others:
+                self.others.spend(_STEPS_TO_LIST_A_FLIP + 2 * flip.size)
+                listed.append(cohort.example(flip, self.others))
+        return tuple(listed)
+
+    def effect(self, kind: str, cohort: Cohort, flips: Sequence[Flip]) -> Iterator[Effect]:
+        if flips:
+            yield Effect(kind, cohort, self.of(cohort, flips), len(flips))
 
 
 def _concerns(kind: str, cohort: Cohort) -> bool:
@@ -105,7 +118,7 @@ def _key_urls(cohort: Cohort, key_urls: Sequence[str]) -> Iterator[Effect]:
     """Not bounded: the user chose how many there are."""
     if _concerns("key_url_blocked", cohort):
         by_rules: dict[object, list[Flip]] = {}
-        for path in dict.fromkeys(("/", *key_urls)):
+        for path in dict.fromkeys(("/", *map(without_dots, key_urls))):
             flip = Flip(path, cohort.old.rules.decide(path), cohort.new.rules.decide(path))
             if permits(flip.old) and not permits(flip.new):
                 by_rules.setdefault(flip.new, []).append(flip)

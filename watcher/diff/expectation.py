@@ -11,7 +11,7 @@ from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.model.report import Expect, Finding, Problem, Severity
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
-from watcher.robots.parser import PROBES
+from watcher.robots.parser import PROBES, without_dots
 from watcher.robots.rules import Rule, permits
 from watcher.robots.shapes import Budget, readable
 
@@ -67,7 +67,7 @@ def _blocks(crawler: Crawler, reading: Reading, key_urls: Sequence[str]) -> Iter
         whole = _Fault("site_blocked", site_rule, (_example(reading, probe),), still_open)
         yield f"site_blocked:{crawler.name}", whole
     by_rule: dict[Rule | None, list[str]] = {}
-    for path in dict.fromkeys(("/", *key_urls)):
+    for path in dict.fromkeys(("/", *map(without_dots, key_urls))):
         if not permits(rule := reading.rules.decide(path)):
             by_rule.setdefault(rule, []).append(path)
     for rule, paths in by_rule.items():

@@ -2,6 +2,7 @@
 
 Such a URL is decided by a Disallow of the strict set, and by an Allow or by no rule in the lenient set.
 At least one of the two is missing from the other set, so only those rules are followed up.
+Rules that no request can match are not, and so they match none of the shapes that are tried either.
 """
 
 from collections.abc import Iterable, Iterator
@@ -47,7 +48,8 @@ class Search:
         edited += [rule for key, rule in lenient.items() if rule.allow and key not in strict]
         try:
             for rule in edited:
-                self._try_rule(rule, budget)
+                if rule.reachable:
+                    self._try_rule(rule, budget)
         except OutOfBudgetError:
             self.complete = False
 
@@ -90,7 +92,7 @@ class Search:
         own, other = (self._lenient, self._strict) if rule.allow else (self._strict, self._lenient)
         for partner in other.near(lead.shape.partition("*")[0]):
             budget.spend(4)
-            if partner.allow == rule.allow or partner.priority <= lead.floor:
+            if partner.allow == rule.allow or partner.priority <= lead.floor or not partner.reachable:
                 continue
             if partner[:2] in own.rules:
                 if partner.priority < rule.priority:

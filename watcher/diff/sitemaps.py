@@ -9,7 +9,7 @@ from watcher.diff.change import Change, Version
 from watcher.diff.wording import quoted, some
 from watcher.model.report import Finding, Severity
 from watcher.origins import domain_of, host_of, origin_of, wire_path
-from watcher.robots.parser import Field
+from watcher.robots.parser import Field, without_dots
 
 _ORIGIN = re.compile(r"[^/?]*//[^/?]*")
 _STAGING = re.compile(
@@ -31,7 +31,7 @@ def _listed(version: Version) -> dict[tuple[str | None, str], _Sitemap]:
         start = _ORIGIN.match(each.value)
         origin = _origin_of(start[0]) if start else None
         if origin or (each.value and not version.foreign):
-            path = wire_path(each.value) if origin else each.value
+            path = without_dots(wire_path(each.value)) if origin else each.value
             found.setdefault((origin, path), _Sitemap(origin, path, each))
     return found
 

@@ -77,12 +77,14 @@ def _remark(kind: str, agent: Agent, message: str, fix: str, severity: Severity,
 def _several(agent: Agent, subject: Subject) -> Remark | None:
     value = _ASIDE.sub("", agent.value[:1000])
     words = [word.partition("/")[0] for word in re.split(r"[\s,;|]+", value) if word]
-    if len(words) < 2 or ":" in value or agent.name == "mozilla" or not agent.name:
+    if len(words) < 2 or ":" in value or agent.name == "mozilla" or not (agent.name or words[0] == STAR):
         return None
     listed = "," in value or "|" in value
     if not listed and not (subject.crawlers.get(words[0]) and any(map(subject.crawlers.get, words[1:]))):
         return None
     message = f"{quoted(agent.text)} names only {names(words[:1])}; the group misses {names(words[1:])}."
+    if not agent.name:  # `*` counts only before a space
+        message = f"{quoted(agent.text)} names no crawler at all; the group misses {names(words)}."
     fix = "Give each crawler a User-agent line of its own, one under the other."
     return _remark("several_agents", agent, message, fix, Severity.WARNING)
 

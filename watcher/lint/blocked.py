@@ -8,7 +8,7 @@ from watcher.lint.subject import Subject, names
 from watcher.model.report import Severity
 from watcher.origins import host_of, origin_of, wire_path
 from watcher.robots.access import Reading
-from watcher.robots.parser import STAR
+from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import Rule
 from watcher.robots.shapes import Budget, shapes
 
@@ -16,7 +16,7 @@ _STEPS = 1_000_000
 _ORIGIN = re.compile(r"[^/?]*//[^/?]*")
 _EVERY_ASSET = re.compile(r"/(?:\*/)?\*\.(?:js|css)\*?", re.IGNORECASE)
 _ASSET_FOLDER = re.compile(
-    r"/(?:\*/?)?(?:(?P<styles>css|styles|stylesheets)"
+    r"/(?:\*/?|(?:assets|static|dist|build|public)/(?=css|style|js|javascript))?(?:(?P<styles>css|styles|stylesheets)"
     r"|js|javascripts?|_next(?:/static)?|_nuxt|_astro|wp-content(?:/themes|/plugins)?|wp-includes(?:/js)?"
     r"|(?P<perhaps>assets|static|scripts|themes|dist|bundles))/?\*",
     re.IGNORECASE,
@@ -45,7 +45,7 @@ def check(subject: Subject) -> Iterator[Remark]:
 def _assets(reading: Reading, crawlers: str, budget: Budget) -> Iterator[Remark]:
     drupal = (False, "/profiles/") in reading.rules.rules  # whose /scripts/ holds shell scripts
     for rule in reading.rules.rules.values():
-        if rule.allow or (drupal and rule.pattern == "/scripts/"):
+        if rule.allow or not rule.reachable or (drupal and rule.pattern == "/scripts/"):
             continue
         shape = shapes(rule.pattern)[-1]
         if _EVERY_ASSET.fullmatch(shape):
@@ -75,7 +75,7 @@ def _sitemaps(subject: Subject, reading: Reading, crawlers: str, budget: Budget)
         own = own or origin
         if host_of(origin).removeprefix("www.") != host_of(own).removeprefix("www."):
             continue
-        rule = budget.decide(reading.rules, wire_path(sitemap.value))
+        rule = budget.decide(reading.rules, without_dots(wire_path(sitemap.value)))
         if rule and not rule.allow:
             yield Remark(
                 "sitemap_blocked",

@@ -11,7 +11,7 @@ from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
 from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT
 from watcher.robots.parser import STAR, Group
-from watcher.robots.rules import Rule, effective, permits
+from watcher.robots.rules import Rule, permits
 from watcher.robots.shapes import Budget, shapes
 from watcher.text import plural
 
@@ -42,7 +42,7 @@ def _merged(subject: Subject) -> Iterator[Remark]:
     lines = subject.body[:SIZE_LIMIT].splitlines()
     blank = {number for number, line in enumerate(lines, 1) if not line.strip()}
     for group in subject.robots.groups:
-        if len(group.agents) > 1 and (blocks := [rule for rule in effective(group.rules) if not rule.allow]):
+        if group.agents[1:] and (blocks := [r for r in group.rules if not r.allow and r.reachable]):
             yield from _seam(subject, group, blocks, between, blank)
 
 
@@ -102,7 +102,7 @@ def _escaped(star: Reading, own: Reading, budget: Budget) -> Iterator[Rule]:
     """The Disallows of `*` on whose paths the crawler's own group says nothing in particular."""
     budget.spend(STEPS_TO_INDEX_A_RULE * sum(len(group.rules) for group in own.groups))
     for rule in star.rules.rules.values():
-        if not rule.allow:
+        if not rule.allow and rule.reachable:
             shape = shapes(rule.pattern)[-1]
             deciding = budget.decide(own.rules, shape)
             silent = deciding is None or (deciding.allow and not deciding.pattern.strip("/*"))

@@ -9,6 +9,8 @@ from watcher.robots.lines import Line
 
 _ORIGIN = re.compile(r"(?:https?://|www\.(?=[\w-]+\.))[^/]*", re.IGNORECASE)
 _REGEX = re.compile(r"\\[dw.?]|\[\^?\w-\w|\(\?[:!=]|\(\w+\|\w|[\])][+]|^/?\^")
+_SPACE = re.compile(r"\s")
+_SHOPIFY = re.compile(r"/products/\*-(?:\[a-f0-9\]){8}-remote\Z")  # in every shop's default file
 _SECRET_FILE = re.compile(
     r"/(?:\.(?:env|git|svn|hg|aws|ssh|htpasswd)(?![a-z])|id_rsa"
     r"|[\w.-]*\w\.(?:sql(?:\.gz|\.zip)?|sqlite3?|bak|pem|kdbx)\$?$"
@@ -75,7 +77,7 @@ def _spaces(line: Line) -> Remark | None:
     elif len(words[0]) == 1:  # closing up `/ admin` is safe; keeping only the `/` would block the site
         fix, topic = f"Remove the space: {_rewritten(line, words[0] + '%20'.join(words[1:]))}.", "stray"
     else:
-        fix = f"Write {_rewritten(line, line.value.replace(' ', '%20'))}, or put # before a comment."
+        fix = f"Write {_rewritten(line, _SPACE.sub('%20', line.value))}, or put # before a comment."
     return _remark("stray_space", line, message, fix, topic=topic)
 
 
@@ -100,6 +102,8 @@ def _regex(line: Line) -> Remark | None:
     if not _REGEX.search(line.value):
         return None
     message = f"{quoted(line.text)} looks like a regular expression, but crawlers match it letter by letter."
+    if _SHOPIFY.search(line.value):
+        return _remark("regular_expression", line, message, "None needed: Shopify writes it.", Severity.INFO)
     return _remark("regular_expression", line, message, "Use only * for any text and a final $ for the end.")
 
 

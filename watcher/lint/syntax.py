@@ -133,7 +133,8 @@ def _colon(line: Line) -> Remark | None:
         message = (
             f"{quoted(line.text)} has no colon. Google makes up for it; other crawlers may skip the line."
         )
-        return _remark("missing_colon", line, message, f"Write {quoted(f'{line.name}: {line.value}')}.")
+        fix = f"Write {quoted(f'{line.field.capitalize()}: {line.value}')}."
+        return _remark("missing_colon", line, message, fix)
     if not (start := _FIELD_WITHOUT_COLON.match(line.text)) or (line.field and line.missing_colon):
         return None
     rest = line.text[start.end() :].lstrip(" \t;=")

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from watcher.robots.crawlers import Crawler
-from watcher.robots.parser import PROBES, STAR, Agent, Group, RobotsFile
+from watcher.robots.parser import PROBES, STAR, Agent, Group, RobotsFile, path_of
 from watcher.robots.rules import Rule, RuleSet, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
 
@@ -54,6 +54,16 @@ class Reading:
         """For many paths, call `rules.allows` or `rules.decide` directly."""
         return self.robots.rule_set(self.positions)
 
+    @cached_property
+    def miswritten(self) -> dict[tuple[bool, str], Rule]:
+        """The rules that no request can match, by what each may have been meant to say."""
+        found = {}
+        for rule in (rule for group in self.groups for rule in group.rules if not rule.reachable):
+            words = rule.pattern.split()
+            for meant in ("".join(words), "%20".join(words), *words):
+                found[rule.allow, path_of(meant) if "://" in meant else "/" + meant.lstrip("/")] = rule
+        return {key: rule for key, rule in found.items() if rule.pattern}
+
     def verdict(self, path: str) -> Verdict:
         """`path` is a path with its query, already percent-encoded."""
         return self.explain(self.rules.decide(path))
@@ -95,7 +105,7 @@ class Reading:
     def exceptions(self, allow: bool, budget: Budget) -> Iterator[tuple[Rule, str]]:
         """Each Allow, or each Disallow, that gets its way somewhere, with a shape for which it does."""
         for rule in self.rules.rules.values():
-            if rule.allow == allow:
+            if rule.allow == allow and rule.reachable:
                 for shape in shapes(rule.pattern):
                     if permits(budget.decide(self.rules, shape)) == allow:
                         yield rule, shape

@@ -13,6 +13,8 @@ from watcher.robots.parser import STAR, agent_name
 
 _ADDRESS = re.compile(r"https?://[^\s;)]*|[\w.+-]{1,64}@[\w.-]+")
 _WORD = re.compile(r"[A-Za-z0-9_.-]+")
+_CRAWLER_WORD = re.compile(r"(?:bot|crawler|spider)\b", re.IGNORECASE)
+_BROWSER_WORD = re.compile(r"[0-9.]+|mozilla|applewebkit|gecko|chrome|firefox|safari|version|mobile|msie")
 _COMPATIBLE = re.compile(r"compatible[;,] ?([A-Za-z0-9_.-]+)", re.IGNORECASE)
 
 
@@ -81,8 +83,11 @@ class Catalogue:
             return known
         if "/" not in text and "(" not in text:
             return Crawler(text, known=False)
-        compatible = _COMPATIBLE.search(cleaned)
-        return Crawler(compatible[1] if compatible else next(iter(words), text), known=False)
+        # The crawler's own name can stand anywhere among those of the browser that it imitates.
+        products = [word for word in words if f"{word}/" in cleaned]
+        guesses = (*_COMPATIBLE.findall(cleaned), *filter(_CRAWLER_WORD.search, words), *products)
+        own = (word for word in guesses if not _BROWSER_WORD.fullmatch(word.lower()))
+        return Crawler(next(own, None) or next(iter(words), text), known=False)
 
 
 def _key(name: str) -> str:

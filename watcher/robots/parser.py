@@ -112,6 +112,22 @@ def path_of(url: str) -> str:
     return path if path.startswith("/") else "/" + path
 
 
+def without_dots(path: str) -> str:
+    """A path with `.` and `..` resolved, as clients do before they send it. The query stays as it is."""
+    before, mark, query = path.partition("?")
+    kept: list[str] = []
+    dots = ""
+    for segment in before.split("/")[1:]:
+        dots = segment.lower().replace("%2e", ".")
+        if dots == "..":
+            del kept[-1:]
+        elif dots != ".":
+            kept.append(segment)
+    if dots in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept) + mark + query
+
+
 def agent_name(value: str) -> str:
     """The name by which an agent line's value, or a crawler's name, is looked up."""
     return STAR if _STAR.match(value) else _leading(_WHOLE_NAME, value).rstrip(".")

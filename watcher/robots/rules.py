@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _TO_ENCODE = re.compile(rb"%[0-9a-fA-F]{2}|[\x80-\xff]")
+_SPACE = re.compile(r"\s", re.ASCII)
 
 
 class Rule(NamedTuple):
@@ -25,6 +26,11 @@ class Rule(NamedTuple):
     def priority(self) -> int:
         """The longer pattern wins, and Allow wins a tie."""
         return 2 * len(self.pattern) + self.allow
+
+    @property
+    def reachable(self) -> bool:
+        """Some request can match it. None holds a raw space or tab, which would end its path."""
+        return self.pattern.startswith(("/", "*")) and not _SPACE.search(self.pattern)
 
 
 def encode_pattern(value: bytes) -> str:
@@ -186,9 +192,12 @@ class RuleSet:
         return rule is None or rule.allow
 
     def cost(self, path: str) -> int:
-        """An estimate of the steps that `decide` takes, for callers that bound their work."""
+        """An estimate of the steps that `decide` takes, for callers that bound their work.
+
+        Each character counts too, so that the same bound holds for the memory of the paths they keep.
+        """
         node = self._deepest(path)
-        steps = 50 + node.load * (1 + len(path) // 64)
+        steps = 50 + len(path) + node.load * (1 + len(path) // 64)
         for crowd in node.crowds:
             filed = crowd.filed_under(path)
             steps += 5 * (len(path) + crowd.load + len(filed)) + _load(filed) * (1 + len(path) // 64)
