@@ -1,6 +1,6 @@
-"""The stories, played through the real checker, recorder and courier. Only the network is made up."""
+"""The stories, played through the real pipeline. Only the network is made up."""
 
-import asyncio
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -21,17 +21,18 @@ from watcher.model.fetched import Cause, Fetched, Outcome
 from watcher.model.report import Severity
 from watcher.model.sites import Entry
 from watcher.monitor import responding
-from watcher.monitor.checker import Checker
 from watcher.monitor.chores import do_chores
 from watcher.monitor.courier import Courier
 from watcher.monitor.desk import Desk
-from watcher.monitor.looking import Look
+from watcher.monitor.examiner import Examiner
+from watcher.monitor.looking import look
 from watcher.monitor.one_pass import Pass, Selection
-from watcher.monitor.recording import Recorded
+from watcher.monitor.recording import record
 from watcher.monitor.trouble import Trouble
 from watcher.settings.values import Channel, Settings, Watch
 from watcher.store import events
 from watcher.store.database import Database
+from watcher.store.schedule import Lease, claim_these
 from watcher.times import Clock
 from watcher.watchlist import sites
 
@@ -45,6 +46,7 @@ SETTINGS = Settings(
 
 _STORIES = {f"https://{story.host}": story for story in STORIES}
 _OUTCOMES = {403: Outcome.ACCESS_REFUSED, 404: Outcome.MISSING}
+_ONE_AT_A_TIME = threading.Lock()
 _DAY = timedelta(days=1)
 _STRIDE = 3  # days between the checks of a quiet site: the most that leaves no gap in its history
 _LAST_CHECK = 4 / 1440  # days ago
@@ -75,13 +77,16 @@ def showroom(now: datetime) -> Iterator[Database]:
 
 def made_up_pass(database: Database, settings: Settings, clock: Clock, selection: Selection) -> Pass:
     """In place of `run_pass`: each site serves what its story ends with."""
-    return loop.run(_play(database, settings, clock(), [(0, selection.site_ids or ())]))
+    with _ONE_AT_A_TIME:
+        return loop.run(_play(database, settings, clock(), [(0, selection.site_ids or ())]))
 
 
 def _looks(story: Story) -> set[float]:
     """In days ago. A failure gets a second look, as the daemon would give it."""
-    turns = [since for since, _ in story.then]
-    second_looks = [since - CONFIRM_SECONDS / 86_400 for since, then in story.then if isinstance(then, int)]
+    turns = [since for since, _ in story.turns()]
+    second_looks = [
+        since - CONFIRM_SECONDS / 86_400 for since, then in story.turns() if isinstance(then, int)
+    ]
     every = {*range(DAYS, 0, -_STRIDE), *turns, *second_looks, _LAST_CHECK}
     return {days_ago for days_ago in every if story.served(days_ago) is not None}
 
@@ -89,30 +94,24 @@ def _looks(story: Story) -> set[float]:
 async def _play(
     database: Database, settings: Settings, now: datetime, rounds: Sequence[tuple[float, Sequence[int]]]
 ) -> Pass:
-    fetcher, result, trouble = _Actor(settings.watch), Pass(), Trouble(daemon=False)
-
-    def note(_looks: Sequence[Look], recorded: Recorded) -> None:
-        result.checked |= {each.site_id: each for each in recorded.checked}
-
-    with closing(Desk(database, settings, lambda: now - fetcher.days_ago * _DAY)) as desk:
-        async with fetcher, _Postbox(settings) as sender:
-            checker, courier = Checker(desk, fetcher, trouble, note), Courier(desk, sender, trouble)
-
-            async def work() -> None:
-                for days_ago, ids in rounds:
-                    fetcher.days_ago = days_ago
-                    await checker.check(ids, due=False)
-                    await desk.write(lambda each: do_chores(each, settings, desk.clock(), daemon=False))
-                    await courier.drain()
-
-            tasks = [asyncio.create_task(each) for each in (work(), checker.commit_forever())]
-            try:
-                await next(asyncio.as_completed(tasks))
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-                await checker.stop()
+    """The steps of a pass, without the pauses in which a real one gathers its results."""
+    actor, result, trouble = _Actor(settings.watch), Pass(), Trouble(daemon=False)
+    with (
+        closing(Desk(database, settings, lambda: now - actor.days_ago * _DAY)) as desk,
+        closing(Examiner()) as examiner,
+    ):
+        async with actor, _Postbox(settings) as sender:
+            for days_ago, ids in rounds:
+                actor.days_ago = days_ago
+                at = desk.clock()
+                with database.writing() as connection:
+                    claims = claim_these(connection, ids, Lease(desk.owner, at + _DAY), at, due=False)
+                looks = [await look(claim, desk, actor, examiner, trouble) for claim in claims]
+                with database.writing() as connection:
+                    checked = record(connection, looks, settings, at).checked
+                    do_chores(connection, settings, at, daemon=False)
+                result.checked |= {each.site_id: each for each in checked}
+                await Courier(desk, sender, trouble).drain()
     return result
 
 

@@ -21,8 +21,12 @@ class Story:
     key_urls: tuple[str, ...] = ()
     expect: Expect = Expect.OPEN
 
+    def turns(self) -> list[tuple[float, Served]]:
+        """Moved by some hours, so that not everything happens at the time of day at which the demo starts."""
+        return [(since + (round(since) * 0.137) % 0.5, served) for since, served in self.then]
+
     def served(self, days_ago: float) -> Served:
-        return next((served for since, served in reversed(self.then) if since >= days_ago), self.first)
+        return next((served for since, served in reversed(self.turns()) if since >= days_ago), self.first)
 
 
 def _file(
@@ -84,7 +88,7 @@ STORIES = (
         "staging.example.com",
         ("retail", "staging"),
         _CLOSED,
-        ((27, _file("/admin/", maps="")), (26.5, _CLOSED)),
+        ((27, _file("/admin/", maps="")), (26, _CLOSED)),
         expect=Expect.CLOSED,
     ),
     Story(

@@ -24,6 +24,8 @@ from watcher.web import lookups
 from watcher.web.context import CHECKS_AT_ONCE, Context
 
 CHECKED_ON_UPLOAD = 200
+# Stripping also makes pydantic refuse a lone surrogate, which JSON can hold and no text can.
+STRICT = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
 _TURN_SECONDS = 5
 
@@ -31,7 +33,7 @@ _TURN_SECONDS = 5
 class Wish(BaseModel):
     """A site to watch. What is left out stays as it is, or takes its default for a new site."""
 
-    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"site": "example.com"}]})
+    model_config = STRICT | ConfigDict(json_schema_extra={"examples": [{"site": "example.com"}]})
 
     site: str
     every: str | None = Field(default=None, description="Such as `15m`, `6h`, `1d` or `default`.")

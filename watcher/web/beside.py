@@ -2,7 +2,6 @@
 
 import logging
 import multiprocessing
-import os
 import signal
 import socket
 import threading
@@ -96,8 +95,6 @@ def _serve(
     for name in ("SIGINT", "SIGHUP"):  # they are meant for the daemon
         with suppress(AttributeError):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
-    with suppress(AttributeError, OSError):
-        os.nice(5)  # on a busy machine, the checks come first
     start_log()
 
     from watcher.store.database import Database

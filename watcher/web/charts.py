@@ -8,7 +8,7 @@ from watcher.archive.timeline import holds_at, with_gaps
 from watcher.model.history import GAP, Span
 from watcher.model.report import Severity
 
-_THINNEST = 0.6  # an outage of minutes must still show among months
+_THINNEST = 0.8  # an outage of minutes must still show among months
 _ROOM_FOR_LABEL = 9.0
 _ROOM_FOR_MARK = 2.0
 
@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
 
 class Timeline(NamedTuple):
     stretches: list[Stretch]  # the thinnest last, so that they are drawn on top
-    marks: list[Stretch]  # the changes; of those that would overlap, the worst
+    marks: list[Stretch]  # the changes, the worst last; of those that would overlap, only the worst
     ticks: list[Tick]
 
 
@@ -64,7 +64,7 @@ def timeline(spans: Sequence[Span], now: datetime, since: datetime | None = None
             marks.append(change)
     return Timeline(
         sorted(stretches, key=lambda each: (-each.width, each.look in ("outage", "critical"))),
-        sorted(marks, key=lambda each: each.x),
+        marks[::-1],
         ticks(start, end),
     )
 

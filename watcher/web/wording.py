@@ -9,13 +9,13 @@ from watcher.text import plural, visible
 
 _LABELS = {
     "ok": "Healthy",
-    "pending": "Not checked yet",
     "none": "No effect",
     "key_url_blocked": "Key URL blocked",
     "site_unblocked": "Site opened",
     "paths_unblocked": "Paths opened",
     "assets_blocked": "Scripts or styles blocked",
     "not_a_robots_file": "Not a robots.txt",
+    "page_noindex": "Page not indexable",
     "unobserved": "Not observed",
     "ai": "All AI crawlers",
     "ai-training": "AI training",
@@ -51,6 +51,12 @@ ADVICE = {
     "site, set allow_private under [watch] in the settings.",
     "flapping": "Crawlers get one version or the other by chance. Look for a server or cache that missed "
     "the last deploy.",
+    "file_missing": "Without a file, crawlers may fetch everything and learn of no sitemap. If that was not "
+    "meant, download the last version from the site's history and put it back.",
+    "not_a_robots_file": "Crawlers find few rules in it, or none. Look for a catch-all route or an error "
+    "page that answers in place of the file.",
+    "page_noindex": "Search engines will drop the page from their results. If that was not meant, take "
+    "noindex out of its robots meta tag or X-Robots-Tag header.",
     "monitor_offline": "Unrelated sites fail at once, so the fault is most likely this machine's network.",
 }
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from watcher.errors import NotFoundError
 from watcher.monitor import responding
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/api/v1", tags=["alerts"])
 class MuteWish(BaseModel):
     """Of one site or one tag."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = actions.STRICT
 
     site: str = ""
     tag: str = ""

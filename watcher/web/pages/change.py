@@ -42,14 +42,13 @@ def _compared(request: Request, context: Context, site: Site, old_ref: str | Non
         following = overview.number_after(connection, site.id, found.new.number, found.new.first_seen)
     caveats = (reading.caveat(database, site.origin, ref, now) for ref in (old_ref, new_ref) if ref)
     old, new = listing.lines_of(found.old.body), listing.lines_of(found.new.body)
+    tell = titles.state if following else titles.news  # "now" is only for the present version
     return render(
         request,
         "change.html",
         site=site,
         change=found,
-        headline=titles.news(short_name(site.origin), findings)
-        if findings
-        else "Nothing changes for any crawler",
+        headline=tell(short_name(site.origin), findings) if findings else "Nothing changes for any crawler",
         findings=findings,
         caveats=list(filter(None, caveats)),
         rows=alignment.side_by_side(old, new, old_marks, new_marks),

@@ -37,6 +37,7 @@ def add(
     every: Text = "",
     key_urls: Text = "",
     expect: Annotated[Expect | None, Form()] = None,
+    deep: Ticked = False,
 ) -> Response:
     """For a site that is watched already, an empty field keeps what it has."""
     wish = Wish(
@@ -45,12 +46,13 @@ def add(
         tags=[tags] if tags.strip() else None,
         key_urls=key_urls.splitlines() if key_urls.strip() else None,
         expect=expect,
+        deep=deep or None,
     )
     try:
         added, _ = actions.add(context, wish)
     except InputError as error:
         typed = {"site": site, "tags": tags, "every": every, "key_urls": key_urls, "expect": expect}
-        return _forms(request, context, 400, typed=typed, error=str(error))
+        return _forms(request, context, 400, typed=typed | {"deep": deep}, error=str(error))
     return redirect(context, links.site_path(parse_site(site)), "added" if added else "saved")
 
 
@@ -90,6 +92,7 @@ def save(
     tags: Text = "",
     every: Text = "",
     key_urls: Text = "",
+    deep: Ticked = False,
 ) -> Response:
     wish = Wish(
         site=site.origin,
@@ -97,6 +100,7 @@ def save(
         tags=[tags],
         key_urls=key_urls.splitlines(),
         expect=expect,
+        deep=deep,
     )
     actions.edit(context, wish)
     return redirect(context, links.site_path(site.origin), "saved")

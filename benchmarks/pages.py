@@ -1,0 +1,115 @@
+"""What the overview and a site's page cost with a large database, as ratios to their cost with a small one.
+
+    python -m benchmarks.pages [--quick]
+
+The time is the CPU time of whole requests, handed straight to the application. Every site has a tag, a
+version and a check that is overdue; one in a hundred has an open condition and a change.
+"""
+
+import asyncio
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from pathlib import Path
+
+import httpx
+from sqlalchemy import insert, update
+
+from watcher.model.alerts import Decision
+from watcher.model.events import EventType
+from watcher.model.fetched import Outcome
+from watcher.model.history import Span, Version
+from watcher.model.report import Finding, Problem, Severity
+from watcher.model.sites import Site
+from watcher.monitor.alerting import About, publish
+from watcher.settings.values import Settings
+from watcher.store import alerts, bodies, history, sites, tables
+from watcher.store.columns import chunks
+from watcher.store.database import Database
+from watcher.times import utc_now
+from watcher.web.address import Address
+from watcher.web.app import create_app
+from watcher.web.context import Context
+
+TARGET = 3
+SMALL = 100
+ROUNDS = 25
+
+NOW = utc_now()
+BODY = b"User-agent: *\nDisallow: /admin/\nDisallow: /cart\nSitemap: https://example.com/sitemap.xml\n"
+BLOCK = Finding("site_blocked", Severity.CRITICAL, "Googlebot can no longer crawl the site")
+
+
+def fill(database, site_count, version_count):
+    hour_ago = NOW - timedelta(hours=1)
+    with database.writing() as connection:
+        new = (
+            Site(0, f"https://s{n}.example", tags=(f"client-{n % 20}",), next_check_at=hour_ago)
+            for n in range(site_count)
+        )
+        first, *rest = created = sites.create(connection, list(new))
+        connection.execute(update(tables.sites).values(needs_baseline=False, last_checked_at=hour_ago))
+        baseline = {"number": 1, "first_seen": NOW - timedelta(days=9), "outcome": "ok", "truncated": False}
+        baseline |= {"body_id": bodies.put(connection, BODY), "severity": Severity.NONE, "source": "watcher"}
+        for chunk in chunks(rest):
+            connection.execute(insert(tables.versions), [baseline | {"site_id": site.id} for site in chunk])
+        for site in created[50::100]:
+            add_change(connection, site, hour_ago, 0)
+            problems = (Problem("site_blocked", BLOCK),)
+            decision = Decision(EventType.RAISED, None, problems, BLOCK.severity, BLOCK.message, hour_ago)
+            publish(connection, About(site.id, site.origin), [decision], hour_ago)
+            alerts.note_worst(connection, [site.id])
+        for n in range(version_count):
+            add_change(connection, first, NOW - timedelta(hours=version_count - n), n)
+
+
+def add_change(connection, site, at, n):
+    body = BODY + f"Disallow: /{n}/\n".encode()
+    version = Version(0, at, Outcome.OK, body, severity=Severity.WARNING, summary=f"/{n}/ is blocked")
+    version_id, _ = history.add_version(connection, site.id, version)
+    history.add_span(connection, site.id, version_id, Span(at, at, "ok", 1, 7200))
+
+
+async def cost(clients, path):
+    """The median for each database. They take turns, so that a busy machine weighs on both alike."""
+    seconds = [[] for _ in clients]
+    for _ in range(ROUNDS):
+        for client, taken in zip(clients, seconds, strict=True):
+            start = time.process_time()
+            (await client.get(path)).raise_for_status()
+            taken.append(time.process_time() - start)
+    return map(statistics.median, seconds)
+
+
+def client_of(database):
+    app = create_app(Context(database, Settings(), lambda: NOW, Address("127.0.0.1", 80)))
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
+
+
+def main():
+    site_count, version_count = (10_000, 500) if "--quick" in sys.argv else (100_000, 5_000)
+    print(f"{site_count:,} sites, one with {version_count:,} versions, against {SMALL} and {SMALL}")
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        clients = []
+        for name, size in (("small", (SMALL, SMALL)), ("large", (site_count, version_count))):
+            database = stack.enter_context(closing(Database.open(str(Path(folder, f"{name}.db")))))
+            fill(database, *size)
+            clients.append(client_of(database))
+        for name, path, target in (
+            ("overview", "/", TARGET),
+            ("site page", "/sites/s0.example", TARGET),
+            ("overview, one tag in 20", "/?tag=client-10", None),
+            ("overview, a search", "/?q=s7", None),
+        ):
+            small, large = asyncio.run(cost(clients, path))
+            goal = f"target: at most {target}" if target else "no target"
+            print(
+                f"{name:24} {large / small:5.2f}x  ({1000 * large:.1f} against {1000 * small:.1f} ms; {goal})"
+            )
+
+
+if __name__ == "__main__":
+    main()

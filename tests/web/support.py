@@ -1,0 +1,34 @@
+import re
+from contextlib import contextmanager
+from html import unescape
+
+import httpx
+
+from watcher.web.address import Address, bind
+from watcher.web.context import Context
+from watcher.web.links import site_path
+from watcher.web.server import serving
+
+TOKEN = "a-long-enough-test-token"
+PRIVATE = "[watch]\nallow_private = true\n"
+
+
+@contextmanager
+def dashboard(database, settings, clock, **options):
+    """A client of a real server on loopback."""
+    listener, address = bind(Address("127.0.0.1", 0), settings.web)
+    with (
+        serving(Context(database, settings, clock, address, **options), listener),
+        httpx.Client(base_url=address.url, timeout=90, trust_env=False) as client,
+    ):
+        yield client
+
+
+def path_of(site, *rest):
+    return site_path(site.origin, *rest)
+
+
+def text(response, status=200):
+    """A page's words, without its markup."""
+    assert response.status_code == status, response.text
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", response.text)).split())

@@ -1,0 +1,161 @@
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.sites import BLOCKED, OPEN
+from tests.web.support import PRIVATE, path_of
+from watcher.web.api import shapes
+from watcher.web.app import API
+
+ATOM = {"": "http://www.w3.org/2005/Atom"}
+
+
+def api(site, *rest):
+    return "/api/v1" + path_of(site, *rest)
+
+
+def test_the_api_says_what_the_commands_say(client, blocked, world):
+    blocked.serve(b"User-agent: *\nDisallow: /a\nDisallow: private\n")
+    world.check()
+    name, latest = blocked.origin, f"{blocked.origin}@latest"
+
+    def items(path, **query):
+        found = client.get(path, params=query).json()["items"]
+        assert found
+        return found
+
+    assert items("/api/v1/sites") == world.json("list")
+    assert items("/api/v1/alerts") == world.json("alerts")[::-1]
+    assert items(api(blocked, "history")) == world.json("history", name)
+    assert items(api(blocked, "lint")) == world.json("lint", latest)["remarks"]
+    assert items("/api/v1/report", purpose="ai") == world.json("report", "--purpose", "ai")["rows"]
+    for url in ("/a b", "a/é", f"{name}/a?x#y", f"{name.removeprefix('http://')}/a", "https://example.org/a"):
+        assert items(api(blocked, "test"), url=url) == world.json("test", latest, url)
+    assert client.get(api(blocked, "diff")).json() == world.json("diff", name)
+    assert client.get(api(blocked, "diff?old=1&new=2")).json() == world.json("diff", name, 1, 2)
+    assert client.get("/api/v1/status").json().items() <= world.json("status").items()
+
+
+def test_every_answer_has_the_shape_that_openapi_gives(serve, blocked):
+    client = serve(PRIVATE)
+    blocked.serve(BLOCKED + b"Disallow: private\n")
+    client.post(api(blocked, "check"))
+    described = client.get("/openapi.json").json()["paths"]
+    sent = {
+        "add_site": {"json": {"site": blocked.origin}},
+        "import_sites": {"content": blocked.origin},
+        "add_mute": {"json": {"tag": "shop", "duration": "1h"}},
+        "test_url": {"params": {"url": "/"}},
+    }
+    routes = [route for router in API for route in router.routes]
+    assert set(described) == {route.path for route in routes}
+    for route in (route for route in routes if 200 in route.responses):
+        path = route.path.replace("/sites/{site}", path_of(blocked)).replace("{alert_id}", "1")
+        response = client.request(*route.methods, path, **sent.get(route.name, {}))
+        answer = route.responses[response.status_code]["model"].model_validate(response.json())
+        assert not isinstance(answer, shapes.Paged) or answer.items, route.path
+
+
+def test_following_next_gives_every_item_once(client, world):
+    names = [f"https://s{n}.example" for n in range(7)]
+    for name in [*names, "other.example"]:
+        wish = {"site": name, "tags": ["a b"] if name in names else []}
+        assert client.post("/api/v1/sites?fetch=false", json=wish).json()["check"] is None
+    found, link = [], "/api/v1/sites?tag=a+b&limit=3"
+    while link:
+        page = client.get(link).json()
+        assert page["total"] == 7 and len(page["items"]) <= 3
+        found, link = found + [item["site"] for item in page["items"]], page["next"]
+    assert found == names
+
+
+def test_a_site_from_adding_to_removal(serve, world, site):
+    client = serve(PRIVATE)
+    added = client.post("/api/v1/sites", json={"site": site.origin, "every": "1h", "tags": ["Shop"]})
+    assert added.status_code == 201 and added.json()["access"]["Googlebot"] == "partly_blocked"
+    again = client.post("/api/v1/sites", json={"site": site.origin, "key_urls": ["/a"]})
+    assert again.status_code == 200 and (again.json()["tags"], again.json()["key_urls"]) == (["shop"], ["/a"])
+    assert again.json().keys() == world.json("add", site.origin)[0].keys()
+
+    assert (
+        client.post("/api/v1/mutes", json={"site": site.origin, "duration": "2h"}).json()["site"]
+        == site.origin
+    )
+    site.serve(BLOCKED)
+    assert client.post(api(site, "check")).json()["severity"] == "critical" and world.told == []
+    assert client.delete("/api/v1/mutes", params={"site": site.origin}).status_code == 204
+    assert world.told == [("raised", "site_blocked")]
+    assert client.delete("/api/v1/mutes", params={"site": site.origin}).status_code == 404
+
+    client.post("/api/v1/alerts/1/ack")
+    (alert,) = client.get("/api/v1/alerts", params={"open": True, "site": site.origin}).json()["items"]
+    assert alert["acknowledged_at"]
+    assert client.post(api(site, "pause")).json()["status"] == "paused"
+    assert client.post(api(site, "resume")).json()["status"] == "site_blocked"
+    assert client.delete(api(site)).status_code == 204
+    assert client.get(api(site)).json()["status"] == "removed"
+    assert client.get(api(site, "file?at=1")).content == OPEN
+    assert client.post(api(site, "check")).status_code == 404
+
+
+def test_a_date_at_which_nobody_looked_comes_with_a_caveat(client, blocked, clock):
+    clock.advance(days=9)
+    assert "watcher-caveat" not in client.get(api(blocked, "file")).headers
+    for rest in ("file?at=2d", "diff?old=2d", "lint?at=2d", "test?url=/&at=2d"):
+        assert "nobody had looked" in client.get(api(blocked, rest)).headers["watcher-caveat"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "words"),
+    [
+        ("GET", "/sites?limit=1001", None, 400, "limit: Input should be less than or equal to 1000"),
+        ("GET", "/sites?tag=nope", None, 404, "no site has the tag"),
+        ("GET", "/sites/a.example", None, 404, "a.example is not watched"),
+        ("GET", "/nothing", None, 404, "nothing at this address"),
+        ("POST", "/sites", {"site": "ftp://a.example"}, 400, "only http and https"),
+        ("POST", "/sites", {"site": "a.example", "tag": ["x"]}, 400, "tag: Extra inputs"),
+        ("POST", "/mutes", {"duration": "1h"}, 400, "one site or one tag"),
+        ("POST", "/alerts/5/ack", None, 404, "no alert 5"),
+    ],
+)
+def test_errors_are_one_line_of_json(client, method, path, body, status, words):
+    response = client.request(method, f"/api/v1{path}", json=body)
+    assert response.status_code == status and words in response.json()["error"]
+
+
+def test_the_feed(client, blocked, world, make_site):
+    other = make_site()
+    world.add(other, "--tag", "blog")
+    other.serve(OPEN + "Disallow: /<b>&\x01\uffff\n".encode())
+    world.check()
+
+    def entries(**query):
+        return ElementTree.fromstring(client.get("/feed.atom", params=query).content).findall("entry", ATOM)
+
+    newer, older = entries()
+    assert "/<b>&" in newer.findtext("title", None, ATOM)
+    assert older.findtext("title", None, ATOM).startswith(f"[critical] {blocked.origin}: Googlebot")
+    assert client.get(older.find("link", ATOM).get("href")).status_code == 200
+    for query, only in (({"tag": "shop"}, older), ({"site": other.origin}, newer)):
+        assert [each.findtext("id", None, ATOM) for each in entries(**query)] == [
+            only.findtext("id", None, ATOM)
+        ]
+
+
+def test_the_metrics(client, blocked, world, clock):
+    world.hook.stop()
+    blocked.serve(status=503)
+    world.check(2)
+    clock.advance(hours=2)
+    response = client.get("/metrics")
+    samples = dict(re.findall(r"^watcher_(\S+) (\S+)$", response.text, re.MULTILINE))
+    assert (samples['checks_total{outcome="ok"}'], samples['checks_total{outcome="unreachable"}']) == (
+        "2",
+        "2",
+    )
+    assert samples['open_conditions{severity="critical"}'] == "2"
+    assert int(samples["waiting_deliveries"]) == world.json("status", status=1)["waiting_deliveries"] > 0
+    assert 6300 <= float(samples["schedule_lag_seconds"]) < 7200
+    assert "127.0.0.1" not in response.text and "example.com" not in response.text
+    assert client.get("/healthz").json() == {"ok": True} and client.head("/healthz").status_code == 200

@@ -1,0 +1,83 @@
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from watcher.model.history import Span
+from watcher.model.report import Severity
+from watcher.origins import parse_site
+from watcher.robots.lines import read_lines
+from watcher.web import charts, links
+from watcher.web.alignment import MAX_ROWS, Fold, Row, pair_up, side_by_side
+from watcher.web.listing import lines_of
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def day(number):
+    return START + timedelta(days=number)
+
+
+def test_every_line_of_both_files_stands_once_and_in_order():
+    chance = random.Random(1)
+    for _ in range(500):
+        old, new = ([bytes([chance.randrange(12)]) for _ in range(chance.randrange(25))] for _ in range(2))
+        pairs = list(pair_up(old, new))
+        assert [a for a, _ in pairs if a] == list(range(1, len(old) + 1))
+        assert [b for _, b in pairs if b] == list(range(1, len(new) + 1))
+
+
+def test_equal_lines_stay_side_by_side():
+    assert list(pair_up(b"x a b c d".split(), b"a b n c y".split())) == [
+        (1, 0),
+        (2, 1),
+        (3, 2),
+        (0, 3),
+        (4, 4),
+        (5, 5),
+    ]
+
+
+def test_a_deciding_line_is_shown_however_much_else_differs():
+    old, new = ([f"{side}{n}".encode() for n in range(9000)] for side in "ab")
+    rows = side_by_side(old, new, (), {8000})
+    shown = [row.new.number for row in rows if isinstance(row, Row)]
+    folds = [row for row in rows if isinstance(row, Fold)]
+    assert 8000 in shown and len(shown) <= MAX_ROWS
+    assert len(shown) + sum(fold.rows for fold in folds) == 9000 and not any(fold.same for fold in folds)
+
+
+def test_lines_are_numbered_as_the_parser_numbers_them():
+    body = "\ufeffa\rb\r\nc\x0bd\u2028e\x85\n\nf".encode()
+    assert lines_of(body) == [line.raw for line in read_lines(body)]
+
+
+def test_the_timeline_is_to_scale_and_hides_no_outage_or_gap():
+    spans = [
+        Span(day(0), day(50), "ok", version=1, grace_seconds=60),
+        Span(day(50), day(50), "unreachable", grace_seconds=60),
+        Span(day(50) + timedelta(seconds=30), day(80), "ok", version=2, severity=Severity.CRITICAL),
+    ]
+    drawn = charts.timeline(spans, day(100))
+    assert [(each.look, each.x, each.width) for each in drawn.stretches] == [
+        ("version", 0, 50),
+        ("critical", 50, 30),
+        ("gap", 80, 20),
+        ("outage", 50, 0.8),
+    ]
+    assert [mark.x for mark in drawn.marks] == [50]
+    recent = charts.timeline(spans, day(100), since=day(60))
+    assert [(each.look, each.width) for each in recent.stretches] == [("gap", 50), ("critical", 50)]
+    assert recent.marks == []
+
+
+def test_a_curve_breaks_where_nothing_is_known():
+    assert charts.curve([0, 0.5, None, None, 1]) == ("M0.00 100.00h0L25.00 50.00M100.00 0.00h0", 1)
+
+
+@pytest.mark.parametrize(
+    "name", ["example.com", "http://example.com:81", "[::1]:82", "http://[::1]", "http:81"]
+)
+def test_every_site_has_one_segment_of_a_path(name):
+    key = links.site_key(parse_site(name))
+    assert "/" not in key and links.parse_key(key) == parse_site(name)
