@@ -107,4 +107,4 @@ def test_nothing_is_missed_nothing_is_doubled_and_everything_ends(seed):
 def test_a_round_of_three_servers_goes_quiet_too():
     timeline = Timeline()
     told = [timeline.check([OPEN, BLOCKED, NO_SITEMAP][step % 3]) for step in range(30)]
-    assert not any(told[5:])
+    assert not any(told[10:])

@@ -203,3 +203,71 @@ def test_an_alert_stays_small_whatever_the_file(world, site):
     assert len(request.body) < 64_000
     assert request.json["data"]["findings"][0]["kind"] == "site_blocked"
     assert "shortened" in request.json["data"]["notes"][-1]
+
+
+def test_an_update_does_not_undo_an_acknowledgement(world, make_site):
+    site = make_site(BLOCKED)
+    world.add(site)
+    world.run("ack", 1)
+    site.serve(BLOCKED + b"\nUser-agent: Googlebot\nAllow: /\n")
+    world.check(3, minutes=DAY)
+    assert [kind for kind, _ in world.told] == ["raised", "updated"]
+
+
+def test_a_reminder_waits_for_a_check_that_is_overdue(world, make_site):
+    site, other = make_site(BLOCKED), make_site()
+    world.add(site)
+    site.serve(OPEN)
+    world.clock.advance(days=2)
+    world.add(other)
+    world.check()
+    assert [kind for kind, _ in world.told] == ["raised", "resolved"]
+
+
+def test_a_key_url_added_to_a_blocked_site_is_no_second_alert(world, make_site):
+    site = make_site(BLOCKED)
+    world.add(site)
+    world.add(site, "--key-url", "/pricing")
+    site.serve(OPEN)
+    world.check()
+    assert [kind for kind, _ in world.told] == ["raised", "resolved"]
+
+
+def test_a_staging_site_whose_login_comes_and_goes_falls_quiet(world, site):
+    world.add(site, "--expect", "closed")
+    for _ in range(8):
+        for status in (403, 403, 200):
+            site.serve(OPEN, status)
+            world.check()
+    assert len(world.told) <= 5
+    assert world.status_of(site) == "site_unblocked"
+
+
+def test_a_refusal_that_turns_out_to_be_wanted_is_not_said_to_have_ended(world, site):
+    site.serve(status=403)
+    world.add(site)
+    world.check()
+    world.add(site, "--expect", "closed")
+    assert world.mail.subjects[1].startswith(f"[RESOLVED] {site.origin} is now as expected")
+
+
+def test_after_a_mute_the_last_word_is_true(world, site):
+    world.add(site)
+    site.serve(status=503)
+    world.check(2)
+    world.run("mute", site.origin, "--for", "1d")
+    for body in (BLOCKED, OPEN):
+        site.serve(body)
+        world.check()
+    world.run("unmute")
+    assert [kind for kind, _ in world.told] == ["raised", "raised", "resolved"]
+
+
+def test_a_site_that_leaves_a_muted_tag_is_heard_again(world, site):
+    world.add(site, "--tag", "old")
+    world.run("mute", "--tag", "old", "--for", "30d")
+    site.serve(BLOCKED)
+    world.check()
+    assert world.told == []
+    world.add(site, "--tag", "new")
+    assert world.told == [("raised", "site_blocked")]

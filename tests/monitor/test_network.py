@@ -71,3 +71,12 @@ def test_a_blip_of_our_network_tells_nobody(world, unrelated):
         site.start()
     world.check()
     assert world.json("alerts") == []
+
+
+def test_a_healthy_site_is_asked_before_the_monitor_counts_as_offline(world, unrelated):
+    for site in unrelated[:2]:
+        site.stop()
+    for _ in range(2):
+        world.clock.advance(minutes=1)
+        world.run("check", unrelated[0].origin, unrelated[1].origin)
+    assert world.told == [("raised", "unreachable")] * 2

@@ -253,3 +253,45 @@ def test_a_huge_file_is_compared_too(world, make_site):
     site.serve(OPEN + rules + b"Disallow: /\n")
     world.check()
     assert world.told == [("raised", "site_blocked")]
+
+
+def test_two_edits_rolled_back_in_turn_are_no_flapping(world, site):
+    world.add(site)
+    edited = OPEN + b"Disallow: /tmp/\n"
+    for body in (edited, BLOCKED, edited, OPEN):
+        site.serve(body)
+        world.check()
+    assert ("raised", "flapping") not in world.told
+    assert world.status_of(site) == "ok"
+
+
+def test_flapping_ends_though_the_site_keeps_being_edited(world, site):
+    world.add(site)
+    for body in (BLOCKED, OPEN, BLOCKED, OPEN):
+        site.serve(body)
+        world.check()
+    for step in range(4):
+        site.serve(OPEN + b"Disallow: /%d/\n" % step)
+        world.check(3)
+    assert world.status_of(site) == "ok"
+
+
+def test_flapping_that_starts_from_a_block_says_so_and_ends_with_it(world, make_site):
+    site = make_site(BLOCKED)
+    world.add(site)
+    for body in (OPEN, BLOCKED, OPEN):
+        site.serve(body)
+        world.check()
+    assert world.mail.subjects[-1].endswith("and one blocks Googlebot and Bingbot")
+    world.check(10)
+    assert "no longer blocks Googlebot" in world.mail.messages[-1].text
+    assert (len(world.mail.messages), world.status_of(site)) == (5, "ok")
+
+
+def test_an_outage_after_a_refusal_has_its_own_duration(world, site):
+    world.add(site)
+    for reply, checks in (((b"", 403), 5), ((b"", 503), 2), ((OPEN,), 1)):
+        site.serve(*reply)
+        world.check(checks)
+    assert world.told == [("raised", "access_refused"), ("raised", "unreachable"), ("resolved", None)]
+    assert world.hook.events[-1]["data"]["duration_seconds"] == 1800

@@ -28,6 +28,9 @@ class Situation:
     restored: bool = False  # that change brought back a meaning that the site had just before
     since: datetime | None = None  # when the problems began, if that was before this check
     version: int | None = None  # the one being served
+    residue: Sequence[Finding] = ()  # what the end of a block would otherwise hide
+    settling: bool = False  # a meaning has just stopped flapping
+    shut: bool = False  # the site refuses us, as it is meant to
 
 
 def kind_of(problem: Problem) -> str:
@@ -51,15 +54,19 @@ def reconcile(conditions: Sequence[Condition], situation: Situation, now: dateti
     present = {problem.key: problem for problem in situation.problems}
     known = {problem.key for condition in conditions for problem in condition.problems}
     fresh = tuple(problem for key, problem in present.items() if key not in known)
-    left = {
-        condition.id: tuple(
+    left = {}
+    for condition in conditions:
+        stays = tuple(
             present.get(problem.key, problem)
             for problem in condition.problems
             if problem.key in present or kind_of(problem) not in situation.looked_for
         )
-        for condition in conditions
-    }
-    eased = [condition for condition in conditions if len(left[condition.id]) < len(condition.problems)]
+        # A key URL added to a blocked site is one more victim of that block, and no news.
+        keys = {problem.key for problem in stays}
+        joins = [each for each in fresh if _block_behind(each) in keys]
+        fresh = tuple(each for each in fresh if each not in joins)
+        left[condition.id] = (*stays, *joins)
+    eased = [condition for condition in conditions if _gone(condition, left[condition.id])]
     gone = [each for condition in eased for each in _gone(condition, left[condition.id])]
 
     raising = bool(fresh or (situation.findings and (not eased or _is_new_risk(situation, gone))))
@@ -99,6 +106,10 @@ def reminder(condition: Condition, site: str | None) -> Decision:
     )
 
 
+def _block_behind(problem: Problem) -> str | None:
+    return f"site_blocked:{problem.key.split(':')[1]}" if kind_of(problem) == "key_url_blocked" else None
+
+
 def _gone(condition: Condition, left: Sequence[Problem]) -> list[Problem]:
     keys = {problem.key for problem in left}
     return [problem for problem in condition.problems if problem.key not in keys]
@@ -119,7 +130,10 @@ def _raised(
     fresh: tuple[Problem, ...], ended: Sequence[Condition], situation: Situation, now: datetime
 ) -> Decision:
     told = {(finding.kind, finding.severity) for finding in situation.findings}
-    untold = [finding for finding in findings_of(fresh) if (finding.kind, finding.severity) not in told]
+    # A notice of flapping must say what the flapping does, though that may be known already.
+    flaps = any(kind_of(problem) == "flapping" for problem in fresh)
+    wrong = [*findings_of(situation.problems if flaps else fresh), *situation.residue]
+    untold = [finding for finding in wrong if (finding.kind, finding.severity) not in told]
     findings = tuple(sorted([*untold, *situation.findings], key=lambda each: -each.severity.rank))
     standing = not situation.findings and all(kind_of(problem) in FILE_KINDS for problem in fresh)
     endings = (
@@ -141,21 +155,24 @@ def _raised(
 def _eased(condition: Condition, left: tuple[Problem, ...], situation: Situation, now: datetime) -> Decision:
     gone, site = _gone(condition, left), situation.site
     remaining = findings_of(left)
-    if any(kind_of(problem) == "flapping" for problem in gone):
+    settled = any(kind_of(problem) == "flapping" for problem in gone) and not situation.shut
+    # Only a new expectation ends a block without a change, or without the end of flapping.
+    rejudged = any(kind_of(each) in FILE_KINDS for each in gone) and not (
+        situation.findings or situation.settling
+    )
+    if settled:
         title = f"{site} has settled on version {situation.version} of its robots.txt"
-    elif any(kind_of(problem) in FILE_KINDS for problem in gone) and not situation.findings:
+    elif situation.shut or rejudged:
         title = f"{site} is now as expected"
     else:
         title = titles.recovery(site, findings_of(gone))
     if left:
         still = titles.state(site, remaining, "still")
-        title = (
-            f"{title}, and{still.removeprefix(site)}"
-            if "settled" in title
-            else f"{still}; part of it is mended"
-        )
+        title = f"{title}, and{still.removeprefix(site)}" if settled else f"{still}; part of it is mended"
     else:
         title += f", after {roughly(now - condition.since)}"
+        if situation.residue:
+            title += f", but{titles.state(site, situation.residue, 'still').removeprefix(site)}"
     return Decision(
         EventType.UPDATED if left else EventType.RESOLVED,
         condition.id,
@@ -163,7 +180,7 @@ def _eased(condition: Condition, left: tuple[Problem, ...], situation: Situation
         worst(remaining) if left else condition.severity,
         title,
         condition.since,
-        (*remaining, *situation.findings),
+        (*remaining, *situation.residue, *situation.findings),
         (*situation.notes, f"The alert was: {condition.title}."),
     )
 

@@ -29,6 +29,7 @@ class Sighting:
     switched: bool = False  # the meaning changed; without findings when a harmless file comes back
     problems: tuple[Problem, ...] | None = None  # None when the file did not need judging
     notes: tuple[str, ...] = ()
+    residue: tuple[Finding, ...] = ()  # what is still lost, against the file before an open block
     returns_to: int | None = None  # the recent meaning that this one equals
     earlier_problems: Mapping[int, tuple[Problem, ...]] = field(default_factory=dict)  # by recent meaning
 
@@ -45,11 +46,10 @@ def decide_success(state: State, sighting: Sighting, version: int, now: datetime
     findings = sighting.findings
     if sighting.switched and state.version is not None:
         old = flapping.present_meaning(state.memory, state.version)
-        switch = Switch(old, sighting.returns_to or version, worst(findings), bool(sighting.returns_to))
-        if flapping.is_old_news(state.memory, switch):
-            findings = ()
-        # Aging may just have ended the flapping that this very switch continues.
-        memory = flapping.switched(replace(memory, flapping=state.memory.flapping), switch)
+        switch = Switch(old, sighting.returns_to or version, worst(findings))
+        old_news = flapping.is_old_news(state.memory, switch)
+        findings = () if old_news else findings
+        memory = flapping.switched(memory, switch, old_news=old_news)
 
     looked_for = set(FETCH_KINDS if failures.recovered(memory) else ())
     problems: list[Problem] = []
@@ -70,6 +70,8 @@ def decide_success(state: State, sighting: Sighting, version: int, now: datetime
         sighting.notes if findings else (),
         restored=sighting.returns_to is not None,
         version=version,
+        residue=sighting.residue,
+        settling=len(memory.flapping) < len(state.memory.flapping),
     )
     return Step(memory, reconcile(state.conditions, situation, now))
 
@@ -82,9 +84,9 @@ def decide_failure(state: State, fetched: Fetched, network_seen_at: datetime | N
     failure = memory.failure
     assert failure
     if is_shut(fetched.outcome, state.expect):
-        shut = Situation(state.site, {*FETCH_KINDS, *FILE_KINDS, flapping.KIND})
-        decisions = reconcile(state.conditions, shut, now) if failure.alike >= 2 else ()
-        return Step(Memory(failure=failure), decisions)
+        shut = Situation(state.site, {*FETCH_KINDS, *FILE_KINDS, flapping.KIND}, shut=True)
+        decisions = reconcile(state.conditions, shut, now) if failures.steadily_shut(memory) else ()
+        return Step(Memory(memory.results, failure), decisions)
     if holds(state.conditions, [fetched.outcome.value]):
         known = Situation(state.site, (), [failures.problem(memory)] if failure.alike >= 2 else [])
         return Step(memory, reconcile(state.conditions, known, now))
@@ -107,5 +109,7 @@ def confirm_failure(state: State, now: datetime, *, network_in_doubt: bool = Fal
     if not state.memory.failure or not is_confirmed(state):
         return []
     problem = failures.problem(state.memory, network_in_doubt=network_in_doubt)
-    situation = Situation(state.site, FETCH_KINDS, [problem], since=state.memory.failure.since)
+    failure = state.memory.failure
+    since = failure.alike_since if holds(state.conditions, FETCH_KINDS) else None
+    situation = Situation(state.site, FETCH_KINDS, [problem], since=since or failure.since)
     return reconcile(state.conditions, situation, now)

@@ -28,6 +28,7 @@ _HEADINGS = {
 
 def after_failure(memory: Memory, fetched: Fetched, now: datetime) -> Memory:
     last = memory.failure
+    same = last if last and last.outcome == fetched.outcome else None
     failure = Failure(
         fetched.outcome,
         fetched.cause,
@@ -36,7 +37,8 @@ def after_failure(memory: Memory, fetched: Fetched, now: datetime) -> Memory:
         fetched.answered,
         since=last.since if last else now,
         in_a_row=last.in_a_row + 1 if last else 1,
-        alike=last.alike + 1 if last and last.outcome == fetched.outcome else 1,
+        alike=same.alike + 1 if same else 1,
+        alike_since=same.alike_since if same else now if last else None,
     )
     return replace(memory, results=_with(memory.results, "x"), failure=failure)
 
@@ -57,6 +59,12 @@ def confirmed(memory: Memory, *, already_failing: bool) -> bool:
 def recovered(memory: Memory) -> bool:
     successes = len(memory.results) - len(memory.results.rstrip("."))
     return _runs(memory) < _RELAPSE_RUNS or successes >= _STEADY_SUCCESSES
+
+
+def steadily_shut(memory: Memory) -> bool:
+    """For a site whose refusals are the good news."""
+    needed = _STEADY_SUCCESSES if _runs(memory) >= _RELAPSE_RUNS else 2
+    return memory.failure is not None and memory.failure.alike >= needed
 
 
 def problem(memory: Memory, *, network_in_doubt: bool = False) -> Problem:

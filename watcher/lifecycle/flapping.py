@@ -9,11 +9,15 @@ from watcher.text import listing
 
 KIND = "flapping"
 
+_SWITCHES = 3  # between the same two meanings, within the window
+
 
 def aged(memory: Memory) -> Memory:
-    """One check on. Flapping ends with the last switch's place in the window."""
+    """One check on. A meaning that no switch in the window touches no longer flaps."""
     switches = tuple(replace(each, age=each.age + 1) for each in memory.switches if each.age + 1 < WINDOW)
-    return replace(memory, switches=switches, flapping=memory.flapping if switches else ())
+    recent = {meaning for each in switches for meaning in (each.old, each.new)}
+    left = tuple(meaning for meaning in memory.flapping if meaning in recent)
+    return replace(memory, switches=switches, flapping=left if len(left) > 1 else ())
 
 
 def present_meaning(memory: Memory, version: int) -> int:
@@ -26,12 +30,12 @@ def earlier_meanings(memory: Memory) -> list[int]:
     return [meaning for meaning in dict.fromkeys(seen) if meaning != present_meaning(memory, 0)]
 
 
-def switched(memory: Memory, switch: Switch) -> Memory:
-    switches = (*memory.switches, switch)
+def switched(memory: Memory, switch: Switch, *, old_news: bool) -> Memory:
+    """`old_news` keeps the two meanings flapping even if they have just aged out."""
+    switches, pair = (*memory.switches, switch), {switch.old, switch.new}
     flapping = set(memory.flapping)
-    # Two returns in a row: A B A B, and also a round of three servers, A B C A B.
-    if len(switches) >= 3 and switch.returned and switches[-2].returned:
-        flapping |= {switches[-2].old, switch.old, switch.new}
+    if old_news or sum({each.old, each.new} == pair for each in switches) >= _SWITCHES:
+        flapping |= pair
     return replace(memory, switches=switches, flapping=tuple(sorted(flapping)))
 
 

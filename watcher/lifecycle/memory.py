@@ -9,6 +9,8 @@ from watcher.model.report import Severity
 
 WINDOW = 10  # checks
 
+_MOMENTS = ("since", "alike_since")
+
 
 @dataclass(frozen=True, slots=True)
 class Failure:
@@ -22,6 +24,7 @@ class Failure:
     since: datetime  # when the run of failures began
     in_a_row: int = 1
     alike: int = 1  # how many of those, up to this one, had its outcome
+    alike_since: datetime | None = None  # when the first of these came, if that was not `since`
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +34,6 @@ class Switch:
     old: int
     new: int
     severity: Severity
-    returned: bool  # to a meaning seen within the window
     age: int = 0  # in checks
 
 
@@ -45,7 +47,8 @@ class Memory:
     def to_dict(self) -> dict[str, Any]:
         data = asdict(self)
         if self.failure:
-            data["failure"]["since"] = self.failure.since.isoformat()
+            for name in _MOMENTS:
+                data["failure"][name] = (moment := data["failure"][name]) and moment.isoformat()
         return {key: value for key, value in data.items() if value}
 
     @classmethod
@@ -65,6 +68,6 @@ def _failure(data: dict[str, Any]) -> Failure:
     typed: dict[str, Any] = {
         "outcome": Outcome(data["outcome"]),
         "cause": data["cause"] and Cause(data["cause"]),
-        "since": datetime.fromisoformat(data["since"]),
+        **{name: data[name] and datetime.fromisoformat(data[name]) for name in _MOMENTS},
     }
     return Failure(**data | typed)

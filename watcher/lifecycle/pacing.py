@@ -22,25 +22,35 @@ def next_check(origin: str, every: int, now: datetime) -> datetime:
 
     The wait is never longer than the interval, nor shorter than half of it.
     """
-    place = zlib.crc32(origin.encode()) / 2**32 * every
-    wait = every - (now.timestamp() - place) % every
+    wait = _until_its_place(origin, every, now)
     return now + timedelta(seconds=wait if wait >= every / 2 else (wait + every) / 2)
+
+
+def next_place(origin: str, every: int, now: datetime) -> datetime:
+    """For a site that has waited already, and so may be checked however soon."""
+    return now + timedelta(seconds=_until_its_place(origin, every, now))
+
+
+def _until_its_place(origin: str, every: int, now: datetime) -> float:
+    place = zlib.crc32(origin.encode()) / 2**32 * every
+    return every - (now.timestamp() - place) % every
 
 
 def next_check_after_failure(
     origin: str, every: int, failure: Failure, retry_after: float | None, now: datetime
 ) -> datetime:
-    if lane(failure) == Lane.FAILED_ONCE:
+    if failure.in_a_row == 1:
         usual, patience = now + timedelta(seconds=min(every, CONFIRM_SECONDS)), _PATIENCE_UNCONFIRMED
     else:
         usual, patience = next_check(origin, every, now), _PATIENCE
     return max(usual, now + timedelta(seconds=min(retry_after or 0, patience)))
 
 
-def lane(failure: Failure | None) -> Lane:
-    if failure is None:
+def lane(failures_in_a_row: int, *, has_worked: bool) -> Lane:
+    """The dead of a long list that was just imported must not delay the news that a live site is down."""
+    if not failures_in_a_row:
         return Lane.HEALTHY
-    return Lane.FAILED_ONCE if failure.in_a_row == 1 else Lane.FAILING
+    return Lane.FAILED_ONCE if failures_in_a_row == 1 and has_worked else Lane.FAILING
 
 
 def grace(every: int, elapsed: float) -> int:

@@ -19,9 +19,7 @@ def trimmed(findings: Sequence[Finding]) -> tuple[tuple[Finding, ...], tuple[str
     kept = sorted(list(dict.fromkeys([*firsts, *range(len(findings))]))[:MOST_FINDINGS])
     short = tuple(_short(findings[index]) for index in kept)
     whole = [each.to_dict() for each in short] == [each.to_dict() for each in findings[: MOST_FINDINGS + 1]]
-    return short, () if whole else (
-        "This alert is shortened. The command below gives every detail with --json.",
-    )
+    return short, () if whole else ("This alert is shortened. The commands give every detail with --json.",)
 
 
 def _short(finding: Finding) -> Finding:

@@ -14,11 +14,12 @@ from watcher.origins import short_name
 from watcher.store import alerts, channels, deliveries, doubts, processes, schedule, sites
 from watcher.store.doubts import Doubted
 
-_WITNESSES = 3
+_WITNESSES = 4
+_CANDIDATES = 1000
 
 
 def settle(connection: Connection, now: datetime, *, can_ask_others: bool) -> tuple[list[Event], list[int]]:
-    """The events that came of it, and the sites to look at again now that the network is known to work."""
+    """The events that came of it, and the sites to look at before more can be said."""
     offline = own.find(alerts.own_conditions(connection), own.OFFLINE)
     seen_at = processes.moment(connection, processes.NETWORK_SEEN)
     if offline and doubts.any_left(connection) and not (seen_at and seen_at > offline.since):
@@ -46,20 +47,30 @@ def settle(connection: Connection, now: datetime, *, can_ask_others: bool) -> tu
 
     left = [each for each in doubted if each.id not in cleared]
     confirmed = [each for each in left if is_confirmed(states[each.id])]
-    owners = {own.owner_of(each.origin) for each in left}
-    if confirmed and len(owners) > 1:
+    if not confirmed:
+        return events, recheck
+    several = len({own.owner_of(each.origin) for each in left}) > 1
+    if (several or can_ask_others) and (witnesses := _witnesses(connection, left)):
+        schedule.make_due(connection, witnesses, now)
+        return events, [*recheck, *witnesses]
+    if several:
         decision = own.offline([each.origin for each in left], min(each.doubted_since for each in left))
-        events += publish(connection, About(), [decision], now)
-    elif confirmed and not (can_ask_others and _ask_others(connection, owners, now)):
-        events += _blame(connection, confirmed, states, now)
-    return events, recheck
+        return [*events, *publish(connection, About(), [decision], now)], recheck
+    return [*events, *_blame(connection, confirmed, states, now)], recheck
 
 
-def _ask_others(connection: Connection, owners: set[str], now: datetime) -> bool:
-    """Checks are spread over the interval, so the answer of an unrelated site may be minutes away."""
-    others = [id_ for id_, origin in doubts.witnesses(connection, 500) if own.owner_of(origin) not in owners]
-    schedule.make_due(connection, others[:_WITNESSES], now)
-    return bool(others)
+def _witnesses(connection: Connection, failing: Sequence[Doubted]) -> list[int]:
+    """Sites of other owners on other servers, whose own turn may be minutes away."""
+    owners = {own.owner_of(each.origin) for each in failing}
+    servers = {each.address or own.owner_of(each.origin) for each in failing}
+    if min(len(owners), len(servers)) > _WITNESSES:
+        return []  # so many do not fail together by chance
+    found = {
+        address or origin: site_id
+        for site_id, origin, address in doubts.witnesses(connection, _CANDIDATES)
+        if own.owner_of(origin) not in owners and address not in servers
+    }
+    return list(found.values())[:_WITNESSES]
 
 
 def _blame(

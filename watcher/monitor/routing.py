@@ -1,7 +1,7 @@
 """Turns events into deliveries, or holds them while their site is muted."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -25,16 +25,17 @@ def route(connection: Connection, settings: Settings, now: datetime) -> None:
     """A process without channels leaves events pending, for the next one that has some."""
     if not (settings.channels or settings.smtp):
         return
-    if mutes.any_ended(connection, now):
+    if mutes.any_ended(connection, now) or events.any_freed(connection, now):
         _end_mutes(connection, settings, now)
     while pending := events.unrouted(
         connection, Routing.PENDING, _AT_ONCE, notify_only=not settings.channels
     ):
-        stale = {each.id for each in pending if is_stale(each.event, open_=each.open, now=now)}
-        # A recovery is never too late for a channel that heard of the problem, and goes to no other.
-        stale -= {each.id for each in pending if each.event.type == EventType.RESOLVED}
+        wanted = _worth_sending(
+            connection, pending, lambda each: not is_stale(each.event, open_=each.open, now=now)
+        )
+        stale = {each.id for each in pending} - {each.id for each in wanted}
         events.mark(connection, stale, Routing.EXPIRED)
-        _deliver(connection, [each for each in pending if each.id not in stale], settings, now)
+        _deliver(connection, wanted, settings, now)
 
 
 def is_muted(site: Site, active: Sequence[Mute]) -> bool:
@@ -108,15 +109,23 @@ def _release_held(connection: Connection, settings: Settings, now: datetime) -> 
     held = events.unrouted(connection, Routing.HELD, None)
     known = sites.by_id(connection, {each.site_id for each in held if each.site_id})
     free = [each for each in held if not is_muted(known[each.site_id or 0], active)]
-    heard = events.heard(
-        connection, {id_ for each in free for id_ in (each.event.alert_id or 0, *each.event.resolves)}
-    )
-
-    def matters(each: Unrouted) -> bool:
-        ends = [each.event.alert_id or 0] if each.event.type == EventType.RESOLVED else each.event.resolves
-        return each.open or any(heard[alert_id] for alert_id in ends)
-
-    events.mark(connection, [each.id for each in free if not matters(each)], Routing.MUTED)
-    news = list(filter(matters, free))
+    news = _worth_sending(connection, free, lambda each: each.open)
+    events.mark(connection, {each.id for each in free} - {each.id for each in news}, Routing.MUTED)
     _deliver(connection, news, settings, now)
     return {each.event.alert_id for each in news}
+
+
+def _worth_sending(
+    connection: Connection, late: Sequence[Unrouted], matters: Callable[[Unrouted], bool]
+) -> list[Unrouted]:
+    """Those that matter, and, however late, the end of any alert that a channel has heard of."""
+    alert_ids = {id_ for each in late for id_ in (each.event.alert_id or 0, *each.event.resolves)}
+    heard = set(events.heard(connection, alert_ids))
+    wanted = []
+    for each in late:
+        alert_id = each.event.alert_id or 0
+        ends = [alert_id] if each.event.type == EventType.RESOLVED else each.event.resolves
+        if matters(each) or heard.intersection(ends):
+            wanted.append(each)
+            heard.add(alert_id)
+    return wanted

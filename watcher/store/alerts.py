@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, case, func, insert, literal, or_, select, update
 
 from watcher.model.alerts import Condition, Decision
 from watcher.model.report import Finding, Problem, Severity
-from watcher.store.columns import chunks
+from watcher.store.columns import Moment, chunks
 from watcher.store.tables import alerts, sites
 from watcher.text import visible
 
@@ -42,6 +42,8 @@ def store(connection: Connection, site_id: int | None, decision: Decision, remin
     if decision.alert_id is None:
         values |= {"site_id": site_id, "since": decision.since}
         return int(connection.execute(insert(alerts).returning(alerts.c.id), values).scalar_one())
+    if values.get("remind_at"):
+        values["remind_at"] = case((alerts.c.acknowledged_at.is_(None), literal(remind_at, Moment)))
     connection.execute(update(alerts).where(alerts.c.id == decision.alert_id).values(values))
     return decision.alert_id
 
@@ -81,8 +83,14 @@ def acknowledge(connection: Connection, alert_id: int, now: datetime) -> str | N
 
 
 def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tuple[int | None, Condition]]:
-    """Each with the id of its site."""
-    query = select(alerts).where(alerts.c.remind_at <= now).order_by(alerts.c.remind_at).limit(limit)
+    """Each with the id of its site. After a long pause, a reminder waits for its site's check."""
+    fresh = or_(
+        sites.c.next_check_at.is_(None),
+        sites.c.last_checked_at > now - timedelta(hours=1),
+        (sites.c.next_check_at > now) & sites.c.lease_owner.is_(None),
+    )
+    query = select(alerts).outerjoin(sites).where(alerts.c.remind_at <= now, fresh)
+    query = query.order_by(alerts.c.remind_at).limit(limit)
     return [(row.site_id, _condition(row)) for row in connection.execute(query)]
 
 

@@ -16,6 +16,7 @@ _DOUBTED = sites.c.doubted_since.is_not(None)
 class Doubted(NamedTuple):
     id: int
     origin: str
+    address: str | None
     doubted_since: datetime
     last_well_at: datetime | None
     memory: dict[str, Any]
@@ -35,9 +36,9 @@ def clear(connection: Connection, ids: Iterable[int]) -> None:
         connection.execute(update(sites).where(sites.c.id.in_(chunk)).values(doubted_since=None))
 
 
-def witnesses(connection: Connection, limit: int) -> list[tuple[int, str]]:
+def witnesses(connection: Connection, limit: int) -> list[tuple[int, str, str | None]]:
     """Sites that answered when last asked, and so could show that the network works."""
-    query = select(sites.c.id, sites.c.origin).where(
+    query = select(sites.c.id, sites.c.origin, sites.c.address).where(
         sites.c.lane == int(Lane.HEALTHY), sites.c.next_check_at.is_not(None)
     )
     return list(connection.execute(query.limit(limit)))

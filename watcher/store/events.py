@@ -15,7 +15,7 @@ from watcher.store import deliveries as delivery_store
 from watcher.store.alerts import OPEN
 from watcher.store.columns import chunks
 from watcher.store.sites import tagged
-from watcher.store.tables import alerts, deliveries, events, sites
+from watcher.store.tables import alerts, deliveries, events, mutes, site_tags, sites
 
 _WITH_ALERT = select(events, alerts.c.site_id, OPEN.label("open"), alerts.c.acknowledged_at).join_from(
     events, alerts
@@ -78,6 +78,14 @@ def unrouted(
     if notify_only:
         query = query.join(sites).where(sites.c.notify.is_not(None))
     return [Unrouted(row.id, row.site_id, row.open, _event(row)) for row in connection.execute(query)]
+
+
+def any_freed(connection: Connection, now: datetime) -> bool:
+    """Whether an event is held for a site that no mute covers any more."""
+    tags = select(site_tags.c.tag).where(site_tags.c.site_id == alerts.c.site_id).correlate(alerts)
+    muted = exists().where(mutes.c.until > now, (mutes.c.site_id == alerts.c.site_id) | mutes.c.tag.in_(tags))
+    held = select(events.c.id).join_from(events, alerts).where(events.c.routing == Routing.HELD.value, ~muted)
+    return connection.scalar(held.limit(1)) is not None
 
 
 def count_unrouted(connection: Connection) -> int:
