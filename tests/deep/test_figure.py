@@ -71,3 +71,12 @@ def test_a_long_list_is_kept_as_a_fair_sample():
     assert impact["newly_blocked"] / impact["total"] == pytest.approx(0.3, abs=0.03)
     assert "of a sample of" in first.message
     assert with_figures(findings, old, new, b"damaged", DEFAULT_POLICY) == findings
+
+
+def test_diff_agrees_with_the_alert_while_the_change_is_recent(world, shop):
+    world.add(shop, "--deep")
+    alerted = changed(world, shop, "Disallow: /shop/")
+    assert alerted[0]["severity"] == "critical"
+    assert world.json("diff", shop.origin)["findings"] == alerted
+    world.clock.advance(days=31)
+    assert world.json("diff", shop.origin)["severity"] == "warning"

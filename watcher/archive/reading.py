@@ -1,26 +1,31 @@
 """Looking up what a site served, and what each change meant."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from watcher.archive.refs import parse_ref
 from watcher.archive.timeline import holds_at, with_gaps
+from watcher.deep.figure import with_figures
+from watcher.deep.kept import unpack_assets
 from watcher.diff.versions import compare_versions
 from watcher.errors import NotFoundError
+from watcher.lifecycle.deep import Part
 from watcher.model.history import Span, Version
 from watcher.model.policy import Policy
 from watcher.model.report import Report
 from watcher.model.sites import Site, State
 from watcher.origins import short_name
-from watcher.store import history
+from watcher.store import deep, history
 from watcher.store.database import Database
 from watcher.text import plural
 from watcher.times import readable
 from watcher.watchlist.sites import require
 
 _YEARS = range(1994, 2100)  # as a REF, each is a version number
+
+_DEEP_APPLIES = timedelta(days=30)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +83,17 @@ def change(
         old = (
             _resolve(connection, site, old_ref, now) if old_ref else history.before(connection, site.id, new)
         )
+        # Today's sitemap and scripts say nothing about a change of long ago.
+        recent = site.deep and now - new.first_seen <= _DEEP_APPLIES
+        kept = deep.kept(connection, site.id) if recent else {}
     if old is None:
         return Change(site, None, new, Report())
+    assets = unpack_assets(kept.get(Part.PAGES))
     report = compare_versions(
-        old, new, site=origin, key_urls=site.key_urls, expect=site.expect, policy=policy
+        old, new, site=origin, key_urls=site.key_urls, expect=site.expect, policy=policy, assets=assets
     )
-    return Change(site, old, new, report)
+    findings = with_figures(report.findings, old.body, new.body, kept.get(Part.SITEMAPS, b""), policy)
+    return Change(site, old, new, Report(findings, report.edits))
 
 
 def _resolve(connection: Connection, site: Site, text: str, now: datetime) -> Version:
