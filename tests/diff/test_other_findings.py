@@ -133,3 +133,22 @@ def test_the_limit_cuts_a_rule_down_to_a_block_of_the_site():
     finding = report(OPEN, STAR + padding + "Disallow: /basket\n").findings[0]
     assert finding.kind == "site_blocked"
     assert "Crawlers stop reading in that line" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("host", "site", "severity"),
+    [
+        ("staging.example.com", None, "warning"),
+        ("localhost:3000", None, "warning"),
+        ("stage-door.example", None, "info"),
+        ("staging.example.com", "https://staging.example.com", "info"),
+    ],
+)
+def test_a_first_sitemap_cannot_vouch_for_its_own_staging_host(host, site, severity):
+    assert report("", f"Sitemap: https://{host}/s.xml", site=site).severity == severity
+
+
+def test_a_delay_of_days_is_told_in_plain_numbers():
+    (finding,) = report(STAR, STAR + "Crawl-delay: 9999999").findings
+    assert "wait 9,999,999 s" in finding.message
+    assert finding.message.endswith("less than one a day")

@@ -196,6 +196,8 @@ def test_crawlers_from_the_settings_count():
         ("User-agent: *\nDisallow; /a", "missing_colon", 'Write "Disallow: /a"'),
         ("User-agent: *\nDisallow: /a\tb", "stray_space", 'Write "Disallow: /a%20b"'),
         ("User-agent: *, Bingbot\nDisallow: /a", "several_agents", "misses Bingbot and unnamed crawlers"),
+        ("User-agent: *\nDisallow: /wp-", "assets_blocked", "keeps Googlebot and Bingbot"),
+        ("User-agent: *\nCrawl-delay: 99999", "crawl_delay_long", "less than one page a day"),
         ("User-agent: *\nDisallow: /static/js/", "assets_blocked", "keeps Googlebot and Bingbot"),
         ("User-agent: *\nDisallow: /a b\nUser-agent: Bingbot\nDisallow: /c", "stray_space", "no URL"),
         ("User-agent: a\nCrawl-delay: 1\nUser-agent: b\nDisallow: /a b", "stray_space", "no URL"),

@@ -129,7 +129,7 @@ def _key_urls(cohort: Cohort, key_urls: Sequence[str]) -> Iterator[Effect]:
 def _real_paths(cohort: Cohort, watched: Watched, budget: Budget) -> Iterator[Effect]:
     if _concerns("assets_blocked", cohort):
         real = cohort.newly_blocked(dict.fromkeys(watched.assets), budget)
-        guesses = likely_assets(flip.path for flip in cohort.lost.flips)
+        guesses = likely_assets(cohort.lost.flips)
         if flips := real or cohort.newly_blocked(dict.fromkeys(guesses), budget):
             yield Effect("assets_blocked", cohort, tuple(flips[:LISTED]), len(flips), guessed=not real)
     if _concerns("sitemap_blocked", cohort) and (flips := cohort.newly_blocked(watched.sitemaps, budget)):

@@ -59,18 +59,18 @@ def _delay_for(crawler: Crawler, robots: RobotsFile, delays: dict[str, _Delay]) 
 
 def _delay_finding(old: _Delay, new: _Delay, crawlers: list[Crawler]) -> Finding:
     if new.seconds and new.source:
-        message = f"{who(crawlers)} must now wait {new.seconds:,g} s between requests"
+        message = f"{who(crawlers)} must now wait {new.seconds:,.13g} s between requests"
         if old.seconds:
-            message += f", instead of {old.seconds:,g} s"
+            message += f", instead of {old.seconds:,.13g} s"
         message += f": line {new.source.line}, {quoted(new.source.text)}"
     else:
-        message = f"{who(crawlers)} no longer need{'s' * _is_one(crawlers)} to wait {old.seconds:,g} s"
+        message = f"{who(crawlers)} no longer need{'s' * _is_one(crawlers)} to wait {old.seconds:,.13g} s"
         message += " between requests"
     slow = new.seconds >= LONG_DELAY and new.seconds > old.seconds
     return Finding(
         "crawl_delay_changed",
         Severity.WARNING if slow else Severity.INFO,
-        sentences(message, f"That is at most {int(86400 // new.seconds):,} a day" if slow else None),
+        sentences(message, _rate(new.seconds) if slow else None),
         tuple(crawler.name for crawler in crawlers),
         old_line=old.source.line if old.source else None,
         new_line=new.source.line if new.source else None,
@@ -81,6 +81,11 @@ def _delay_finding(old: _Delay, new: _Delay, crawlers: list[Crawler]) -> Finding
             "new_rule": new.source.text if new.source else None,
         },
     )
+
+
+def _rate(seconds: float) -> str:
+    requests = int(86400 // seconds)
+    return f"That is at most {requests:,} a day" if requests else "That is less than one a day"
 
 
 def _is_one(crawlers: list[Crawler]) -> bool:

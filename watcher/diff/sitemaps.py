@@ -45,6 +45,8 @@ class Sitemaps:
         self._old, self._new = _listed(change.old), _listed(change.new)
         origins = (origin for origin, _ in (*self._old, *self._new))
         self._site = site or next(filter(None, origins), None)
+        # A host known only from the new lines cannot vouch for them.
+        self._sure = bool(site) or any(origin for origin, _ in self._old)
 
     def paths_on_site(self) -> list[str]:
         """Of the listed sitemaps that this file governs. `www` and the bare host mostly share one file."""
@@ -83,13 +85,16 @@ class Sitemaps:
         if not (sitemap.origin and self._site):
             return _RELATIVE
         host, own = host_of(sitemap.origin), host_of(self._site)
+        subdomain = host.removesuffix(domain_of(host))
         if host.removeprefix("www.") == own.removeprefix("www."):
-            return ""
-        if _STAGING.search(host.removesuffix(domain_of(host)) or host.rpartition(".")[0] or host):
-            return "on what looks like a staging host"
+            staging = host == "localhost" or _STAGING.search(subdomain)
+            return _ON_STAGING if staging and not self._sure else ""
+        if _STAGING.search(subdomain or host.rpartition(".")[0] or host):
+            return _ON_STAGING
         return "" if domain_of(host) == domain_of(own) else f"on a host unrelated to {quoted(own)}"
 
 
+_ON_STAGING = "on what looks like a staging host"
 _RELATIVE = "but crawlers need a full address with scheme and host"
 
 

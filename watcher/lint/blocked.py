@@ -53,6 +53,8 @@ def _assets(reading: Reading, crawlers: str, budget: Budget) -> Iterator[Remark]
         elif folder := _ASSET_FOLDER.fullmatch(shape):
             path = shape.rstrip("/*") + ("/*.css" if folder["styles"] else "/*.js")
             sure = not folder["perhaps"]
+        elif shape == "/wp-*":
+            path, sure = "/wp-includes/js/*.js", True
         else:
             continue
         if budget.decide(reading.rules, path) == rule:

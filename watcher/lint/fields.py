@@ -72,7 +72,7 @@ def _delay(delay: Field, agents: tuple[Agent, ...], ignoring: list[str], heeding
         return remark("crawl_delay_unreadable", Severity.WARNING, effect, 'Write it like "Crawl-delay: 5".')
     if heeding and (seconds := float(delay.value)) >= _LONG_DELAY:
         pages = int(_DAY / seconds)
-        effect = f"holds {names(heeding)} to {plural(pages, 'page')} a day"
+        effect = f"holds {names(heeding)} to {plural(pages, 'page') if pages else 'less than one page'} a day"
         severity = Severity.WARNING if pages < 1000 else Severity.INFO
         return remark("crawl_delay_long", severity, effect, "Lower it, unless the site is that small.")
     if ignoring:
