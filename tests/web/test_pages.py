@@ -154,6 +154,15 @@ def test_an_alert_links_to_a_page_that_explains_it(serve, world, site):
     assert "There is no alert 2" in text(client.get("/alerts/2"), 404)
 
 
+def test_an_alert_from_the_deep_checks(serve, site):
+    client = serve(PRIVATE)
+    site.serve(b"User-agent: *\nDisallow: /admin/\n")
+    site.serve(b'<meta name="robots" content="noindex">', headers={"Content-Type": "text/html"}, path="/")
+    page = client.post("/add", data={"site": site.origin, "deep": "true"}, follow_redirects=True)
+    assert "Page not indexable" in text(page)
+    assert "take noindex out of its robots meta tag" in text(client.get("/alerts/1"))
+
+
 def test_a_failing_delivery_is_shown(client, world, site):
     world.add(site)
     world.hook.stop()

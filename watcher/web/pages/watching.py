@@ -1,6 +1,6 @@
 """The forms that change the watchlist."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
@@ -36,7 +36,7 @@ def add(
     tags: Text = "",
     every: Text = "",
     key_urls: Text = "",
-    expect: Annotated[Expect | None, Form()] = None,
+    expect: Annotated[Expect | Literal[""], Form()] = "",
     deep: Ticked = False,
 ) -> Response:
     """For a site that is watched already, an empty field keeps what it has."""
@@ -45,7 +45,7 @@ def add(
         every=every.strip() or None,
         tags=[tags] if tags.strip() else None,
         key_urls=key_urls.splitlines() if key_urls.strip() else None,
-        expect=expect,
+        expect=expect or None,
         deep=deep or None,
     )
     try:
