@@ -6,7 +6,18 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Connection, Dialect, Integer, SmallInteger, Table, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Integer,
+    SmallInteger,
+    Table,
+    Text,
+    TypeDecorator,
+    bindparam,
+)
 
 from watcher.model.report import Severity
 
@@ -68,6 +79,11 @@ def chunks(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
     rest = iter(values)
     while chunk := list(islice(rest, size)):
         yield chunk
+
+
+def one_of(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
+    """`column.in_(ids)` for a hot path: it does not inspect each value."""
+    return column.in_(bindparam(None, list(ids), column.type, expanding=True))
 
 
 def upsert(connection: Connection, table: Table) -> Any:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 
 from watcher.model.report import Expect
 from watcher.model.sites import Site, State
-from watcher.store.columns import chunks
+from watcher.store.columns import chunks, one_of
 from watcher.store.tables import site_tags, sites
 
 _COLUMNS = [sites.c[name] for name in Site.__slots__ if name != "tags"]
@@ -140,7 +140,7 @@ def _among(connection: Connection, column: ColumnElement[Any], values: Iterable[
 def _with_tags(connection: Connection, rows: Sequence[Any]) -> Iterator[Site]:
     tags = defaultdict(list)
     if rows:
-        query = select(site_tags).where(site_tags.c.site_id.in_([row.id for row in rows]))
+        query = select(site_tags).where(one_of(site_tags.c.site_id, (row[0] for row in rows)))
         for site_id, tag in connection.execute(query):
             tags[site_id].append(tag)
     for id_, origin, state, every, key_urls, expect, notify, deep, probe_as, *standing in rows:
