@@ -165,8 +165,8 @@ def hostile(name):
 
 
 def main():
-    if len(sys.argv) > 1:
-        hostile(sys.argv[1])
+    if sys.argv[-1] in HOSTILE:
+        hostile(sys.argv[-1])
         return
     for name in HOSTILE:  # a process each, and before this one grows, so that the peak memory is its own
         subprocess.run([sys.executable, "-m", "benchmarks.compare", name], check=True)

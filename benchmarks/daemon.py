@@ -204,7 +204,7 @@ def https():
             checks = sum(map(len, at.farm.ask("requests").values()))
             cpu, rate = daemon.cpu - cpu, checks / (daemon.age - age)
     print(
-        f"HTTPS, flat out for {seconds} s: {rate:.0f} checks a second at {cpu / checks * 1000:.1f} ms of CPU, "
+        f"HTTPS, flat out: {rate:.0f} checks a second ({cpu / checks * 1000:.1f} ms of CPU), "
         f"or {rate * 900:,.0f} in 15 minutes"
     )
 

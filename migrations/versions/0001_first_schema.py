@@ -91,6 +91,13 @@ def upgrade() -> None:
         "ix_sites_deep", "sites", ["id"], sqlite_where=sa.text("deep"), postgresql_where=sa.text("deep")
     )
     op.create_index(
+        "ix_sites_default_pace",
+        "sites",
+        ["next_check_at"],
+        sqlite_where=sa.text("every_seconds IS NULL AND lease_owner IS NULL AND lane < 1"),
+        postgresql_where=sa.text("every_seconds IS NULL AND lease_owner IS NULL AND lane < 1"),
+    )
+    op.create_index(
         "ix_sites_doubted",
         "sites",
         ["doubted_since"],

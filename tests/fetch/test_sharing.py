@@ -111,3 +111,18 @@ async def main():
 loop.run(main())
 """
     assert in_a_process(code, serve(reply()).origin) == ["64 8", "ok", "unreachable False True"]
+
+
+def test_a_caller_may_decline_to_wait_in_a_long_line(using, serve):
+    stuck = serve(hangs)
+
+    async def work(fetcher):
+        ahead = all_of([stuck.origin] * 3)(fetcher)
+        await asyncio.sleep(0)
+        with pytest.raises(slots.CrowdedError) as refusal:
+            await fetcher.robots(stuck.origin, typed=True, longest_line=2)
+        ahead.cancel()
+        await asyncio.gather(ahead, return_exceptions=True)
+        return refusal.value.address
+
+    assert using(work, per_host=1) == stuck.host

@@ -6,6 +6,7 @@ import pytest
 
 from watcher.lifecycle import pacing
 from watcher.lifecycle.memory import Failure
+from watcher.model.checks import Lane
 from watcher.model.fetched import Cause, Outcome
 
 NOW = datetime(2027, 1, 5, 9, 30, tzinfo=UTC)
@@ -37,3 +38,16 @@ def test_a_first_failure_is_confirmed_soon_and_retry_after_is_capped(in_a_row, r
     failure = Failure(Outcome.UNREACHABLE, Cause.STATUS, "HTTP 503", 503, True, NOW, in_a_row)
     at = pacing.next_check_after_failure("https://example.com", 900, failure, retry_after, NOW)
     assert at - NOW == timedelta(seconds=seconds)
+
+
+@pytest.mark.parametrize(
+    ("in_a_row", "has_worked", "lane"),
+    [
+        (0, False, Lane.HEALTHY),
+        (1, True, Lane.FAILED_ONCE),
+        (1, False, Lane.FAILING),
+        (2, True, Lane.FAILING),
+    ],
+)
+def test_only_a_site_that_has_worked_is_confirmed_ahead_of_the_dead(in_a_row, has_worked, lane):
+    assert pacing.lane(in_a_row, has_worked=has_worked) == lane

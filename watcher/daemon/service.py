@@ -15,7 +15,7 @@ from watcher.channels.sender import Sender
 from watcher.daemon import journal, systemd
 from watcher.errors import WatcherError
 from watcher.fetch.fetcher import Fetcher
-from watcher.monitor import heartbeat, outbox, presence
+from watcher.monitor import heartbeat, outbox, pace, presence
 from watcher.monitor.checker import Checker
 from watcher.monitor.chores import do_chores
 from watcher.monitor.courier import Courier
@@ -32,6 +32,7 @@ log = logging.getLogger("watcher")
 
 TICK_SECONDS = 0.25
 _CHORE_SECONDS = 1
+_PACE_SECONDS = 3
 _PARTING_SECONDS = 5  # for messages that are on their way out
 
 
@@ -48,6 +49,7 @@ class Service:
         self._deep = DeepChecker(desk, self._trouble, self._deep_recorded)
         self._stop = asyncio.Event()
         self._wake_courier = asyncio.Event()
+        self._wake_pace = asyncio.Event()
         self._pinged_at = self._beaten_at = float("-inf")
         self._reloaded = False
 
@@ -68,6 +70,7 @@ class Service:
                 ),
                 self._every(scheduler, _CHORE_SECONDS, "the chores", self._chores),
                 self._every(scheduler, _CHORE_SECONDS, "the deep checks", self._deep.start_due),
+                self._every(scheduler, _PACE_SECONDS, "planning", partial(pace.keep, desk), self._wake_pace),
                 self._every(scheduler, presence.BEAT_SECONDS, "signing in", self._beat),
                 self._every(scheduler, _CHORE_SECONDS, "the heartbeat", self._ping),
             ]
@@ -143,6 +146,7 @@ class Service:
         self._resources.push_async_exit(self._courier.sender)
         desk.settings = settings
         self._reloaded = True
+        self._wake_pace.set()
         log.info("the settings were reloaded")
 
     def _recorded(self, looks: Sequence[Look], recorded: Recorded) -> None:
@@ -158,7 +162,7 @@ class Service:
 
     async def _check(self) -> None:
         if self._siblings.suspected:
-            await self._desk.write(partial(self._siblings.bring_forward, now=self._desk.clock()))
+            await self._siblings.bring_forward(self._desk)
         await self._checker.start_due()
 
     async def _chores(self) -> None:

@@ -54,13 +54,21 @@ class Fetcher:
         await self._transport.aclose()
 
     async def robots(
-        self, site: str, *, typed: bool, validators: Validators | None = None, user_agent: str | None = None
+        self,
+        site: str,
+        *,
+        typed: bool,
+        validators: Validators | None = None,
+        user_agent: str | None = None,
+        longest_line: int | None = None,
     ) -> Fetched:
         """Ask an origin for its robots.txt. Whatever the site or the network does is an outcome.
 
         `typed` says that the operator named this site, which lets it be `localhost` or a private address.
+        With `longest_line`, it raises CrowdedError rather than wait behind that many for one server.
         """
         progress = Progress(f"{site}/robots.txt", self._watch.timeout, host_of(site) if typed else None)
+        progress.longest_line = longest_line
         try:
             reply = await self._open(progress, MAX_BODY_BYTES, user_agent, validators=validators)
             try:
@@ -166,7 +174,7 @@ def _fetched(reply: Reply, body: bytes, sent: Validators | None) -> Fetched:
         body=body if is_file else b"",
         truncated=is_file and reply.truncated,
         redirects=tuple(hop.url for hop in reply.redirects),
-        headers=headers.stored_headers(reply.headers),
+        headers=() if outcome is Outcome.NOT_MODIFIED else headers.stored_headers(reply.headers),
         validators=validators,
         cause=cause,
         detail=detail,

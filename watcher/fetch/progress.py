@@ -24,6 +24,7 @@ class Progress:
     def __init__(self, url: str, timeout: float, typed_host: str | None) -> None:
         self.url = url
         self.typed_host = typed_host
+        self.longest_line: int | None = None  # in which it will wait for a host or an address
         self.redirects: list[Hop] = []
         self.address: str | None = None
         self.answered = False

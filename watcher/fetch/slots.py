@@ -2,11 +2,19 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 # A request that is still open after this long stops counting against its host and address.
 # Otherwise a few hanging sites would keep all their healthy neighbours waiting.
 PATIENCE_SECONDS = 5.0
+
+
+class CrowdedError(Exception):
+    """The server's line is longer than the caller would stand in. This says nothing about the site."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__(address)
+        self.address = address
 
 
 class Slots:
@@ -16,6 +24,9 @@ class Slots:
         self._limit = limit
         self._taken: dict[str, int] = {}
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
+
+    def line(self, key: str) -> int:
+        return len(self._waiting.get(key, ()))
 
     async def acquire(self, key: str) -> None:
         taken = self._taken.get(key, 0)
@@ -52,10 +63,12 @@ class Turn:
         self._held: list[tuple[Slots, str]] = []
         self._lapse: asyncio.TimerHandle | None = None
 
-    async def wait(self, host: str, addresses: Iterable[str]) -> None:
+    async def wait(self, host: str, addresses: Sequence[str], longest_line: int | None) -> None:
         """Any of the addresses may be the one that answers, so each is reserved until that is known."""
         # Everybody takes slots in the same order, so nobody can wait in a circle.
         wanted = [(self._hosts, host), *((self._addresses, each) for each in sorted(addresses))]
+        if longest_line and addresses and any(slots.line(key) >= longest_line for slots, key in wanted):
+            raise CrowdedError(addresses[0])
         for slots, key in (*wanted, (self._overall, "")):
             await slots.acquire(key)
             self._held.append((slots, key))

@@ -7,6 +7,7 @@ the more connections it holds.
 import os
 import ssl
 from collections.abc import AsyncIterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 
 import httpcore
@@ -26,6 +27,8 @@ from watcher.settings.values import Watch
 
 _MAX_ADDRESSES = 64
 _GATEWAY_STATUSES = (502, 503, 504)
+# The stream is already open to the right place, and the Host header is given: any origin will do.
+_ANY_ORIGIN = httpcore.Origin(b"http", b"", 80)
 
 
 class Connection(httpx.AsyncByteStream):
@@ -83,7 +86,7 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         proxy = self._proxies.choose(url.scheme, host, port)
         addresses = await self._permitted(host, progress, proxied=proxy is not None)
         context = self._tls_context if url.scheme == "https" else None
-        await progress.untimed(connection.turn.wait(url.netloc.decode(), addresses))
+        await progress.untimed(connection.turn.wait(url.netloc.decode(), addresses, progress.longest_line))
 
         stream: httpcore.AsyncNetworkStream
         target, headers = url.raw_path, request.headers.raw
@@ -170,12 +173,19 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         return stream
 
 
+class _SingleUse(httpcore.AsyncHTTP11Connection):
+    """Never shared, so it does without httpcore's lock, which costs two turns of the event loop."""
+
+    def __init__(self, stream: httpcore.AsyncNetworkStream) -> None:
+        super().__init__(_ANY_ORIGIN, stream)
+        self._state_lock = nullcontext()  # type: ignore[assignment]
+
+
 async def _exchange(
     stream: httpcore.AsyncNetworkStream, method: bytes, target: bytes, headers: list[tuple[bytes, bytes]]
 ) -> httpcore.Response:
-    # The stream is already open to the right place, and the Host header is given: any origin will do.
     url = httpcore.URL(scheme=b"http", host=b"", port=80, target=target)
-    connection = httpcore.AsyncHTTP11Connection(url.origin, MendingStream(stream))
+    connection = _SingleUse(MendingStream(stream))
     try:
         return await connection.handle_async_request(httpcore.Request(method, url, headers=headers))
     except (httpcore.RemoteProtocolError, ValueError) as error:  # the latter for a vast length

@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -48,13 +49,22 @@ class Look(NamedTuple):
 
 
 async def look(claim: Claim, desk: Desk, fetcher: Fetcher, examiner: Examiner, trouble: Trouble) -> Look:
+    return await examined(await fetch(claim, desk, fetcher.robots), desk, examiner, trouble)
+
+
+async def fetch(claim: Claim, desk: Desk, robots: Callable[..., Awaitable[Fetched]]) -> Look:
     began = desk.clock()
-    fetched = await fetcher.robots(claim.origin, typed=claim.typed, validators=_validators(claim, began))
+    fetched = await robots(claim.origin, typed=claim.typed, validators=_validators(claim, began))
     at = desk.clock()
     if claim.span_last_seen and at <= claim.span_last_seen:
         at = claim.span_last_seen + _TICK  # history keeps its order when a clock is set back
+    return Look(claim, fetched, began, at)
+
+
+async def examined(seen: Look, desk: Desk, examiner: Examiner, trouble: Trouble) -> Look:
+    claim, fetched = seen.claim, seen.fetched
     if fetched.outcome.failed:
-        return Look(claim, fetched, began, at)
+        return seen
 
     settings = desk.settings
     policy = _fingerprint(settings.policy)
@@ -62,15 +72,15 @@ async def look(claim: Claim, desk: Desk, fetcher: Fetcher, examiner: Examiner, t
     # A shell without the settings file must not undo what was judged by that file.
     stale = claim.judged_by is None or (claim.judged_by != policy and settings.path is not None)
     if not (changed or stale or claim.needs_baseline or (claim.memory and "flapping" in claim.memory)):
-        return Look(claim, fetched, began, at)
-    new = _version(fetched, at) if changed else None
+        return seen
+    new = _version(fetched, seen.at) if changed else None
     try:
         case = await trouble.persist("reading the archive", lambda: _case(claim, new, desk))
         version, sighting = await examiner.examine(case)
     except DamagedBodyError as error:
         log.error("%s: %s", claim.origin, error)
         version, sighting = unexamined(new)
-    return Look(claim, fetched, began, at, version, sighting, policy)
+    return seen._replace(version=version, sighting=sighting, judged_by=policy)
 
 
 def _validators(claim: Claim, now: datetime) -> Validators | None:

@@ -76,6 +76,8 @@ class _Batch:
             row |= {"validated_url": validators.url, "fetched_in_full_at": look.at}
         if fetched.address and fetched.address != claim.address:
             row["address"] = fetched.address
+        if claim.lane:
+            row["lane"] = int(Lane.HEALTHY)
         if look.routine:
             row["last_well_at"] = look.at
         else:
@@ -153,7 +155,7 @@ class _Batch:
         failure = step.memory.failure
         row |= {"memory": step.memory.to_dict(), "lane": int(Lane.HEALTHY), "doubted_since": None}
         if failure:
-            row["lane"] = int(pacing.lane(failure))
+            row["lane"] = int(pacing.lane(failure.in_a_row, has_worked=claim.version is not None))
             row["doubted_since"] = failure.since if step.doubted else None
             row["next_check_at"] = pacing.next_check_after_failure(
                 claim.origin, every, failure, fetched.retry_after, look.at

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from watcher.model.fetched import Outcome
 from watcher.model.report import Severity
+from watcher.monitor.desk import Desk
 from watcher.monitor.looking import Look
 from watcher.store import schedule
 
@@ -37,14 +38,17 @@ class Siblings:
             if (severity >= Severity.WARNING or went_down) and claim.address:
                 self._addresses.add(claim.address)
 
-    def bring_forward(self, connection: Connection, now: datetime) -> None:
-        sha256s, self._sha256s = self._sha256s, set()
-        addresses, self._addresses = self._addresses, set()
+    async def bring_forward(self, desk: Desk) -> None:
+        sha256s, self._sha256s = list(self._sha256s), set()
+        addresses, self._addresses = list(self._addresses), set()
+        now = desk.clock()
         if now - self._renewed_at >= _PER:
             self._allowance, self._renewed_at = _MOST, now
-        if self._allowance:
-            ids = schedule.siblings(
-                connection, list(sha256s), list(addresses), now - _RECENT, self._allowance
-            )
-            schedule.make_due(connection, ids, now)
+
+        def find(connection: Connection) -> list[int]:
+            return schedule.siblings(connection, sha256s, addresses, now - _RECENT, self._allowance)
+
+        # The search reads every site, which no writer should wait for.
+        if self._allowance and (ids := await desk.read(find)):
+            await desk.write(lambda connection: schedule.make_due(connection, ids, now))
             self._allowance -= len(ids)

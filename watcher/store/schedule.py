@@ -1,6 +1,6 @@
 """Which sites are due, who holds them, and what a check leaves on its site's row."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -13,15 +13,16 @@ from sqlalchemy import (
     func,
     or_,
     select,
+    text,
     type_coerce,
     update,
 )
 
 from watcher.model.checks import Claim, Lane
 from watcher.model.sites import State
-from watcher.store.columns import chunks, microseconds
+from watcher.store.columns import chunks, microseconds, one_of
 from watcher.store.sites import tagged
-from watcher.store.tables import bodies, sites, spans, versions
+from watcher.store.tables import FOLLOWS_DEFAULT, bodies, sites, spans, versions
 
 _JOINED: dict[str, ColumnElement[Any]] = {
     "revision": sites.c.revision + 1,  # as it is once claimed
@@ -46,6 +47,8 @@ _CLAIMS = (
 _LANES = [int(lane) for lane in Lane]
 _WATCHING = sites.c.state == State.WATCHING.value
 _IDLE = (sites.c.lease_owner.is_(None), sites.c.next_check_at.is_not(None))
+_DUE = select(sites.c.id).where(sites.c.next_check_at <= bindparam("now"))
+_DUE_LANES = select(*(_DUE.where(sites.c.lane == lane).exists() for lane in _LANES))
 _FINISH = update(sites).where(sites.c.id == bindparam("site"))
 _EXTEND = update(spans).where(spans.c.id == bindparam("span")).values(checks=spans.c.checks + 1)
 
@@ -56,14 +59,25 @@ class Lease(NamedTuple):
 
 
 def due_lanes(connection: Connection, now: datetime) -> list[Lane]:
-    due = select(sites.c.id).where(sites.c.next_check_at <= now)
-    found = connection.execute(select(*(due.where(sites.c.lane == lane).exists() for lane in _LANES))).one()
+    found = connection.execute(_DUE_LANES, {"now": now}).one()
     return [lane for lane in Lane if found[lane]]
 
 
-def claim_due(connection: Connection, lane: Lane, limit: int, lease: Lease, now: datetime) -> list[Claim]:
+def claim_due(
+    connection: Connection,
+    lane: Lane,
+    limit: int,
+    lease: Lease,
+    now: datetime,
+    crowded: Collection[str],
+    admit: Callable[[Claim], bool],
+) -> tuple[list[Claim], bool]:
+    """The longest waiting, and whether more may be due. Sites on a `crowded` address keep their place."""
     query = _CLAIMS.where(sites.c.lane == int(lane), sites.c.next_check_at <= now)
-    return _claim(connection, query.order_by(sites.c.next_check_at).limit(limit), lease)
+    if crowded:
+        query = query.where(func.coalesce(sites.c.address, "").not_in(crowded))
+    found = _found(connection, query.order_by(sites.c.next_check_at).limit(limit))
+    return _take(connection, list(filter(admit, found)), lease), len(found) == limit
 
 
 def claim_these(
@@ -72,16 +86,19 @@ def claim_these(
     """Those of them that nobody else holds."""
     overdue = sites.c.next_check_at <= now
     free = overdue if due else or_(sites.c.lease_owner.is_(None), overdue)
-    query = _CLAIMS.where(sites.c.id.in_(ids), sites.c.state != State.REMOVED.value, free)
-    return _claim(connection, query, lease)
+    query = _CLAIMS.where(one_of(sites.c.id, ids), sites.c.state != State.REMOVED.value, free)
+    return _take(connection, _found(connection, query), lease)
 
 
-def _claim(connection: Connection, query: Select[Any], lease: Lease) -> list[Claim]:
-    claims = list(map(Claim._make, connection.execute(query).all()))
+def _found(connection: Connection, query: Select[Any]) -> list[Claim]:
+    return list(map(Claim._make, connection.execute(query).all()))
+
+
+def _take(connection: Connection, claims: list[Claim], lease: Lease) -> list[Claim]:
     for chunk in chunks(claims):
         take = update(sites).values(lease_owner=lease.owner, revision=sites.c.revision + 1)
         watched = [claim.id for claim in chunk if claim.state == State.WATCHING]
-        connection.execute(take.where(sites.c.id.in_(watched)).values(next_check_at=lease.until))
+        connection.execute(take.where(one_of(sites.c.id, watched)).values(next_check_at=lease.until))
         if len(watched) < len(chunk):
             connection.execute(take.where(sites.c.id.in_({claim.id for claim in chunk} - set(watched))))
     return claims
@@ -92,7 +109,7 @@ def still_held(connection: Connection, claims: Iterable[Claim]) -> set[tuple[int
     held: set[tuple[int, int]] = set()
     for chunk in chunks(sorted(claim.id for claim in claims)):
         query = select(sites.c.id, sites.c.revision).where(
-            sites.c.id.in_(chunk), sites.c.lease_owner.is_not(None)
+            one_of(sites.c.id, chunk), sites.c.lease_owner.is_not(None)
         )
         held.update(
             (id_, revision)
@@ -105,6 +122,20 @@ def finish(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     """Each row has `site` and the same columns as the others."""
     if rows:
         connection.execute(_FINISH.values(lease_owner=None), rows)
+
+
+def put_back(connection: Connection, claims: Sequence[Claim], now: datetime) -> None:
+    """Unchecked, with the lane and address that each claim now names. Healthy ones keep their place."""
+    held = still_held(connection, claims)
+    first = select(func.min(sites.c.next_check_at)).where(sites.c.lane == int(Lane.HEALTHY))
+    front = min(connection.scalar(first) or now, now)
+    rows = [
+        {"site": claim.id, "lane": int(claim.lane), "address": claim.address}
+        | {"next_check_at": front if claim.lane == Lane.HEALTHY else now}
+        for claim in claims
+        if (claim.id, claim.revision) in held
+    ]
+    finish(connection, rows)
 
 
 def extend_spans(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
@@ -144,6 +175,19 @@ def make_due(connection: Connection, ids: Iterable[int], now: datetime) -> None:
             .where(sites.c.id.in_(chunk), *_IDLE, sites.c.next_check_at > now)
             .values(next_check_at=now)
         )
+
+
+def planned_after(connection: Connection, latest: datetime, limit: int) -> list[tuple[int, str]]:
+    """The id and origin of healthy, unleased sites that follow the default interval and are due later."""
+    query = select(sites.c.id, sites.c.origin).where(text(FOLLOWS_DEFAULT), sites.c.next_check_at > latest)
+    return list(connection.execute(query.limit(limit)))
+
+
+def bring_forward(connection: Connection, moments: Mapping[int, datetime]) -> None:
+    """By site id. Passes over any site that has been claimed or edited since `planned_after` gave it."""
+    at = bindparam("at", type_=sites.c.next_check_at.type)
+    statement = _FINISH.where(text(FOLLOWS_DEFAULT), sites.c.next_check_at > at).values(next_check_at=at)
+    connection.execute(statement, [{"site": id_, "at": moments[id_]} for id_ in sorted(moments)])
 
 
 def siblings(

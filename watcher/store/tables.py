@@ -19,6 +19,9 @@ from watcher.store.columns import Document, Id, Moment, Rank
 
 REVISION = "0001"
 
+# A query must spell this as its index does.
+FOLLOWS_DEFAULT = "every_seconds IS NULL AND lease_owner IS NULL AND lane < 1"
+
 metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -75,6 +78,7 @@ sites = Table(
     Column("severity", Rank, nullable=False, server_default="0"),
     Index(None, "lane", "next_check_at"),
     Index(None, "state", "origin"),
+    _partial("ix_sites_default_pace", "next_check_at", where=FOLLOWS_DEFAULT),
     _partial("ix_sites_deep", "id", where="deep"),
     _partial("ix_sites_doubted", "doubted_since", where="doubted_since IS NOT NULL"),
     _partial("ix_sites_problems", "severity", "origin", where="condition IS NOT NULL"),

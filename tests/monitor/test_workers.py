@@ -1,0 +1,179 @@
+"""How the daemon shares out its workers. Hanging sites hang for good, so nothing here depends on speed."""
+
+import asyncio
+import threading
+from contextlib import closing
+
+import pytest
+from sqlalchemy import select
+
+from tests.support.hostile import RawServer, reply
+from tests.support.sites import OPEN
+from tests.support.world import eventually
+from watcher.fetch import loop, slots
+from watcher.fetch.fetcher import Fetcher
+from watcher.model.checks import Lane
+from watcher.model.fetched import Outcome
+from watcher.model.sites import Entry
+from watcher.monitor.checker import Checker
+from watcher.monitor.desk import Desk
+from watcher.monitor.trouble import Trouble
+from watcher.settings.values import Settings, Watch
+from watcher.store import tables
+from watcher.watchlist import sites
+
+
+class Server(RawServer):
+    """While it is shut, requests wait."""
+
+    def __init__(self, host):
+        self.open, self.status = threading.Event(), 200
+        self.open.set()
+        super().__init__(self._answer, host)
+
+    def _answer(self, connection, head):
+        self.open.wait()
+        reply(self.status, body=OPEN)(connection, head)
+
+
+class Estate:
+    def __init__(self, database, clock):
+        self.database, self.clock = database, clock
+        self.servers, self.checked = [], []
+
+    def server(self):
+        self.servers.append(Server(f"127.0.0.{len(self.servers) + 2}"))
+        return self.servers[-1]
+
+    def watch(self, *origins):
+        """Each call's sites are due after those of the call before."""
+        self.clock.advance(seconds=1)
+        sites.watch(self.database, list(map(Entry, origins)), self.clock(), typed=True)
+
+    def outcomes(self, origin):
+        return [each.outcome for each in self.checked if each.site == origin]
+
+    def rows(self):
+        with self.database.reading() as connection:
+            return {row.origin: row for row in connection.execute(select(tables.sites))}
+
+    def run(self, story, **watch):
+        """Checks as the daemon does, while `story` is told in a thread. All names are on the first server."""
+        settings = Settings(Watch(timeout=3600, allow_private=True, **watch))
+
+        async def tick(checker):
+            while True:
+                await checker.start_due()
+                await asyncio.sleep(0.02)
+
+        async def main(desk):
+            async with Fetcher(settings.watch, resolver=lambda _: [self.servers[0].host]) as fetcher:
+                checker = Checker(desk, fetcher, Trouble(daemon=False), self._note)
+                async with asyncio.TaskGroup() as group:
+                    tasks = [group.create_task(each) for each in (tick(checker), checker.commit_forever())]
+                    await asyncio.to_thread(story)
+                    for task in tasks:
+                        task.cancel()
+                await checker.stop()
+
+        with closing(Desk(self.database, settings, self.clock)) as desk:
+            loop.run(main(desk))
+
+    def _note(self, _looks, recorded):
+        self.checked += recorded.checked
+
+    def close(self):
+        for server in self.servers:
+            server.open.set()
+            server.stop()
+
+
+@pytest.fixture
+def estate(database, clock):
+    with closing(Estate(database, clock)) as made:
+        yield made
+
+
+def test_sites_that_hang_at_first_sight_make_way_and_are_not_failed_for_it(estate, monkeypatch):
+    monkeypatch.setattr(slots, "PATIENCE_SECONDS", 0.2)
+    slow, healthy = [estate.server() for _ in range(10)], estate.server()
+    for server in slow:
+        server.open.clear()
+    estate.watch(*(server.origin for server in slow))
+    estate.watch(healthy.origin)
+
+    def story():
+        eventually(lambda: estate.outcomes(healthy.origin))
+        assert len(estate.checked) == 1
+        for server in slow:
+            server.open.set()
+        eventually(lambda: len(estate.checked) == 11)
+
+    estate.run(story, concurrency=4)
+    assert {each.outcome for each in estate.checked} == {Outcome.OK}
+    assert {row.lane for row in estate.rows().values()} == {Lane.HEALTHY}
+
+
+def test_a_site_that_was_set_aside_and_is_unchanged_counts_as_healthy_again(estate, monkeypatch):
+    monkeypatch.setattr(slots, "PATIENCE_SECONDS", 0.2)
+    servers = [estate.server() for _ in range(6)]
+    estate.watch(*(server.origin for server in servers))
+
+    def story():
+        eventually(lambda: len(estate.checked) == 6)
+        for server in servers:
+            server.open.clear()
+        estate.clock.advance(minutes=15)
+        eventually(lambda: any(row.lane == Lane.FAILED_ONCE for row in estate.rows().values()))
+        for server in servers:
+            server.open.set()
+        eventually(lambda: len(estate.checked) == 12)
+
+    estate.run(story, concurrency=2)
+    assert {each.outcome for each in estate.checked} == {Outcome.OK}
+    assert {row.lane for row in estate.rows().values()} == {Lane.HEALTHY}
+
+
+def test_a_new_failure_is_confirmed_while_the_dead_fill_their_share(estate):
+    dead, live = [estate.server() for _ in range(8)], estate.server()
+    for server in dead:
+        server.status = 503
+    estate.watch(*(server.origin for server in (*dead, live)))
+
+    def story():
+        eventually(lambda: len(estate.checked) == 9)
+        for server in dead:
+            server.open.clear()
+        live.status = 503
+        estate.clock.advance(minutes=15)
+        eventually(lambda: len(estate.outcomes(live.origin)) == 2)
+        estate.clock.advance(seconds=30)
+        eventually(lambda: len(estate.outcomes(live.origin)) == 3)
+        assert sum(len(server.requests) - 1 for server in dead) <= 4
+
+    estate.run(story, concurrency=8)
+    assert estate.rows()[live.origin].condition == "unreachable"
+
+
+def test_the_sites_of_one_server_wait_without_holding_the_workers(estate, monkeypatch):
+    monkeypatch.setattr(slots, "PATIENCE_SECONDS", 3600)
+    crowded, other = estate.server(), estate.server()
+    crowd = [f"http://site{number}.test:{crowded.port}" for number in range(40)]
+    estate.watch(*crowd)
+    estate.watch(other.origin)
+
+    def one_round(number):
+        eventually(lambda: len(estate.outcomes(other.origin)) == number)
+        crowded.open.set()
+        eventually(lambda: len(estate.checked) == 41 * number)
+
+    def story():
+        one_round(1)  # in which their address is not yet known
+        crowded.open.clear()
+        estate.clock.advance(minutes=15)
+        one_round(2)
+
+    crowded.open.clear()
+    estate.run(story, concurrency=12, per_address=2)
+    assert all(estate.outcomes(origin) == [Outcome.OK] * 2 for origin in crowd)
+    assert len(crowded.requests) == 80
