@@ -11,6 +11,8 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _LABEL = re.compile(r"(?!-)[a-z0-9_-]{1,63}(?<!-)")
 _NUMERIC = re.compile(r"[0-9]+|0x[0-9a-f]*")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
+# Lone surrogates, but for those that stand for the raw bytes of a file or a command line.
+_HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 # Labels under which country registries sell names, as in example.co.uk.
 _REGISTRY_LABELS = frozenset({"ac", "co", "com", "edu", "go", "gob", "gouv", "gov", "ne", "net", "or", "org"})
 
@@ -95,6 +97,7 @@ def wire_path(text: str) -> str:
         written = re.sub(r"^[^/]*//[^/?]*", "", written)
     if not written.startswith("/"):
         written = "/" + written
+    written = _HALF_CHARACTER.sub("\ufffd", written)  # as a browser does
     encoded = quote(written, safe="!$%&'()*+,/:;=?@[\\]^|~", errors="surrogateescape")
     return re.sub(r"%[0-9a-fA-F]{2}", lambda match: match[0].upper(), encoded)
 
