@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.databases import sqlite_only
 from tests.support.sites import BLOCKED
+from tests.watchlist.test_reading import workbook
 from watcher.errors import InputError
 from watcher.model.report import Expect
 from watcher.model.sites import Entry
@@ -109,6 +110,16 @@ def test_sync_spares_the_site_of_a_skipped_row(cli, load):
     assert list(watched(cli)) == ["a.example", "b.example"]
 
 
+def test_sync_spares_the_sites_on_sheets_that_were_not_read(cli, load):
+    load("a.example\nb.example\nhidden.example\nfar.example\ngone.example\n")
+    sheets = [[["site"], ["a.example"]], [["Bakery", "https://B.example/"]], [["hidden.example"]]]
+    book = workbook(*sheets, *[[["notes"]]] * 20, [["far.example"]], hidden=[2])
+    result = cli("import", "-", "--no-fetch", "--sync", "--json", stdin=book).json
+    assert result["sites"]["removed"] == ["https://gone.example"]
+    assert "Kept 3 sites" in result["notes"][-1]
+    assert set(watched(cli)) == {"a.example", "b.example", "hidden.example", "far.example"}
+
+
 def test_new_and_updated_sites_are_checked_and_summed_up(world, make_site):
     fine, shut, bare, down, paused = (make_site() for _ in range(5))
     shut.serve(BLOCKED)
@@ -204,11 +215,19 @@ def test_export_by_tag_to_a_file(cli, load, tmp_path):
     assert path.read_text("utf-8").splitlines()[1:] == ["https://a.example,,café,,open,,no,,no"]
     assert "did you mean café?" in cli("export", "--tag", "cafe", "--output", path).stderr
     assert cli("export", "--output", tmp_path / "out.xlsx").status == 2
-    assert "cannot write" in cli("export", "--output", tmp_path / "no" / "out.csv").stderr
+    assert "there is no folder" in cli("export", "--output", tmp_path / "no" / "out.csv").stderr
 
 
 @sqlite_only
-def test_export_does_not_overwrite_the_database(cli, load, db_target):
+@pytest.mark.parametrize("ending", ["", "-wal", "-shm"])
+def test_export_does_not_overwrite_the_database(cli, load, db_target, ending):
     load("a.example\n")
-    assert cli("export", "--output", db_target).status == 2
+    assert cli("export", "--output", f"{db_target}{ending}").status == 2
     assert list(watched(cli)) == ["a.example"]
+
+
+def test_an_empty_watchlist_does_not_replace_an_earlier_export(cli, db_target, tmp_path):
+    path = tmp_path / "out.csv"
+    path.write_text("site\na.example\n")
+    assert cli("export", "--output", path).status == 2
+    assert path.read_text() == "site\na.example\n"

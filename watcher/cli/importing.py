@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -138,6 +137,7 @@ def export(
 
     Example: watcher export --output watchlist.csv
     """
+    from watcher.archive.transfer.files import replacing
     from watcher.store import sites
     from watcher.watchlist.importing import export_lines
 
@@ -148,15 +148,20 @@ def export(
         return
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError("an export is CSV, which every spreadsheet opens; end the file's name in .csv")
-    if database.path and output.exists() and output.samefile(database.path):
-        raise InputError(f"{output} is the database itself; name another file")
     with database.reading() as connection:
         total = sites.count(connection, sites.Filter(wanted))
-    with progress_bar("Exporting") as progress:
-        try:
-            _write(output, _counted(lines, total, progress))
-        except OSError as error:
-            raise WatcherError(f"cannot write {output}: {error.strerror}; choose another place") from None
+    if not total and output.is_file() and output.stat().st_size:
+        raise InputError(f"no site is watched in {database.label}, so {output} is left as it is; check --db")
+    is_stream = output.exists() and not (output.is_file() or output.is_dir())  # a pipe or a device
+    try:
+        with (
+            progress_bar("Exporting") as progress,
+            nullcontext(output) if is_stream else replacing(output, database) as draft,
+            draft.open("wb") as stream,
+        ):
+            stream.writelines(_counted(lines, total, progress))
+    except OSError as error:
+        raise WatcherError(f"cannot write {output}: {error.strerror}; choose another place") from None
     note(f"Exported {plural(total, 'site')} to {output}.")
 
 
@@ -165,21 +170,3 @@ def _counted(lines: Iterable[str], total: int, progress: Progress) -> Iterator[b
         if done % 1000 == 0:
             progress(done, total)
         yield line.encode()
-
-
-def _write(path: Path, lines: Iterable[bytes]) -> None:
-    """An earlier export is replaced only by a whole one."""
-    if path.exists() and not path.is_file():  # a pipe or a device
-        with path.open("wb") as stream:
-            stream.writelines(lines)
-        return
-    path = path.resolve()
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with partial.open("wb") as stream:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            stream.writelines(lines)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -17,6 +17,7 @@ from watcher.store import sites as stored
 from watcher.store.columns import chunks
 from watcher.store.database import Database
 from watcher.store.sites import Filter
+from watcher.text import listing as in_words
 from watcher.text import plural
 from watcher.watchlist import cells, fields, sites
 from watcher.watchlist.reading import BadRow, Fill, Listing, Progress, read_watchlist
@@ -83,7 +84,13 @@ def import_watchlist(
     `every_seconds`, `tags` and `expect` fill what the file leaves out.
     """
     listing = read_watchlist(
-        data, name, Fill(every_seconds, tags, expect), policy=policy, user_agent=user_agent, progress=progress
+        data,
+        name,
+        Fill(every_seconds, tags, expect),
+        other_sheets=sync,
+        policy=policy,
+        user_agent=user_agent,
+        progress=progress,
     )
     if listing.bad_rows and not skip_invalid:
         raise BadRowsError(name, listing.bad_rows)
@@ -142,6 +149,13 @@ def _remove_the_rest(database: Database, listing: Listing, now: datetime, result
             for id_, origin in stored.origins(connection)
             if origin not in listing.entries and origin not in skipped
         }
+    if spared := [listing.elsewhere[origin] for origin in lacking.values() if origin in listing.elsewhere]:
+        result.notes.append(
+            f"Kept {plural(len(spared), 'site')} named only on a sheet that was not read "
+            f"({in_words([repr(title) for title in dict.fromkeys(spared)])}). "
+            "To sync with one sheet alone, save it as CSV."
+        )
+        lacking = {id_: origin for id_, origin in lacking.items() if origin not in listing.elsewhere}
     if lacking and None in skipped:
         row = next(each.row for each in listing.bad_rows if each.site is None)
         result.notes.append(

@@ -1,6 +1,7 @@
 """Turns a user's file into entries, and names the rows that give none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from watcher.spreadsheet import plain_cell
 from watcher.text import plural
 from watcher.watchlist import cells, fields
 from watcher.watchlist.layout import LISTS, Layout, cell_at, find_layout
-from watcher.watchlist.sheets import Row, sheets_of
+from watcher.watchlist.sheets import Row, Sheet, sheets_of
 
 Progress = Callable[[int, int | None], None]
 
@@ -45,6 +46,7 @@ class Listing:
     paused: set[str] = field(default_factory=set)
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    elsewhere: dict[str, str] = field(default_factory=dict)  # by origin, the unread sheet that names it
 
 
 def read_watchlist(
@@ -52,18 +54,32 @@ def read_watchlist(
     name: str,
     fill: Fill,
     *,
+    other_sheets: bool = False,
     policy: Policy = DEFAULT_POLICY,
     user_agent: fields.UserAgents | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Listing:
+    """`other_sheets` also finds which sites the rest of a workbook names."""
     with sheets_of(data, name) as sheets:
-        layout = find_layout(sheets, name)
+        layout = find_layout([sheet for sheet in sheets if sheet.in_view], name)
         reader = _Reader(layout, policy, user_agent)
         for count, row in enumerate(layout.sheet.rows()):
             reader.take(row)
             if count % 1000 == 0:
                 progress(row.number, layout.sheet.length)
-    return reader.finish(fill)
+        listing = reader.finish(fill)
+        if other_sheets:
+            listing.elsewhere = _named_on(sheet for sheet in sheets if sheet.title != layout.sheet.title)
+    return listing
+
+
+def _named_on(sheets: Iterable[Sheet]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for sheet in sheets:
+        for cell in (cell for row in sheet.rows() for cell in row.cells if cell):
+            with suppress(InputError):
+                named.setdefault(cells.read_site(cell), sheet.title or "")
+    return named
 
 
 class _Reader:

@@ -40,6 +40,7 @@ class Sheet:
     rows: Callable[[], Iterator[Row]]
     title: str | None = None  # None for text
     length: int | None = None  # about how many rows it has
+    in_view: bool = True  # not hidden, nor past the most sheets that are looked at
 
 
 def refuse_if_large(size: int, name: str) -> None:
@@ -55,7 +56,10 @@ def sheets_of(data: bytes, name: str) -> Iterator[list[Sheet]]:
         warnings.filterwarnings("ignore", module="openpyxl")
         with closing(_workbook(data, name)) as book:
             shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"][:MAX_SHEETS]
-            yield [Sheet(partial(_sheet_rows, each, name), each.title, each.max_row) for each in shown]
+            yield [
+                Sheet(partial(_sheet_rows, each, name), each.title, each.max_row, each in shown)
+                for each in book.worksheets
+            ]
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old .xls file, or has a password; save it as plain .xlsx or as CSV")
     else:
