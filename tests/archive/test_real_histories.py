@@ -77,6 +77,14 @@ def test_report_blame_and_search_agree_with_the_files(histories, cli):
             expected = by_google(bodies[-1], name) if bodies else ("unknown", False)
             assert (cell["access"], cell["by_name"]) == expected, (row["site"], row["at"], name)
 
+    # Up to a site's last file, no date is a gap.
+    between = cli("report", *options, "--since", "2020", "--by", "week", "--json").json["rows"]
+    for row, last_known in zip(between, rows, strict=True):
+        assert row == last_known or row["at"][:10] > histories[row["site"]][-1][0]
+    for row in cli("report", *options, "--json").json["rows"]:
+        for name, cell in row["cells"].items():
+            assert (cell["access"], cell["by_name"]) == by_google(histories[row["site"]][-1][1], name)
+
     checked = 0
     for site, files in histories.items():
         lines = {line["line"]: line for line in cli("blame", site, "--json").json["lines"]}

@@ -148,8 +148,32 @@ def test_bad_input_gets_one_line(news, cli, options, said):
 
 def test_notes(news, cli):
     assert "Did you mean GPTBot?" in cli("report", "--agent", "GTPBot").stderr
-    assert "--last-known" in cli("report", "b.example").stderr
-    assert cli("report").stderr == ""
+    assert "--last-known" in cli("report", "b.example", "--at", "2024-12").stderr
+    assert cli("report", "--at", "2024-12").stderr == ""
+
+
+def test_without_a_date_imported_sites_are_as_last_seen(cli, db_target, site, clock, tmp_path):
+    (folder := tmp_path / "old" / "a.example").mkdir(parents=True)
+    (folder / "2020-01-01.txt").write_bytes(OPEN)
+    (folder / "2021-06-01.txt").write_bytes(NO_GPT)
+    cli("archive", "import", folder.parent)
+    cli("add", site.origin)
+    cli("remove", site.origin)
+    clock.now += timedelta(days=100)
+
+    def report(*options):
+        return cli("report", "--agent", "GPTBot", *options)
+
+    found = report("--json").json
+    assert [(row["at"], row["cells"]["GPTBot"]["access"]) for row in found["rows"]] == [
+        (*found["moments"], "unknown"),
+        ("2021-06-01T00:00:00Z", "blocked"),
+    ]
+    assert found["totals"][0]["blocked"] == 1
+    assert "https://a.example,2021-06-01T00:00:00Z,2,GPTBot,blocked" in report("--csv").stdout
+    assert "a.example (as of 2021-06-01)" in report().stdout
+    assert "counted as last seen" in report("--totals").stderr
+    assert report("--at", "1d", "--json").json["totals"][0]["unknown"] == 2
 
 
 def test_an_empty_archive(past, cli):

@@ -4,8 +4,8 @@ import csv
 import io
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from itertools import zip_longest
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from watcher.archive.cells import OPEN, UNKNOWN, Cell, Cells, Judge
 from watcher.errors import InputError
 from watcher.model.policy import Policy, Purpose
-from watcher.model.sites import Site
+from watcher.model.sites import Site, State
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import agent_name
 from watcher.spreadsheet import safe_cell
@@ -82,6 +82,7 @@ class Matrix:
     crawlers: Sequence[Crawler]
     moments: Sequence[datetime]  # oldest first
     runs: Sequence[Sequence[Run]]  # for each site; a moment in no run is unknown
+    as_of: Mapping[int, datetime] = field(default_factory=dict)  # by id, the sites shown as last seen
 
     def rows(self) -> Iterator[Row]:
         """By site, then by moment."""
@@ -91,7 +92,8 @@ class Matrix:
             for run in runs:
                 yield from (Row(site, at, None, unknown) for at in self.moments[done : run.start])
                 yield from (
-                    Row(site, at, run.version, run.cells) for at in self.moments[run.start : run.stop]
+                    Row(site, self.as_of.get(site.id, at), run.version, run.cells)
+                    for at in self.moments[run.start : run.stop]
                 )
                 done = run.stop
             yield from (Row(site, at, None, unknown) for at in self.moments[done:])
@@ -164,6 +166,21 @@ def matrix(
     return Matrix(sites, crawlers, ordered, runs)
 
 
+def with_last_seen(database: Database, found: Matrix) -> Matrix:
+    """For a matrix of the present, which a site that was imported and never checked does not have."""
+    pairs = list(zip(found.sites, found.runs, strict=True))
+    ended = [
+        site for site, runs in pairs if not runs and site.state == State.REMOVED and not site.last_checked_at
+    ]
+    last = matrix(database, ended, found.crawlers, found.moments, last_known=True)
+    filled = {site.id: runs for site, runs in zip(ended, last.runs, strict=True) if runs}
+    as_of: dict[int, datetime] = {}
+    with database.reading() as connection:
+        for ids in chunks(filled):
+            as_of |= past.last_seen(connection, ids)
+    return replace(found, runs=[filled.get(site.id, runs) for site, runs in pairs], as_of=as_of)
+
+
 def _endless(marks: Iterable[past.SpanMark]) -> list[past.SpanMark]:
     return [mark._replace(end=2**63) for mark in marks if mark.version is not None]
 
@@ -202,7 +219,7 @@ def csv_lines(found: Matrix) -> Iterator[str]:
     """A header, then a line for each site, moment and crawler. Each has its line end."""
     yield _csv(["site", "at", "version", "crawler", "access", "by_name", "via"]) + "\r\n"
     names = [crawler.name for crawler in found.crawlers]
-    written = {at: iso(at) for at in found.moments}
+    written = {at: iso(at) for at in (*found.moments, *found.as_of.values())}
     origins = {site.id: _csv([site.origin]) for site in found.sites}
 
     @cache

@@ -22,7 +22,7 @@ from watcher.cli.output import Json, Tags, note
 from watcher.cli.progress import progress_bar
 from watcher.errors import InputError
 from watcher.model.policy import Purpose
-from watcher.text import listing, nearest, shorten
+from watcher.text import listing, nearest, plural, shorten
 from watcher.times import iso
 
 if TYPE_CHECKING:
@@ -113,6 +113,8 @@ def report(
         found = report.matrix(
             context.database(ctx), sites, crawlers, moments, progress, last_known=last_known
         )
+        if (at, since, until, by) == (None, None, None, None):
+            found = report.with_last_seen(context.database(ctx), found)
     if shown_as == ReportFormat.CSV:
         _write(report.totals_csv_lines(found) if totals else report.csv_lines(found))
     elif shown_as == ReportFormat.JSON:
@@ -157,14 +159,15 @@ def _range(
 def _json_pieces(found: Matrix, only_totals: bool) -> Iterator[str]:
     """One document, written as it is made: it may have millions of cells."""
     names = [crawler.name for crawler in found.crawlers]
-    written = {moment: iso(moment) for moment in found.moments}
+    written = {moment: iso(moment) for moment in (*found.moments, *found.as_of.values())}
+    moments = json.dumps([written[moment] for moment in found.moments])
     crawlers = [{"name": each.name, "purpose": each.purpose.value} for each in found.crawlers]
 
     @cache
     def cells(row: Cells) -> str:
         return json.dumps({name: cell.to_dict() for name, cell in zip(names, row, strict=True)})
 
-    yield f'{{\n  "moments": {json.dumps(list(written.values()))},\n  "crawlers": {json.dumps(crawlers)},\n'
+    yield f'{{\n  "moments": {moments},\n  "crawlers": {json.dumps(crawlers)},\n'
     if not only_totals:
         rows = (
             f'{{"site": {json.dumps(row.site.origin)}, "at": "{written[row.at]}", '
@@ -197,6 +200,11 @@ def _cautions(ctx: typer.Context, found: Matrix, *, chosen: bool, last_known: bo
     if found.sites and not any(found.runs):
         step = "--by month shows when the history begins" if last_known else "try --last-known, or --by month"
         yield f"every site is unknown, since no check or capture covers that time; {step}."
+    if found.as_of:
+        yield (
+            f"{plural(len(found.as_of), 'site is', 'sites are')} imported history only, and counted as "
+            "last seen; --at DATE reads every site at one moment."
+        )
     for crawler in found.crawlers:
         if not crawler.known:
             guess = nearest(crawler.name, [each.name for each in catalogue(context.settings(ctx).policy)])

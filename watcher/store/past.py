@@ -79,6 +79,13 @@ def version_marks(connection: Connection, site_ids: Collection[int]) -> dict[int
     return found
 
 
+def last_seen(connection: Connection, site_ids: Collection[int]) -> dict[int, datetime]:
+    """By site, when any version of it was last seen."""
+    query = select(spans.c.site_id, func.max(spans.c.last_seen)).where(spans.c.version_id.is_not(None))
+    rows = connection.execute(query.where(spans.c.site_id.in_(site_ids)).group_by(spans.c.site_id))
+    return {row[0]: row[1] for row in rows}
+
+
 def read_bodies(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     """A few at a time, each with its id."""
     for chunk in chunks(sorted(ids), _BODIES_AT_ONCE):

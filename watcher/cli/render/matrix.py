@@ -58,13 +58,16 @@ def _print_sites(found: Matrix, step: Step | None, in_words: bool) -> None:
         ]
 
     def rows() -> Iterator[list[Cell]]:
-        for site, of_site in groupby(found.rows(), lambda row: row.site.origin):
+        for site, of_site in groupby(found.rows(), lambda row: row.site):
+            name = short_name(site.origin)
+            if seen := found.as_of.get(site.id):
+                name += f" (as of {seen:%Y-%m-%d})"
             changes = [next(alike) for _, alike in groupby(of_site, lambda row: row.cells)]
             if len(changes) > 1 and changes[0].version is None:
                 del changes[0]  # the time before its history begins
             for cells, alike in groupby(changes, lambda row: shown(row.cells)):
                 when = [period_name(next(alike).at, step)] if step else []
-                yield [short_name(site), *when, *cells]
+                yield [name, *when, *cells]
 
     say()
     if not in_words:
