@@ -65,7 +65,7 @@ def test_the_sitemaps_of_both_files_are_read(cli, shop):
     shop.serve(urlset([f"{shop.origin}/shop/9"]), path="/more.xml")
     result = cli("impact", shop.origin, "new.txt", "--json")
     assert (counts(result), result.json["complete"]) == ((5, 3, 1), True)
-    assert result.json["examples"][0] == {"path": "/shop/9", "change": "blocked"}
+    assert result.json["examples"][0] == "/shop/9"
     assert [path for path, _ in shop.requests].count("/index.xml") == 1
 
 

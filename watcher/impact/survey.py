@@ -77,11 +77,9 @@ class Survey:
             "unread": [gap._asdict() for gap in coverage.gaps],
         }
 
-    def _examples(self, blocked: bool) -> list[dict[str, str]]:
+    def _examples(self, blocked: bool) -> list[str]:
         effects = [effect for effect in self.impact.effects if effect.blocked == blocked][:_EXAMPLES]
-        return [{"path": path, "change": each.change} for each in effects for path in each.examples][
-            :_EXAMPLES
-        ]
+        return [path for each in effects for path in each.examples][:_EXAMPLES]
 
 
 def survey_of(crawler: str, census: Census, coverage: Coverage) -> Survey:
