@@ -1,4 +1,5 @@
 import re
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
@@ -35,6 +36,15 @@ def test_the_api_says_what_the_commands_say(client, blocked, world):
     assert client.get(api(blocked, "diff")).json() == world.json("diff", name)
     assert client.get(api(blocked, "diff?old=1&new=2")).json() == world.json("diff", name, 1, 2)
     assert client.get("/api/v1/status").json().items() <= world.json("status").items()
+
+
+def test_a_site_may_stand_in_a_path_as_the_json_names_it(client, blocked):
+    for name in (blocked.origin, quote(blocked.origin, safe="")):
+        assert client.get(f"/api/v1/sites/{name}").json()["site"] == blocked.origin
+        assert (
+            client.get(f"/api/v1/sites/{name}/history").json() == client.get(api(blocked, "history")).json()
+        )
+        assert client.get(f"/sites/{name}").status_code == 200
 
 
 def test_every_answer_has_the_shape_that_openapi_gives(serve, blocked):

@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from watcher.origins import origin_of
-from watcher.web import credentials, failures
+from watcher.web import credentials, failures, links
 from watcher.web.address import answers_to
 from watcher.web.context import Context
 
@@ -41,6 +41,7 @@ class Guard:
         prefix = self._context.prefix
         if prefix and f"{scope['path']}/".startswith(f"{prefix}/"):
             scope = {**scope, "path": scope["path"].removeprefix(prefix) or "/"}
+        scope = {**scope, "path": links.with_site_key(scope["path"])}
         if scope["method"] == "HEAD":  # the server leaves the body out
             scope = {**scope, "method": "GET"}
         limit = MAX_UPLOAD_BYTES if scope["path"] in _UPLOADS else MAX_BODY_BYTES

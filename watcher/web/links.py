@@ -7,6 +7,7 @@ from watcher.origins import parse_site
 
 # An origin's slashes cannot stand in one segment of a path, so http://a.example is http:a.example.
 _SCHEME = re.compile(r"(https?):(?!/|[0-9]+$)", re.IGNORECASE)
+_ORIGIN_IN_PATH = re.compile(r"^((?:/api/v1)?/sites/https?:)//", re.IGNORECASE)
 
 
 def site_key(origin: str) -> str:
@@ -16,6 +17,11 @@ def site_key(origin: str) -> str:
 def parse_key(key: str) -> str:
     scheme = _SCHEME.match(key)
     return parse_site(f"{scheme[1]}://{key[scheme.end() :]}" if scheme else key)
+
+
+def with_site_key(path: str) -> str:
+    """Programs put a site into a path as our JSON names it, and its slashes arrive decoded."""
+    return _ORIGIN_IN_PATH.sub(r"\1", path)
 
 
 def site_path(origin: str, *rest: object) -> str:
