@@ -33,9 +33,10 @@ USER_AGENTS = {
     "YandexBot": "Mozilla/5.0 (compatible; YandexBot/3.0; +http://yandex.com/bots)",
     "Baiduspider": "Mozilla/5.0 (compatible; Baiduspider/2.0; +http://www.baidu.com/search/spider.html)",
     "DuckDuckBot": "DuckDuckBot/1.1; (+http://duckduckgo.com/duckduckbot.html)",
-    "GPTBot": f"{_WEBKIT} (KHTML, like Gecko); compatible; GPTBot/1.1; +https://openai.com/gptbot",
+    "GPTBot": f"{_WEBKIT} (KHTML, like Gecko); compatible; GPTBot/1.3; +https://openai.com/gptbot",
     "OAI-SearchBot": (
-        f"{_WEBKIT} (KHTML, like Gecko); compatible; OAI-SearchBot/1.0; +https://openai.com/searchbot"
+        "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 (KHTML, like Gecko) "
+        "Chrome/131.0.0.0 Safari/537.36; compatible; OAI-SearchBot/1.3; +https://openai.com/searchbot"
     ),
     "ChatGPT-User": f"{_WEBKIT} (KHTML, like Gecko); compatible; ChatGPT-User/1.0; +https://openai.com/bot",
     "ClaudeBot": f"{_WEBKIT} (KHTML, like Gecko; compatible; ClaudeBot/1.0; +claudebot@anthropic.com)",
