@@ -1,6 +1,6 @@
 import pytest
 
-from watcher.cli.pasted import parse_url
+from watcher.robots.pasted import parse_url
 
 RULES = "User-agent: *\nDisallow: /café\nDisallow: /a\nAllow: /a/b\n\nUser-agent: Googlebot\nDisallow: /g\n"
 

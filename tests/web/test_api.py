@@ -31,7 +31,8 @@ def test_the_api_says_what_the_commands_say(client, blocked, world):
     assert items(api(blocked, "history")) == world.json("history", name)
     assert items(api(blocked, "lint")) == world.json("lint", latest)["remarks"]
     assert items("/api/v1/report", purpose="ai") == world.json("report", "--purpose", "ai")["rows"]
-    for url in ("/a b", "a/é", f"{name}/a?x#y", f"{name.removeprefix('http://')}/a", "https://example.org/a"):
+    own = (f"{name}/a?x#y", f"{name.removeprefix('http://')}/a")
+    for url in ("/a b", "a/é", "/b/../a", "</a>", *own, "https://example.org/a", "example.org/a"):
         assert items(api(blocked, "test"), url=url) == world.json("test", latest, url)
     assert client.get(api(blocked, "diff")).json() == world.json("diff", name)
     assert client.get(api(blocked, "diff?old=1&new=2")).json() == world.json("diff", name, 1, 2)

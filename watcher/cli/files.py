@@ -7,13 +7,13 @@ import typer
 
 from watcher.cli import context, tester
 from watcher.cli.output import FailOn, Json, note, reaches
-from watcher.cli.pasted import with_scheme
 from watcher.cli.render.formats import Format, OutputFormat, chosen, show_remarks, show_report
 from watcher.cli.sources import SOURCE_HELP, Source, read_source
 from watcher.errors import InputError, WatcherError
 from watcher.model.policy import Policy
 from watcher.model.report import Expect, Report, Severity
 from watcher.origins import parse_key_url, parse_site
+from watcher.robots.pasted import with_scheme
 
 app = typer.Typer()
 

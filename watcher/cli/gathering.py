@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from watcher.cli.output import note
-from watcher.cli.pasted import with_scheme
 from watcher.cli.progress import Progress
 from watcher.errors import InputError
 from watcher.impact.census import Census
@@ -18,6 +17,7 @@ from watcher.impact.entries import Entry
 from watcher.impact.survey import BotHits, Coverage, Gap
 from watcher.impact.urlfiles import Kind, UrlFile
 from watcher.robots.crawlers import Catalogue, Crawler
+from watcher.robots.pasted import with_scheme
 from watcher.settings.values import Watch
 from watcher.text import listing, plural
 

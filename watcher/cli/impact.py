@@ -10,11 +10,11 @@ import typer
 
 from watcher.cli import context, tester
 from watcher.cli.output import Json, note, print_json
-from watcher.cli.pasted import with_scheme
 from watcher.cli.progress import progress_bar
 from watcher.cli.sources import SOURCE_HELP, Source, read_source
 from watcher.errors import InputError, WatcherError
 from watcher.origins import origin_of, parse_site
+from watcher.robots.pasted import with_scheme
 from watcher.text import listing, plural
 
 if TYPE_CHECKING:

@@ -3,17 +3,18 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from watcher.cli import context
 from watcher.cli.output import Cell, Json, note, print_json, print_table, say
-from watcher.cli.pasted import Pasted, parse_list, parse_url
+from watcher.cli.pasted import parse_list
 from watcher.cli.sources import SOURCE_HELP, read_file, read_source, read_stdin
 from watcher.errors import InputError
 from watcher.model.policy import Purpose
 from watcher.origins import parse_site
+from watcher.robots.pasted import Pasted, parse_url
 from watcher.text import listing, nearest, shorten
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def test(
     results = [(url, each, readings[each].verdict(url.path)) for url in pasted for each in asked]
 
     if as_json:
-        print_json([_as_dict(*result, origin) for result in results])
+        print_json([url.judged(crawler, verdict, origin) for url, crawler, verdict in results])
     else:
         header = ["VERDICT", "CRAWLER", "URL", "GROUP", "DECIDED BY"]
         print_table(header, (_as_row(*result, origin) for result in results))
@@ -101,32 +102,12 @@ def _urls(
     return pasted
 
 
-def _foreign(url: Pasted, origin: str | None) -> bool:
-    return bool(url.origin and origin and url.origin != origin)
-
-
-def _as_dict(url: Pasted, crawler: "Crawler", verdict: "Verdict", origin: str | None) -> dict[str, Any]:
-    return {
-        "url": url.text,
-        "path": url.path,
-        "crawler": crawler.name,
-        "allowed": verdict.allowed,
-        "line": verdict.rule.line if verdict.rule else None,
-        "rule": verdict.rule.text if verdict.rule else None,
-        "group": verdict.agent.value if verdict.agent else None,
-        "group_line": verdict.agent.line if verdict.agent else None,
-        "other_origin": _foreign(url, origin),
-        "ignores_robots": crawler.ignores_robots,
-        "may_ignore_robots": crawler.may_ignore_robots,
-    }
-
-
 def _as_row(url: Pasted, crawler: "Crawler", verdict: "Verdict", origin: str | None) -> list[Cell]:
     if verdict.rule:
         reason = f"line {verdict.rule.line}, {shorten(verdict.rule.text.expandtabs(1), 200)}"
     else:
         reason = "no rule matches" if verdict.agent else "no group applies"
-    reason += " (other origin)" * _foreign(url, origin) + " (ignores robots.txt)" * crawler.ignores_robots
+    reason += " (other origin)" * url.is_foreign_to(origin) + " (ignores robots.txt)" * crawler.ignores_robots
     return [
         ("allowed", "green") if verdict.allowed else ("blocked", "red"),
         shorten(crawler.name, 40),

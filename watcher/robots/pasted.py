@@ -1,0 +1,71 @@
+"""A URL as people paste it, for the commands and the dashboard alike."""
+
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from watcher.errors import InputError
+from watcher.origins import parse_site, wire_path
+
+if TYPE_CHECKING:
+    from watcher.robots.access import Verdict
+    from watcher.robots.crawlers import Crawler
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
+_HOST_FIRST = re.compile(r"(?P<host>[\w.-]{1,250}\.(?P<ending>[^\W\d_]{2,})(?::\d+)?)(?P<path>[/?#].*)?")
+_PAGE_ENDINGS = frozenset({"php", "asp", "aspx", "jsp", "cgi", "html", "htm", "js", "cfm", "do"})
+_HOST_ENDINGS = frozenset({"com", "org", "net", "gov", "edu", "io"})
+WRAPPING = "\"'<>“”‘’ \t\xa0\u200b\ufeff"
+
+
+class Pasted(NamedTuple):
+    text: str
+    origin: str | None  # None for a bare path
+    path: str  # as a crawler would request it
+
+    def is_foreign_to(self, site: str | None) -> bool:
+        return bool(self.origin and site and self.origin != site)
+
+    def judged(self, crawler: "Crawler", verdict: "Verdict", site: str | None) -> dict[str, Any]:
+        """The verdict of this site's file, as JSON."""
+        return {
+            "url": self.text,
+            "path": self.path,
+            "crawler": crawler.name,
+            "allowed": verdict.allowed,
+            "line": verdict.rule.line if verdict.rule else None,
+            "rule": verdict.rule.text if verdict.rule else None,
+            "group": verdict.agent.value if verdict.agent else None,
+            "group_line": verdict.agent.line if verdict.agent else None,
+            "other_origin": self.is_foreign_to(site),
+            "ignores_robots": crawler.ignores_robots,
+            "may_ignore_robots": crawler.may_ignore_robots,
+        }
+
+
+def with_scheme(text: str, site: str | None) -> str:
+    """Tells `example.com/a`, which names a host, from `page.html`, which is a path."""
+    scheme, _, own_host = (site or "https://").partition("://")
+    written = text.strip()
+    if written.startswith(("'", '"', "<", "“", "‘", "\u200b", "\ufeff")):
+        written = written.strip(WRAPPING)
+    if written.startswith("//") and _HOST_FIRST.fullmatch(written[2:]):
+        return f"{scheme}:{written}"
+    if own_host and written.lower().partition("/")[0] == own_host:
+        return f"{scheme}://{written}"
+    if (match := _HOST_FIRST.fullmatch(written)) and (ending := match["ending"].lower()) not in _PAGE_ENDINGS:
+        has_path = (match["path"] or "").startswith("/")
+        if has_path or ending in _HOST_ENDINGS or written.lower().startswith("www."):
+            return f"{scheme}://{written}"
+    return written
+
+
+def parse_url(text: str, site: str | None) -> Pasted:
+    from watcher.robots.parser import without_dots
+
+    written = with_scheme(text, site)
+    if not written:
+        raise InputError("a URL is empty; write it like /pricing or https://example.com/pricing")
+    if written.startswith("//"):  # no host follows, so the slashes are the path's own
+        return Pasted(text.strip(), None, without_dots(wire_path("https://host" + written)))
+    origin = parse_site(written) if _SCHEME.match(written) else None
+    return Pasted(text.strip(), origin, without_dots(wire_path(written)))
