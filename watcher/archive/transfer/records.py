@@ -180,6 +180,7 @@ def to_site(record: Record) -> Site:
         tags = fields.parse_tags(record.texts("tags"))
         key_urls = fields.parse_key_urls(record.texts("key_urls"), origin)
         notify = fields.parse_notify(record.texts("notify"))
+        probe_as = fields.parse_probe_as(record.texts("probe_as"))
     except InputError as error:
         raise BadRecord(f"is not valid ({error})") from None
     return Site(
@@ -192,7 +193,7 @@ def to_site(record: Record) -> Site:
         record.choice("expect", Expect, Expect.OPEN),
         notify,
         record.get("deep", bool, False),
-        record.texts("probe_as"),
+        probe_as,
         record.get("typed", bool, False),
         needs_baseline=record.get("needs_baseline", bool, True),
         last_checked_at=record.moment("last_checked_at")
