@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 # Their content is no part of the page as a crawler first reads it.
 _INERT = frozenset({"template", "svg", "iframe", "textarea"})
@@ -37,8 +38,9 @@ def read_markup(body: bytes, content_type: str) -> Markup:
     from lxml import etree
 
     reader = _Reader()
+    target: Any = reader  # the stubs demand methods that lxml leaves optional
     # Without huge_tree, libxml2 gives up on deep nesting, and a noindex below it would go unseen.
-    parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True, huge_tree=True)
+    parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
     html, steps = _decoded(body, content_type).encode(errors="replace"), 0
     with suppress(etree.XMLSyntaxError):  # an empty page
         for start in range(0, len(html), _PIECE_BYTES):
