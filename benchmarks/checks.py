@@ -72,7 +72,7 @@ def main():
         )
         print(f"HTTP: {theirs / ours:.1f} times less CPU than urlwatch (target: at least 4)")
         print(f"Ten times the sites: {many / ours:.1f} times the CPU (target: at most 11)")
-        ours, floor, _ = measure(at, "https", (watcher, secure), (curl, secure), (urlwatch, secure))
+        ours, floor = measure(at, "https", (watcher, secure), (curl, secure))
         print(f"HTTPS: {ours / floor:.2f} times curl's CPU (target: at most 1.3)")
 
 

@@ -250,6 +250,7 @@ def _serve(pipe, authority_file, latency):
 
     async def main():
         asyncio.get_running_loop().add_reader(pipe.fileno(), obey)
+        os.set_blocking(pipe.fileno(), True)  # which uvloop has just undone; answers may be long
         asyncio.get_running_loop().call_soon(pipe.send, ports)
         await asyncio.gather(*(_accept(sockets[kind], kind, sites, certify) for kind in answering))
 
