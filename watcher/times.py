@@ -18,11 +18,16 @@ def utc_now() -> datetime:
 
 
 def iso(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return _written(moment, "T") + "Z"
 
 
 def readable(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    return _written(moment, " ") + " UTC"
+
+
+def _written(moment: datetime, between: str) -> str:
+    # Not strftime, whose %Y leaves a year below 1000 unpadded on Linux.
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(between, "seconds")
 
 
 def parse_duration(text: str) -> int:

@@ -53,7 +53,7 @@ def test_an_alert_arrives_whole(hook, kind):
     (request,) = hook.requests
     for said in (
         "[CRITICAL] example.com now blocks Googlebot and Bingbot",
-        "line 3: Allow: /",
+        "line 3, Allow: /",
         "watcher diff example.com 1 2",
         "https://w.example/alerts/17",
     ):

@@ -31,7 +31,7 @@ def test_a_mail_has_both_parts_and_a_stable_id(mailbox):
     assert (mail["From"], mail["To"]) == ("watcher <watcher@example.com>", f"{A}, {B}")
     assert mail["Auto-Submitted"] == "auto-generated"
     for part in (mail.text, mail.html):
-        for said in ("https://example.com/", "line 3: Allow: /", "line 2: Disallow: /", "09:15:00 UTC"):
+        for said in ("https://example.com/", "line 3, Allow: /", "line 2, Disallow: /", "09:15:00 UTC"):
             assert said in part
         assert "watcher diff example.com 1 2" in part and "https://w.example/alerts/17" in part
 

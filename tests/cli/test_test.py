@@ -16,10 +16,10 @@ def test_the_table_names_the_group_and_the_line(cli, file):
     result = cli("test", file, "/a")
     assert (result.status, result.stderr) == (0, "")
     assert result.stdout.splitlines() == [
-        "VERDICT  CRAWLER    URL  GROUP               DECIDED BY",
-        "allowed  Googlebot  /a   Googlebot (line 6)  no rule matches",
-        "blocked  Bingbot    /a   * (line 1)          line 3, Disallow: /a",
-        "blocked  *          /a   * (line 1)          line 3, Disallow: /a",
+        "VERDICT  CRAWLER           URL  GROUP               DECIDED BY",
+        "allowed  Googlebot         /a   Googlebot (line 6)  no rule matches",
+        "blocked  Bingbot           /a   * (line 1)          line 3, Disallow: /a",
+        "blocked  unnamed crawlers  /a   * (line 1)          line 3, Disallow: /a",
     ]
 
 

@@ -66,7 +66,7 @@ def test_every_section(read):
         [channels.hook]
         type = "webhook"
         url = "https://example.com/h"
-        secret = "c2VjcmV0cw"
+        secret = "whsec_c2VjcmV0cw"
         tags = []
         [crawlers."archive.org_bot"]
         purpose = "search"
@@ -193,6 +193,7 @@ MISTAKES = [
     ('[channels.a]\ntype = "apprise"\nurl = "nosuch://S3CRET"', "is not a URL that Apprise accepts"),
     ('[channels."a@b.c"]\ntype = "email"', "a name cannot hold '@'"),
     (HOOK + HOOK.replace(".h]", ".H]"), "differs from another only in its capitals"),
+    (HOOK + 'secret = "S3CRETAA"', "channels.h.secret: is not `whsec_` followed by base64"),
     (HOOK + 'secret = "S3CRET!"', "channels.h.secret: is not `whsec_` followed by base64"),
     (HOOK + 'digest = "daily"', "channels.h.digest: does not apply to this type of channel"),
     (HOOK + 'min_severity = "warn"', 'did you mean "warning"?'),
@@ -225,7 +226,10 @@ def test_apprise_that_is_not_installed(read, monkeypatch):
 
 def test_printing_the_settings_shows_no_secret(read):
     text = (
-        SMTP + 'username = "u"\npassword = "S3CRET"\n' + HOOK + 'secret = "S3CRETAA"\n[web]\ntoken = "S3CRET"'
+        SMTP
+        + 'username = "u"\npassword = "S3CRET"\n'
+        + HOOK
+        + 'secret = "whsec_S3CRETAA"\n[web]\ntoken = "S3CRET"'
     )
     assert "S3CRET" not in repr(read(text))
 
@@ -241,10 +245,10 @@ def test_the_starter_loads_uncommented_and_states_the_true_defaults(read, variab
     assert settings.policy.critical_crawlers == Settings().policy.critical_crawlers
 
 
-@pytest.mark.parametrize("page", ["settings.md", "channels.md"])
-def test_the_examples_in_the_docs_load(read, variables, page):
+@pytest.mark.parametrize(("page", "shown"), [("settings.md", "policy"), ("channels.md", "channels")])
+def test_the_examples_in_the_docs_load(read, variables, page, shown):
     examples = re.findall("(?s)```toml\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"))
-    assert read("".join(examples)).channels
+    assert getattr(read("".join(examples)), shown) != getattr(Settings(), shown)
 
 
 def test_every_key_is_documented():

@@ -104,7 +104,7 @@ def test_adding_a_site_and_uploading_more(visit, serve, site, make_site):
     page.locator("input[type=file]").set_input_files(sheet)
     page.get_by_role("button", name="Upload").click()
     page.get_by_role("link", name="Go to the overview").click()
-    expect(page.get_by_role("cell", name="Healthy")).to_have_count(2)
+    expect(page.get_by_role("cell", name="OK", exact=True)).to_have_count(2)
 
 
 def test_acknowledging_with_the_keyboard_alone(visit, change_to):

@@ -32,17 +32,25 @@ def test_every_list_has_an_empty_state(client):
         assert words in text(client.get(path))
 
 
+def test_the_overview_marks_muted_sites(client, blocked, world):
+    assert "Muted" not in text(client.get("/"))
+    world.run("add", blocked.origin, "--tag", "quiet")
+    world.run("mute", "--tag", "quiet", "--for", "1h")
+    broken, _, rest = text(client.get("/")).partition("Recent changes")
+    assert "Muted" in broken and "Muted" in rest
+
+
 def test_the_overview_puts_what_is_broken_first(client, blocked, world, make_site):
     world.add(make_site(), "--tag", "blog")
     page = text(client.get("/"))
-    assert "1 site needs attention" in page and "Critical1 Other problems0 No open problem1 Paused0" in page
+    assert "1 site needs attention" in page and "Critical1 Other problems0 OK1 Paused0" in page
     order = ["Broken now", "now blocks Googlebot", "Recent changes", "can no longer crawl", "Sites 2"]
     assert sorted(order, key=page.index) == order
     tagged = text(client.get("/?tag=blog"))
     assert "Nothing is broken" in tagged and blocked.origin not in tagged
     assert "did you mean blog?" in text(client.get("/?tag=blgo"), 404)
     world.run("pause", blocked.origin)
-    assert "Critical0 Other problems0 No open problem1 Paused1" in text(client.get("/"))
+    assert "Critical0 Other problems0 OK1 Paused1" in text(client.get("/"))
     world.run("remove", blocked.origin)
     page = text(client.get("/"))
     assert "Sites 1" in page and blocked.origin not in page

@@ -12,8 +12,9 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from watcher.archive.cells import OPEN, UNKNOWN, Cell, Cells, Judge
+from watcher.archive.purposes import parse_purpose
 from watcher.errors import InputError
-from watcher.model.policy import Policy, Purpose
+from watcher.model.policy import Policy
 from watcher.model.sites import Site, State
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import agent_name
@@ -26,10 +27,6 @@ from watcher.times import iso
 
 # 30 days, in microseconds: as long as Google goes on using the last file that it got.
 _OUTAGE_KEEPS_RULES = 30 * 86_400 * 1_000_000
-
-PURPOSES = {"ai": tuple(each for each in Purpose if each.startswith("ai-"))} | {
-    each.value: (each,) for each in Purpose
-}
 
 
 class Run(NamedTuple):
@@ -202,15 +199,14 @@ def _standing(marks: Sequence[past.SpanMark], moments: Sequence[int]) -> list[tu
 
 
 def choose_crawlers(policy: Policy, names: Iterable[str] = (), purposes: Iterable[str] = ()) -> list[Crawler]:
-    """Those named, then those with one of the PURPOSES. Without either: the catalogue, and `*`."""
+    """Those named, then those with one of the purposes. Without either: the catalogue, and `*`."""
     known = catalogue(policy)
     chosen = [known.find(name) for name in names]
     for crawler in chosen:
         if not agent_name(crawler.name):
             raise InputError(f"{shorten(crawler.name, 40)!r} names no crawler; see `watcher crawlers`")
     for purpose in purposes:
-        if (meant := PURPOSES.get(purpose.strip().lower())) is None:
-            raise InputError(f"{shorten(purpose, 40)!r} is not a purpose; use one of {', '.join(PURPOSES)}")
+        meant = parse_purpose(purpose)
         chosen += (crawler for crawler in known if crawler.purpose in meant)
     return list({crawler.name.lower(): crawler for crawler in chosen or known.with_star}.values())
 

@@ -169,9 +169,13 @@ def _entry(fold: list[Event], ending: str) -> Entry:
 def _points(event: Event) -> Iterable[Point]:
     # One rule often makes a finding for each class of crawler; its proof is not repeated.
     previous: Facts = ()
+    graded = len(event.findings) > 1 and event.type != EventType.RESOLVED  # else the headline says it
     for finding in sorted(event.findings, key=lambda finding: -finding.severity.rank):
         evidence = _lines(_evidence(finding, event))
-        yield Point(_line(finding.message), () if evidence == previous else evidence)
+        yield Point(
+            _line(f"{finding.severity.upper()}: " * graded + finding.message),
+            () if evidence == previous else evidence,
+        )
         previous = evidence
 
 
@@ -191,7 +195,7 @@ def _evidence(finding: Finding, event: Event) -> Iterable[tuple[str, str]]:
 
 
 def _deciding(line: int | None, rule: object) -> str:
-    return ": ".join(filter(None, [f"line {line}" if line else "", str(rule or "")]))
+    return ", ".join(filter(None, [f"line {line}" if line else "", str(rule or "")]))
 
 
 def _facts(event: Event) -> Iterable[tuple[str, str]]:

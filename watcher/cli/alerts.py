@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -87,7 +88,7 @@ def _row(logged: Logged) -> list[Cell]:
 def ack(
     ctx: typer.Context, ids: Annotated[list[int], typer.Argument(metavar="ID...", show_default=False)]
 ) -> None:
-    """Acknowledge alerts: their reminders stop, and their recovery is still sent.
+    """Acknowledge alerts. Their reminders stop, and their recovery is still sent.
 
     Example: watcher ack 17
     """
@@ -139,10 +140,16 @@ def unmute(ctx: typer.Context, names: SiteNames = None, tags: Tags = None) -> No
         context.database(ctx), [site.id for site in sites], parse_tags(tags or ()), context.clock(ctx)()
     )
     muted = [short_name(each.site) if each.site else f"the tag {each.tag}" for each in ended]
-    say(
-        f"Unmuted {listing(muted, 5)}."
-        if ended
-        else "There is no such mute. `watcher status` lists the mutes."
-    )
+    active = responding.active_mutes(context.database(ctx), context.clock(ctx)())
+    through = [(site, each) for site in sites for each in active if each.tag in site.tags]
+    if ended:
+        say(f"Unmuted {listing(muted, 5)}.")
+    elif not through:
+        say("There is no such mute. `watcher status` lists the mutes.")
+    for site, each in through:
+        say(
+            f"{short_name(site.origin)} stays muted through the tag {each.tag} until {readable(each.until)}; "
+            f"`watcher unmute --tag {shlex.quote(each.tag or '')}` ends that for all its sites."
+        )
     if ended:
         check_sites(ctx, Selection([]))

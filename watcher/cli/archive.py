@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watcher.cli import context
+from watcher.cli.archived import note_if_empty
 from watcher.cli.choosing import SiteName, chosen_sites
-from watcher.cli.output import Json, Tags, note, print_json, say
+from watcher.cli.output import Force, Json, Tags, note, print_json, say
 from watcher.cli.progress import progress_bar
 from watcher.errors import InputError, WatcherError
 from watcher.origins import parse_site, short_name
@@ -24,7 +25,10 @@ if TYPE_CHECKING:
 WAYBACK_URL = "https://web.archive.org"
 
 app = typer.Typer()
-archive = typer.Typer(no_args_is_help=True, help="Move history out and in, verify it, and back it up.")
+archive = typer.Typer(
+    no_args_is_help=True,
+    help="Move history out and in, verify it, and back it up.\n\nExample: watcher archive verify",
+)
 app.add_typer(archive, name="archive")
 
 File = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
@@ -36,12 +40,13 @@ def export(
     path: File,
     names: Annotated[list[str] | None, typer.Option("--site", metavar="SITE", help="Only this site.")] = None,
     tags: Tags = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write the history of all sites, or some, to a file.
 
     The format follows the name. .jsonl and .jsonl.gz also hold the watchlist; .warc and .warc.gz are
-    for the tools of web archives.
+    for the tools of web archives. Without --force, only an earlier export is replaced.
 
     Example: watcher archive export history.jsonl.gz
     """
@@ -49,7 +54,10 @@ def export(
 
     chosen = chosen_sites(ctx, names, tags, removed=True) if names or tags else None
     with progress_bar("Exporting") as progress:
-        counts = exporting.export(context.database(ctx), path, chosen, context.clock(ctx)(), progress)
+        counts = exporting.export(
+            context.database(ctx), path, chosen, context.clock(ctx)(), progress, overwrite=force
+        )
+    note_if_empty(ctx)
     if as_json:
         print_json({"file": str(path), **counts})
     else:
@@ -76,9 +84,10 @@ def import_(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Add history from exports, WARC files, or folders like example.com/2026-03-01.txt.
+    """Add history from exports, WARC files or dated files.
 
-    Captures take their place in time and send no alert. Importing twice changes nothing.
+    Dated files lie in a folder, like example.com/2026-03-01.txt. Captures take their place in time and
+    send no alert. Importing twice changes nothing.
 
     Example: watcher archive import history.jsonl.gz
     """
@@ -144,13 +153,15 @@ def backfill(
 
 @archive.command()
 def verify(ctx: typer.Context, as_json: Json = False) -> None:
-    """Hash every stored file again, and have the database check itself. Exits with 3 on damage.
+    """Look for damage, and exit with 3 if there is any.
+
+    Every stored file is hashed again, and the database checks itself.
 
     Example: watcher archive verify
     """
     from watcher.archive.transfer import care
 
-    database = context.database(ctx)
+    database = context.existing_database(ctx)
     with progress_bar("Verifying") as progress:
         counts, damage = care.verify(database, progress)
     if as_json:
@@ -168,23 +179,25 @@ def verify(ctx: typer.Context, as_json: Json = False) -> None:
         raise WatcherError(
             f"the database {database.label} is damaged; keep a copy of it, and restore a backup"
         )
+    note_if_empty(ctx)
 
 
 @archive.command()
 def backup(
     ctx: typer.Context,
     path: File,
-    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Copy the whole database to a SQLite file, even while the daemon runs.
+    """Copy the whole database to a SQLite file. The daemon may go on running.
 
     Example: watcher archive backup watcher-2026-03-01.db
     """
     from watcher.archive.transfer import care
 
-    database = context.database(ctx)
+    database = context.existing_database(ctx)
     size = care.backup(database, path, overwrite=force)
+    note_if_empty(ctx)
     if as_json:
         print_json({"file": str(path), "size": size})
     else:
@@ -234,6 +247,8 @@ def _tell(tally: Tally) -> None:
         say("Found no capture of a robots.txt." if tally.is_empty else f"No new capture{known}.")
     if tally.listed:
         say(f"Put {plural(tally.listed, 'site')} on the watchlist, watched or paused as in the export.")
+    if tally.trusted:
+        say(f"Trusted the private address of {plural(tally.trusted, 'site')}, which can now be checked.")
     if (unwatched := tally.new_sites - tally.listed) > 0:
         say(f"Kept {plural(unwatched, 'new site')} as history only; `watcher add SITE` watches one.")
     for reason, count in tally.left_out.items():

@@ -27,7 +27,7 @@ _COLOURS = {"ok": "green", "failing": "red", "refused": "red", "waiting": "yello
 
 @channels.callback()
 def show_health(ctx: typer.Context, as_json: Json = False) -> None:
-    """Show how each channel is doing; test one; or retry what it refused.
+    """Show how each channel is doing, test it, or retry it.
 
     Example: watcher channels test
     """
@@ -59,7 +59,9 @@ def show_health(ctx: typer.Context, as_json: Json = False) -> None:
 
 @channels.command()
 def test(ctx: typer.Context, name: Name = None, as_json: Json = False) -> None:
-    """Send a test message to one channel or email address, or to every channel.
+    """Send a test message to every channel, or to one.
+
+    NAME may also be an email address. Exits with 3 if a message is not sent.
 
     Example: watcher channels test ops
     """
@@ -71,7 +73,7 @@ def test(ctx: typer.Context, name: Name = None, as_json: Json = False) -> None:
     attempts = loop.run(responding.send_tests(settings, chosen, context.clock(ctx)))
     results = {channel.name: attempt.error for channel, attempt in zip(chosen, attempts, strict=True)}
     if as_json:
-        print_json([{"name": name, "sent": error is None, "error": error} for name, error in results.items()])
+        print_json([{"name": name, "ok": error is None, "error": error} for name, error in results.items()])
     else:
         for each, error in results.items():
             say(f"{each}: ", (f"failed: {error}", "red") if error else ("the test message was sent", "green"))
@@ -81,7 +83,7 @@ def test(ctx: typer.Context, name: Name = None, as_json: Json = False) -> None:
 
 @channels.command()
 def retry(ctx: typer.Context, name: Name = None, as_json: Json = False) -> None:
-    """Try refused and waiting deliveries again, now.
+    """Try refused and waiting deliveries again, now. Exits with 3 if any is left.
 
     Example: watcher channels retry ops
     """
@@ -90,20 +92,23 @@ def retry(ctx: typer.Context, name: Name = None, as_json: Json = False) -> None:
     from watcher.monitor.one_pass import Selection
 
     _require_known(ctx, name)
-    retried = responding.retry(context.database(ctx), name, context.clock(ctx)())
+    database = context.database(ctx)
+    retried = responding.retry(database, name, context.clock(ctx)())
+    before = responding.unsent(database, name) if name else 0
     sent = check_sites(ctx, Selection([])).sent
+    if name:  # a pass serves the other channels too
+        sent = max(0, before - responding.unsent(database, name))
     left = [each for each in _health(ctx) if name in (None, each.name) and (each.waiting or each.refused)]
     if as_json:
         print_json({"retried": retried, "sent": sent, "unsent": [each.to_dict() for each in left]})
-        return
-    say(f"Tried {plural(retried, 'refused delivery', 'refused deliveries')} again. Sent {sent:,} in all.")
-    for each in left:
-        say(
-            (
-                f"{each.name} still has {each.waiting:,} waiting and {each.refused:,} refused: {each.error}",
-                "yellow",
-            )
-        )
+    else:
+        tried = plural(retried, "refused delivery", "refused deliveries")
+        say(f"Tried {tried} again, with those that were waiting. Sent {sent:,}.")
+        for each in left:
+            counts = f"{each.waiting:,} waiting and {each.refused:,} refused"
+            say((f"{each.name} still has {counts}: {each.error or 'not tried yet'}", "yellow"))
+    if left:
+        raise typer.Exit(WatcherError.exit_status)
 
 
 @channels.command()

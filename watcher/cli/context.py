@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from watcher.errors import NotFoundError
 from watcher.times import Clock, utc_now
 
 if TYPE_CHECKING:
@@ -47,9 +48,23 @@ def database(ctx: typer.Context) -> Database:
 
     state = invocation(ctx)
     if state.database is None:
-        state.database = Database.open(state.db or os.environ.get("WATCHER_DB") or None)
+        state.database = Database.open(_target(ctx))
         ctx.find_root().call_on_close(state.database.close)
     return state.database
+
+
+def existing_database(ctx: typer.Context) -> Database:
+    """For commands whose success on a new, empty database would mislead."""
+    from watcher.store.database import _locate
+
+    place = _locate(_target(ctx))
+    if isinstance(place, Path) and not (place.exists() and place.stat().st_size):
+        raise NotFoundError(f"there is no database at {place}; check --db and WATCHER_DB")
+    return database(ctx)
+
+
+def _target(ctx: typer.Context) -> str | None:
+    return invocation(ctx).db or os.environ.get("WATCHER_DB") or None
 
 
 def whereabouts(ctx: typer.Context) -> list[str]:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.archived import SiteAtRef, note_caveat, site_and_ref
+from watcher.cli.archived import Ref, SiteAtRef, note_caveat, site_and_ref, site_and_refs
 from watcher.cli.choosing import SiteName
 from watcher.cli.output import COLOURS, Cell, FailOn, Json, note, print_json, print_table, reaches, say
 from watcher.cli.render.formats import Format, OutputFormat, chosen, show_report
-from watcher.errors import InputError, WatcherError
+from watcher.errors import WatcherError
 from watcher.model.fetched import Outcome
 from watcher.model.history import OWN_SOURCE
 from watcher.model.report import Severity
@@ -68,7 +68,7 @@ def _history_row(row: "Told", with_source: bool) -> list[Cell]:
 
 
 @app.command()
-def show(ctx: typer.Context, name: SiteAtRef) -> None:
+def show(ctx: typer.Context, name: SiteAtRef, ref: Ref = None) -> None:
     """Print a stored file: byte for byte, unless stdout is a terminal.
 
     REF is a version number, a date or time, an age such as 7d, or latest.
@@ -77,7 +77,7 @@ def show(ctx: typer.Context, name: SiteAtRef) -> None:
     """
     from watcher.archive import reading
 
-    origin, ref = site_and_ref(name)
+    origin, ref = site_and_ref(name, ref)
     version = reading.version_at(context.database(ctx), origin, ref, context.clock(ctx)())
     note_caveat(ctx, origin, ref)
     if version.outcome == Outcome.MISSING:
@@ -100,16 +100,17 @@ def diff(
     output_format: Format = None,
     as_json: Json = False,
 ) -> None:
-    """Show what a change means: the latest one, that since a REF, or that between two.
+    """Show what a change means.
+
+    It is the latest change, that since one REF, or that between two.
 
     Example: watcher diff example.com 7d
     """
     from watcher.archive import reading
 
-    if len(refs := refs or []) > 2:
-        raise InputError("diff takes at most two REFs; put a time with a space in it between quotes")
+    origin, refs = site_and_refs(name, refs or [])
     shown_as = chosen(output_format, as_json)
-    database, origin, now = context.database(ctx), parse_site(name), context.clock(ctx)()
+    database, now = context.database(ctx), context.clock(ctx)()
     old_ref, new_ref = refs[0] if refs else None, refs[1] if len(refs) > 1 else "latest"
     change = reading.change(database, origin, old_ref, new_ref, context.settings(ctx).policy, now)
     for ref in dict.fromkeys(refs):

@@ -36,7 +36,9 @@ def impact(
             metavar="FILE", help="A list of URLs, a CSV, an access log or a sitemap; - for stdin. Repeatable."
         ),
     ] = None,
-    agent: Annotated[str, typer.Option(metavar="NAME", help="A crawler's name or User-Agent.")] = "Googlebot",
+    agent: Annotated[
+        str, typer.Option("--agent", "--crawler", metavar="NAME", help="A crawler's name or User-Agent.")
+    ] = "Googlebot",
     site: Annotated[
         str | None,
         typer.Option("--site", metavar="SITE", help="The site that serves the file, if it is not clear."),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -12,8 +13,9 @@ import typer
 
 from watcher.cli import context
 from watcher.cli.adding import Every, Expectation, NewTags, NoFetch
+from watcher.cli.archived import note_if_empty
 from watcher.cli.choosing import known_tags
-from watcher.cli.output import Json, Tags, note, print_json
+from watcher.cli.output import Force, Json, Tags, note, print_json
 from watcher.cli.progress import Progress, progress_bar
 from watcher.errors import InputError, WatcherError
 from watcher.text import plural
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from watcher.watchlist.importing import Imported
 
 app = typer.Typer()
+
+_HISTORY_ENDINGS = (".jsonl", ".ndjson", ".warc")
 
 
 @app.command("import")
@@ -41,7 +45,9 @@ def import_(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Watch the sites in a CSV file, an .xlsx workbook or a plain list. FILE may be - for stdin.
+    """Watch the sites that a file lists.
+
+    FILE is CSV, an .xlsx workbook or a plain list; - is stdin.
 
     Columns: site, and optionally every, tags, key_urls, expect, notify, deep, probe_as and paused.
     --every, --tag and --expect fill what the file leaves out. Importing again updates.
@@ -107,6 +113,13 @@ def _follow_up(ctx: typer.Context, result: Imported, *, fetch: bool, as_json: bo
         advice.after_watching(ctx, sorted(result.recipients), result.intervals)
 
 
+def _refuse_history(file: str) -> None:
+    if Path(file).is_dir() or file.lower().removesuffix(".gz").endswith(_HISTORY_ENDINGS):
+        raise InputError(
+            f"{file} is not a list of sites; for history, use `watcher archive import {shlex.quote(file)}`"
+        )
+
+
 def _read(file: str, name: str) -> bytes:
     from watcher.watchlist.sheets import MAX_BYTES, refuse_if_large
 
@@ -116,6 +129,7 @@ def _read(file: str, name: str) -> bytes:
         note("Reading from the keyboard; end with Ctrl-D.")
     try:
         if file != "-":
+            _refuse_history(file)
             refuse_if_large(Path(file).stat().st_size, name)
         with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
             return stream.read(MAX_BYTES + 1)
@@ -132,19 +146,23 @@ def export(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here instead of to stdout.")
     ] = None,
     tags: Tags = None,
+    force: Force = False,
 ) -> None:
     """Write the watchlist as CSV, which `watcher import` reads back.
 
+    Without --force, --output replaces only an earlier export.
+
     Example: watcher export --output watchlist.csv
     """
-    from watcher.archive.transfer.files import replacing
+    from watcher.archive.transfer.files import not_an_export, replacing
     from watcher.store import sites
-    from watcher.watchlist.importing import export_lines
+    from watcher.watchlist.importing import export_lines, is_export
 
     database, wanted = context.database(ctx), known_tags(ctx, tags)
     lines = export_lines(database, wanted)
     if output is None or str(output) == "-":
         sys.stdout.buffer.writelines(line.encode() for line in lines)
+        note_if_empty(ctx)
         return
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError("an export is CSV, which every spreadsheet opens; end the file's name in .csv")
@@ -159,10 +177,15 @@ def export(
             nullcontext(output) if is_stream else replacing(output, database) as draft,
             draft.open("wb") as stream,
         ):
+            if not force and output.is_file():
+                with output.open("rb") as earlier:
+                    if not is_export(earlier):
+                        raise not_an_export(output)
             stream.writelines(_counted(lines, total, progress))
     except OSError as error:
         raise WatcherError(f"cannot write {output}: {error.strerror}; choose another place") from None
     note(f"Exported {plural(total, 'site')} to {output}.")
+    note_if_empty(ctx)
 
 
 def _counted(lines: Iterable[str], total: int, progress: Progress) -> Iterator[bytes]:

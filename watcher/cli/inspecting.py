@@ -9,6 +9,7 @@ import typer
 
 from watcher.cli import context
 from watcher.cli.output import Cell, FailOn, Json, badge, print_json, print_table, reaches, say
+from watcher.diff.wording import spoken
 from watcher.errors import InputError, WatcherError
 from watcher.model.report import worst
 from watcher.origins import parse_site, wire_path
@@ -29,7 +30,10 @@ def inspect(
     agent: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="Judge for this crawler. Repeatable; the critical ones by default."
+            "--agent",
+            "--crawler",
+            metavar="NAME",
+            help="Judge for this crawler. Repeatable; the critical ones by default.",
         ),
     ] = None,
     probe_as: Annotated[
@@ -112,7 +116,7 @@ def _row(view: View, *, served: bool) -> list[Cell]:
     if view.noindex:
         index = ("noindex, unseen", "yellow") if view.blocked else ("noindex", "red")
     reason += " (ignores robots.txt)" * view.crawler.ignores_robots
-    return [shorten(view.crawler.name, 40), crawl, index, reason]
+    return [shorten(spoken(view.crawler.name), 40), crawl, index, reason]
 
 
 def _facts(seen: Inspection) -> Iterator[tuple[str, str]]:

@@ -29,6 +29,7 @@ from watcher.cli import (
 )
 from watcher.cli.context import Invocation, invocation
 from watcher.cli.output import note
+from watcher.cli.usage import tidy
 from watcher.errors import WatcherError
 from watcher.times import Clock, utc_now
 from watcher.version import __version__
@@ -59,6 +60,7 @@ for family in (
     channels,
 ):
     app.add_typer(family.app)
+tidy(app)
 
 _GLOBAL_OPTIONS = ("--db", "--config")
 _BROKEN_PIPE = 141  # as the shell reports SIGPIPE

@@ -15,6 +15,7 @@ FailOn = Annotated[
     Severity | None,
     typer.Option(metavar="LEVEL", case_sensitive=False, help="Exit with 1 at info, warning or critical."),
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace FILE, whatever it holds.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Only sites with this tag.")]
 
 COLOURS = {"critical": "red", "warning": "yellow", "info": "cyan", "ok": "green"}
@@ -45,7 +46,8 @@ def badge(severity: Severity) -> Cell:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Aligned columns, never wrapped or cut, so that a row stays one line for grep."""
-    table = [[(title, "bright_black") for title in header], *(list(map(_split, row)) for row in rows)]
+    titles: list[Cell] = [(title, "bright_black") for title in header]
+    table = [list(map(_split, row)) for row in (titles, *rows)]
     widths = [max(len(row[column][0]) for row in table) for column in range(len(header) - 1)]
     lines = (
         "  ".join(

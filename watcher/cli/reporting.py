@@ -88,7 +88,7 @@ def report(
     as_csv: Csv = False,
     as_json: Json = False,
 ) -> None:
-    """Show which sites block which crawlers: now, at a date, or over time.
+    """Show which sites block which crawlers, now or over time.
 
     \b
     Examples:

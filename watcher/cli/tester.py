@@ -11,6 +11,7 @@ from watcher.cli import context
 from watcher.cli.output import Cell, Json, note, print_json, print_table, say
 from watcher.cli.pasted import parse_list
 from watcher.cli.sources import SOURCE_HELP, read_file, read_source, read_stdin
+from watcher.diff.wording import spoken
 from watcher.errors import InputError
 from watcher.model.policy import Purpose
 from watcher.origins import parse_site
@@ -32,6 +33,8 @@ def test(
     agent: Annotated[
         list[str] | None,
         typer.Option(
+            "--agent",
+            "--crawler",
             metavar="NAME",
             help="A crawler's name or User-Agent. Repeatable; the critical crawlers by default.",
         ),
@@ -110,7 +113,7 @@ def _as_row(url: Pasted, crawler: "Crawler", verdict: "Verdict", origin: str | N
     reason += " (other origin)" * url.is_foreign_to(origin) + " (ignores robots.txt)" * crawler.ignores_robots
     return [
         ("allowed", "green") if verdict.allowed else ("blocked", "red"),
-        shorten(crawler.name, 40),
+        shorten(spoken(crawler.name), 40),
         shorten((url.origin or "") + url.path, 200),
         f"{shorten(verdict.agent.value, 40)} (line {verdict.agent.line})" if verdict.agent else "-",
         reason,
@@ -158,10 +161,10 @@ def crawlers(
     name: Annotated[
         str | None, typer.Argument(metavar="[TEXT]", help="Only those with this in their name or operator.")
     ] = None,
-    purpose: Annotated[
-        Purpose | None,
+    purposes: Annotated[
+        list[str] | None,
         typer.Option(
-            "--purpose", metavar="PURPOSE", case_sensitive=False, help=f"Only these: {', '.join(Purpose)}."
+            "--purpose", metavar="PURPOSE", help=f"Only these: {', '.join(Purpose)}; ai is every ai-*."
         ),
     ] = None,
     as_json: Json = False,
@@ -173,13 +176,15 @@ def crawlers(
       watcher crawlers
       watcher crawlers google --purpose search
     """
+    from watcher.archive.purposes import parse_purpose
     from watcher.robots.crawlers import catalogue
 
+    meant = {each for text in purposes or () for each in parse_purpose(text)} or set(Purpose)
     wanted = (name or "").strip().lower()
     found = [
         crawler
         for crawler in catalogue(context.settings(ctx).policy)
-        if wanted in f"{crawler.name}\n{crawler.operator}".lower() and purpose in (None, crawler.purpose)
+        if wanted in f"{crawler.name}\n{crawler.operator}".lower() and crawler.purpose in meant
     ]
     if as_json:
         print_json([crawler.to_dict() for crawler in found])

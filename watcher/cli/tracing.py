@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.archived import SiteAtRef, SiteOptions, archived_sites, note_caveat, site_and_ref
+from watcher.cli.archived import Ref, SiteAtRef, SiteOptions, archived_sites, note_caveat, site_and_ref
 from watcher.cli.output import Cell, Json, Tags, note, print_json, print_table, say
 from watcher.cli.progress import progress_bar
 from watcher.model.fetched import Outcome
@@ -25,14 +25,14 @@ app = typer.Typer()
 
 
 @app.command()
-def blame(ctx: typer.Context, name: SiteAtRef, as_json: Json = False) -> None:
-    """Show since when each rule, agent, sitemap and field of a file has stood.
+def blame(ctx: typer.Context, name: SiteAtRef, ref: Ref = None, as_json: Json = False) -> None:
+    """Show since when each line of a file has stood.
 
     Example: watcher blame example.com
     """
     from watcher.archive.blame import blame
 
-    origin, ref = site_and_ref(name)
+    origin, ref = site_and_ref(name, ref)
     found = blame(context.database(ctx), origin, ref, context.clock(ctx)())
     version = found.version
     note_caveat(ctx, origin, ref)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from watcher.cli import context
 from watcher.cli.choosing import SiteNames, chosen_sites
 from watcher.cli.output import COLOURS, Cell, Json, Tags, note, print_json, print_table, say
+from watcher.model.sites import Site, State
 from watcher.origins import short_name
 from watcher.text import listing
 from watcher.times import format_duration, roughly
-
-if TYPE_CHECKING:
-    from watcher.model.sites import Site
 
 app = typer.Typer()
 
@@ -25,25 +23,35 @@ def list_(
     ctx: typer.Context,
     tags: Tags = None,
     problems: Annotated[bool, typer.Option("--problems", help="Only sites with an open condition.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also sites of which only the history is kept.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """List the watched sites.
 
     Example: watcher list --problems
     """
+    from watcher.monitor import responding
     from watcher.store.sites import Filter
     from watcher.watchlist import fields, sites
 
     every, now = context.settings(ctx).watch.every, context.clock(ctx)()
-    found = sites.listed(context.database(ctx), Filter(fields.parse_tags(tags or ()), problems))
+    found = sites.listed(
+        context.database(ctx), Filter(fields.parse_tags(tags or ()), problems, removed=everything)
+    )
     if as_json:
         print_json([site.to_dict(every) for site in found])
     elif found:
+        muted = responding.muted(found, responding.active_mutes(context.database(ctx), now))
         rows: Iterable[list[Cell]] = (
             [
                 short_name(site.origin),
-                (site.status, COLOURS.get(site.severity if site.status == site.condition else site.status)),
-                format_duration(site.every_seconds or every),
+                (
+                    site.status + " (muted)" * (site.id in muted),
+                    COLOURS.get(site.severity if site.status == site.condition else site.status),
+                ),
+                "-" if site.state == State.REMOVED else format_duration(site.every_seconds or every),
                 f"{roughly(now - site.last_checked_at)} ago" if site.last_checked_at else "never",
                 ", ".join(site.tags),
             ]
@@ -52,12 +60,12 @@ def list_(
         print_table(["SITE", "STATUS", "EVERY", "CHECKED", "TAGS"], rows)
     elif problems:
         say("No site has an open condition.")
+    elif tags:
+        note("No site has that tag.")
     else:
-        note(
-            "No site has that tag."
-            if tags
-            else "No site is watched yet. Start with `watcher add example.com`."
-        )
+        note("No site is watched yet. Start with `watcher add example.com`.")
+        if sites.listed(context.database(ctx), Filter(removed=True), limit=1):
+            note("`watcher list --all` shows the sites of which only the history is kept.")
 
 
 @app.command()
@@ -97,7 +105,6 @@ def resume(ctx: typer.Context, names: SiteNames = None, tags: Tags = None) -> No
 
     Example: watcher resume example.com
     """
-    from watcher.model.sites import State
     from watcher.watchlist import sites
 
     chosen = chosen_sites(ctx, names, tags)

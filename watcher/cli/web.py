@@ -29,7 +29,7 @@ def web(
         str, typer.Option(metavar="HOST:PORT", help="Anything but loopback needs a token in the settings.")
     ] = DEFAULT_LISTEN,
 ) -> None:
-    """Serve the dashboard, the API, the feed and the metrics, until stopped.
+    """Serve the dashboard, the API, the feed and the metrics.
 
     It checks sites only when asked to. `watcher daemon --web HOST:PORT` also keeps their schedule.
 

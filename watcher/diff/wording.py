@@ -7,7 +7,7 @@ from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
 from watcher.text import listing, visible
 
-_UNNAMED = "Crawlers without a group of their own"
+_UNNAMED = "unnamed crawlers"
 
 
 def quoted(text: str, limit: int = 100) -> str:
@@ -22,17 +22,22 @@ def some(texts: Sequence[str], limit: int = 3) -> str:
     return listing([*map(quoted, texts[:limit]), *texts[limit:]], limit)
 
 
+def spoken(name: str) -> str:
+    """A crawler's name for people. Files, options and JSON keep the `*`."""
+    return _UNNAMED if name == STAR else name
+
+
 def who(crawlers: Sequence[Crawler]) -> str:
     named = [crawler for crawler in crawlers if crawler.name != STAR]
     if not named:
-        return _UNNAMED
+        return _UNNAMED.capitalize()
     first = named[0]
     if len(crawlers) > 3:  # two operators tell more than two crawlers of one
         named.sort(key=lambda each: each != first and not each.critical and each.operator == first.operator)
     names = [crawler.name for crawler in named]
     if len(named) == len(crawlers):
         return some(names)
-    return some([*names, "unnamed crawlers"]) if first.critical else f"{_UNNAMED} ({some(names)})"
+    return some([*names, _UNNAMED]) if first.critical else f"{_UNNAMED.capitalize()} ({some(names)})"
 
 
 def key_url_names(paths: Iterable[str]) -> str:

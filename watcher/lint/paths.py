@@ -9,6 +9,7 @@ from watcher.robots.lines import Line
 
 _ORIGIN = re.compile(r"(?:https?://|www\.(?=[\w-]+\.))[^/]*", re.IGNORECASE)
 _REGEX = re.compile(r"\\[dw.?]|\[\^?\w-\w|\(\?[:!=]|\(\w+\|\w|[\])][+]|^/?\^")
+_NO_PATHS = ("all", "none", "nothing", "no", "yes")
 _SPACE = re.compile(r"\s")
 _SHOPIFY = re.compile(r"/products/\*-(?:\[a-f0-9\]){8}-remote\Z")  # in every shop's default file
 _SECRET_FILE = re.compile(
@@ -40,6 +41,21 @@ def _rewritten(line: Line, path: str) -> str:
     return quoted(f"{line.field.capitalize()}: {path}")
 
 
+def _slashed(value: str) -> str:
+    path = value.strip("\"'“”‘’").replace("\\", "/").removeprefix("./").lstrip("/")
+    anywhere = path.startswith(("?", "&", ".")) or "=" in path.partition("?")[0]
+    return ("/*" if anywhere else "/") + path
+
+
+def respelled(field: str, value: str, otherwise: str) -> str:
+    """The fix for a line's name or colon. A path that lacks its slash is mended along with them."""
+    if field.lower() not in ("allow", "disallow") or not value or value.startswith(("/", "*")):
+        return f"Write {quoted(otherwise)}."
+    if _ORIGIN.match(value) or _REGEX.search(value) or value.lower() in _NO_PATHS or _slashed(value) == "/":
+        return f"Write {quoted(field.capitalize() + ':')}, then a path that begins with / or *."
+    return f"Write {quoted(f'{field.capitalize()}: {_slashed(value)}')}."
+
+
 def _start(line: Line) -> Remark | None:
     value = line.value
     if value.startswith(("/", "*")):
@@ -55,10 +71,8 @@ def _start(line: Line) -> Remark | None:
         return _remark("full_url", line, f"{idle}: rules match paths, not full addresses.", fix)
     if _REGEX.search(value) and not value.startswith("\\"):
         return _regex(line)
-    path = value.strip("\"'“”‘’").replace("\\", "/").removeprefix("./").lstrip("/")
-    anywhere = path.startswith(("?", "&", ".")) or "=" in path.partition("?")[0]
-    fix = f"Write {_rewritten(line, ('/*' if anywhere else '/') + path)}."
-    if value.lower() in ("all", "none", "nothing", "no", "yes"):
+    fix = f"Write {_rewritten(line, _slashed(value))}."
+    if value.lower() in _NO_PATHS:
         fix = f"Give a path: {_rewritten(line, '/')} is the whole site."
     return _remark("missing_slash", line, f"{idle}: a path must begin with / or *.", fix)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from watcher.lint.paths import respelled
 from watcher.lint.remark import Remark, quoted
 from watcher.model.report import Severity
 from watcher.robots.lines import EXTENSION_FIELDS, LINE_LIMIT, STANDARD_FIELDS, Line
@@ -43,7 +44,7 @@ class LineChecker:
             message = (
                 f"Google reads {quoted(line.name)} as {line.field.capitalize()}; other crawlers may not."
             )
-            fix = f"Write {quoted(line.field.capitalize())}."
+            fix = respelled(line.field, line.value, line.field.capitalize())
             return _remark("tolerated_typo", line, message, fix, topic=line.field)
         if line.field and not line.unknown_field:
             return None
@@ -53,7 +54,7 @@ class LineChecker:
         if meant := self._guess(line.field):
             message = f"No crawler knows {quoted(line.name)}, so {quoted(line.text)} is ignored."
             severity = Severity.WARNING if meant in STANDARD_FIELDS else Severity.INFO
-            fix = f"Write {quoted(meant.capitalize())}."
+            fix = respelled(meant, line.value, meant.capitalize())
             return _remark("misspelled_field", line, message, fix, severity, topic=meant)
         if line.text.startswith("/") and not line.text.startswith(("//", "/*")) and " " not in line.text:
             message = f"The bare path {quoted(line.text)} means nothing to crawlers."
@@ -133,7 +134,7 @@ def _colon(line: Line) -> Remark | None:
         message = (
             f"{quoted(line.text)} has no colon. Google makes up for it; other crawlers may skip the line."
         )
-        fix = f"Write {quoted(f'{line.field.capitalize()}: {line.value}')}."
+        fix = respelled(line.field, line.value, f"{line.field.capitalize()}: {line.value}")
         return _remark("missing_colon", line, message, fix)
     if not (start := _FIELD_WITHOUT_COLON.match(line.text)) or (line.field and line.missing_colon):
         return None
@@ -145,7 +146,7 @@ def _colon(line: Line) -> Remark | None:
     else:
         return None  # prose, or a server's `Allow from all`
     message = f"{quoted(line.text)} has no colon after {quoted(start[1])}, so {effect}."
-    fix = f"Write {quoted(f'{start[1]}: {rest}'.rstrip())}."
+    fix = respelled(start[1], rest, f"{start[1]}: {rest}".rstrip())
     return _remark("missing_colon", line, message, fix, topic="unread")
 
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from watcher.errors import InputError, NotFoundError
 from watcher.model.alerts import Logged
 from watcher.model.events import Attempt, Event, EventType, Message
 from watcher.model.report import Severity
+from watcher.model.sites import Site
 from watcher.monitor import outbox
 from watcher.settings.values import Channel, Settings
 from watcher.store import alerts, deliveries, events, mutes
@@ -57,6 +58,23 @@ def unmute(
         ]
         mutes.end(connection, [each.id for each in ending], now)
     return ending
+
+
+def active_mutes(database: Database, now: datetime) -> list[mutes.Mute]:
+    with database.reading() as connection:
+        return [each for each in mutes.listed(connection) if each.until > now]
+
+
+def muted(sites: Iterable[Site], active: Sequence[mutes.Mute]) -> set[int]:
+    """The ids of those that are muted, by name or through a tag."""
+    ids, tags = {each.site_id for each in active}, {each.tag for each in active}
+    return {site.id for site in sites if site.id in ids or not tags.isdisjoint(site.tags)}
+
+
+def unsent(database: Database, name: str) -> int:
+    """How many of a channel's deliveries wait, for whatever reason, or were refused."""
+    with database.reading() as connection:
+        return sum(deliveries.backlog(connection).get(name, (0, 0, 0, None))[:3])
 
 
 def retry(database: Database, name: str | None, now: datetime) -> int:

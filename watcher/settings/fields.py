@@ -177,6 +177,7 @@ def signing_secret(value: Any) -> str:
         key = base64.b64decode(encoded, validate=True)
     except ValueError:
         key = b""
-    if not key:
+    # Without the prefix it may be a password that only looks like base64, and is meant as it stands.
+    if not key or not text(value).startswith("whsec_"):
         raise InputError(f"is not `whsec_` followed by base64; {_NEW_SECRET}")
     return f"whsec_{encoded}"

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy import Connection
 
@@ -174,6 +174,14 @@ class _Line:
 
     def write(self, line: str) -> str:
         return line
+
+
+def is_export(file: BinaryIO) -> bool:
+    """Whether it is empty, or still has the form that `export_lines` gave it. A spreadsheet changes that."""
+    header = ",".join(cells.COLUMNS).encode() + b"\n"
+    return file.readline(len(header)) in (header, b"") and all(
+        line.startswith((b"http://", b"https://")) and not line.endswith(b"\r\n") for line in file
+    )
 
 
 def export_lines(database: Database, tags: tuple[str, ...] = ()) -> Iterator[str]:

@@ -121,9 +121,13 @@ def listed(database: Database, which: Filter, *, limit: int | None = None, offse
 def _not_watched(connection: Connection, origin: str, removed: bool) -> str:
     host = host_of(origin).removeprefix("www.")
     near = [
-        short_name(site.origin)
+        site
         for site in sites.listed(connection, Filter(text=host, removed=removed), limit=50)
         if host_of(site.origin).removeprefix("www.") == host
     ]
-    step = f"did you mean {near[0]}?" if near else f"start with `watcher add {short_name(origin)}`"
+    step = f"start with `watcher add {short_name(origin)}`"
+    if near:
+        meant = min(near, key=lambda site: site.state == State.REMOVED)
+        unwatched = ", of which only the history is kept" * (meant.state == State.REMOVED)
+        step = f"did you mean {short_name(meant.origin)}{unwatched}?"
     return f"{short_name(origin)} is not watched; {step}"

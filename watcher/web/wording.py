@@ -8,7 +8,7 @@ from markupsafe import Markup
 from watcher.text import plural, visible
 
 _LABELS = {
-    "ok": "Healthy",
+    "ok": "OK",
     "none": "No effect",
     "key_url_blocked": "Key URL blocked",
     "site_unblocked": "Site opened",
@@ -26,7 +26,7 @@ _LABELS = {
     "preview": "Link previews",
     "archive": "Archives",
     "seo": "SEO tools",
-    "*": "Any other crawler",
+    "*": "Unnamed crawlers",
 }
 
 # What a condition means for the site, and what to do about it.

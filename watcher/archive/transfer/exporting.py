@@ -1,6 +1,7 @@
 """Writes the archive to a file, from one consistent view of the database."""
 
 import gzip
+import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -10,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from watcher.archive.transfer import jsonl, warc_writing
-from watcher.archive.transfer.files import replacing
+from watcher.archive.transfer.files import BadRecord, not_an_export, replacing, unpacked
 from watcher.archive.transfer.rating import Progress
 from watcher.errors import InputError, WatcherError
 from watcher.model.history import Span, Version
@@ -21,10 +22,20 @@ from watcher.store.bodies import DamagedBodyError, digest
 from watcher.store.database import Database
 
 _EVERYTHING = sites.Filter(removed=True)
+_OUR_START = re.compile(
+    rb'\{"type":"header","format":"%b"|WARC/.{0,600}\r\n\r\nsoftware: watcher ' % jsonl.FORMAT.encode(),
+    re.DOTALL,
+)
 
 
 def export(
-    database: Database, path: Path, chosen: Sequence[Site] | None, now: datetime, progress: Progress
+    database: Database,
+    path: Path,
+    chosen: Sequence[Site] | None,
+    now: datetime,
+    progress: Progress,
+    *,
+    overwrite: bool = False,
 ) -> dict[str, int]:
     """All sites unless some are chosen. Gives the number of sites, versions and spans."""
     name = path.name.lower()
@@ -40,6 +51,8 @@ def export(
             raise InputError(
                 f"the database {database.label} is empty, so {path} is left as it is; check --db"
             )
+        if not overwrite and path.exists() and not _is_replaceable(path):
+            raise not_an_export(path)
         if chosen is None:
             wanted: Iterable[Site] = sites.listed(connection, _EVERYTHING)
         else:
@@ -65,6 +78,15 @@ def export(
             else:
                 jsonl.write(file, stream, now)
     return dict(counts)
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        with unpacked(path, lambda done, total: None) as stream:
+            start = stream.read(1024)
+    except (BadRecord, OSError):
+        return False
+    return not start or bool(_OUR_START.match(start))
 
 
 def _history(connection: Connection, site: Site) -> Iterator[Version | Span]:

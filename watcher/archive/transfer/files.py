@@ -66,6 +66,12 @@ def broken(path: Path, record: str, fault: BadRecord) -> InputError:
     )
 
 
+def not_an_export(path: Path) -> InputError:
+    return InputError(
+        f"{path} exists, and is not an earlier export; choose another name, or replace it with --force"
+    )
+
+
 @contextmanager
 def replacing(path: Path, database: Database) -> Iterator[Path]:
     """A name to write to, which becomes `path` if all goes well."""

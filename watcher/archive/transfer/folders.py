@@ -23,14 +23,17 @@ _SUFFIXES = re.compile(r"(?i)\.(?!txt$|html?$|robots$)[a-z]+[0-9]?$|~$")
 
 
 def read(folder: Path, site: str | None, progress: Progress) -> Iterator[Item]:
-    """A folder for each site; or, with `site`, that site's own files."""
+    """A folder for each site; or one site's own files, where `site` or the folder's name says whose."""
     entries = _entries(folder)
     if site and any(_date_in(path) for path in entries if path.is_file()):
         yield from _site(folder, site)
         return
     if not any(_date_in(path) for each in entries if each.is_dir() for path in _entries(each)):
         if any(_date_in(path) for path in entries if path.is_file()):
-            raise InputError(f"{folder} holds the files of one site; say which with --site")
+            if not (named := _origin(folder.resolve().name)):
+                raise InputError(f"{folder} holds the files of one site; say which with --site")
+            yield from _site(folder, named)
+            return
         raise InputError(f"{folder} holds no dated file; lay it out like example.com/2026-03-01.txt")
     for done, entry in enumerate(entries):
         progress(done, len(entries))

@@ -36,6 +36,7 @@ class Tally:
     new_sites: int = 0
     listed: int = 0  # sites that arrived watched or paused
     guarded: int = 0  # of those, the ones at a private address that the file was not trusted with
+    trusted: int = 0  # sites that an earlier import had left guarded
     left_out: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
 
@@ -55,6 +56,7 @@ class Tally:
             "sites_added": self.new_sites,
             "sites_listed": self.listed,
             "sites_guarded": self.guarded,
+            "sites_trusted": self.trusted,
             "left_out": [
                 {"reason": reason, "count": count, "example": self.examples[reason]}
                 for reason, count in self.left_out.items()
@@ -142,6 +144,7 @@ class Importer:
         if here.state != State.REMOVED or here.last_checked_at:
             if self._trust and there.typed and not here.typed and here.state != State.REMOVED:
                 sites.save(connection, [replace(here, typed=True, next_check_at=self._due(here))])
+                self.tally.trusted += _is_private(here.origin)
             return here
         guarded = there.typed and not self._trust and _is_private(there.origin)
         # Only against the version that was last seen there is a change a change.

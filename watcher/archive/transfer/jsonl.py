@@ -22,6 +22,10 @@ FORMAT_VERSION = 1
 MAX_LINE = 16 * 1024 * 1024
 _MOST_BLANK_LINES = 1000
 _PADDING = " \t\n\ufeff\x1a\xa0"
+_BY_ENDING = {
+    ".txt": "for a robots.txt, lay it out like example.com/2026-03-01.txt and import the folder",
+    **dict.fromkeys((".csv", ".xlsx"), "for a list of sites, use `watcher import`"),
+}
 
 
 def write(file: io.BufferedIOBase, entries: Iterable[Site | Version | Span], now: datetime) -> None:
@@ -44,6 +48,11 @@ def write(file: io.BufferedIOBase, entries: Iterable[Site | Version | Span], now
 
 
 def read(stream: io.BufferedReader, path: Path) -> Iterator[Item]:
+    if stream.peek(16).startswith(b"SQLite format 3\0"):
+        raise InputError(
+            f"{path} is a database; use it with --db, or import what "
+            "`watcher --db DATABASE archive export history.jsonl.gz` makes of it"
+        )
     encoding = json.detect_encoding(stream.peek(4)[:4])
     text = io.TextIOWrapper(stream, encoding, errors="replace")
     export: _Export | None = None
@@ -66,6 +75,8 @@ def read(stream: io.BufferedReader, path: Path) -> Iterator[Item]:
         if export or not begun:
             raise BadRecord("is missing: the file stops before its end record")
     except BadRecord as fault:
+        if not begun and (advice := _BY_ENDING.get(path.suffix.lower())):
+            raise InputError(f"{path} is neither WARC nor an export; {advice}") from None
         if not begun:
             raise InputError(
                 f"{path} is neither WARC nor an export: line {number:,} {fault}. "

@@ -9,6 +9,7 @@ from watcher.archive.cells import UNKNOWN, Cells
 from watcher.archive.periods import Step, period_name
 from watcher.archive.report import Matrix, Total
 from watcher.cli.output import Cell, print_table, say
+from watcher.diff.wording import spoken
 from watcher.origins import short_name
 from watcher.store.columns import chunks
 from watcher.text import listing, plural
@@ -41,7 +42,7 @@ def print_matrix(found: Matrix, step: Step | None, *, only_totals: bool) -> None
 
 
 def _print_sites(found: Matrix, step: Step | None, in_words: bool) -> None:
-    names = [crawler.name for crawler in found.crawlers]
+    names = [spoken(crawler.name) for crawler in found.crawlers]
 
     @cache
     def shown(cells: Cells) -> list[Cell]:
@@ -79,7 +80,7 @@ def _print_sites(found: Matrix, step: Step | None, in_words: bool) -> None:
 def _print_crawlers(found: Matrix) -> None:
     cells = next(found.rows()).cells
     rows: list[list[Cell]] = [
-        [crawler.name, crawler.purpose.value, (cell.words, _COLOURS[cell.access])]
+        [spoken(crawler.name), crawler.purpose.value, (cell.words, _COLOURS[cell.access])]
         for crawler, cell in zip(found.crawlers, cells, strict=True)
     ]
     say()
@@ -94,7 +95,7 @@ def _print_shares(found: Matrix, step: Step) -> None:
         if block[0]:
             say()
         print_table(
-            [step.upper(), "KNOWN", "UNKNOWN", *(found.crawlers[index].name for index in block)],
+            [step.upper(), "KNOWN", "UNKNOWN", *(spoken(found.crawlers[index].name) for index in block)],
             (
                 [period_name(row[0].at, step), f"{row[0].known:,}", f"{row[0].unknown:,}"]
                 + [_share_and_named(row[index]) for index in block]
@@ -105,7 +106,7 @@ def _print_shares(found: Matrix, step: Step) -> None:
 
 def _total_row(total: Total, step: Step | None) -> list[Cell]:
     counts = (total.open, total.partly_blocked, total.blocked, total.blocked_by_name, total.unknown)
-    name = period_name(total.at, step) if step else total.crawler.name
+    name = period_name(total.at, step) if step else spoken(total.crawler.name)
     return [name, *(f"{count:,}" for count in counts), _share(total)]
 
 

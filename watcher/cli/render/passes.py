@@ -27,7 +27,7 @@ def document(result: Pass, left: Aftermath, severity: Severity) -> dict[str, Any
         "failed": sum(each.outcome.failed for each in checked),
         "sites": [each.to_dict() for each in checked],
         "alerts": [{"type": event.type.value, **event.data()} for event in result.events],
-        "open_alerts": [condition.id for condition in left.conditions],
+        "open_alert_ids": [condition.id for condition in left.conditions],
         "deliveries": {
             "sent": result.sent,
             "waiting": sum(each.waiting for each in left.unsent),

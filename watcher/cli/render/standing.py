@@ -2,6 +2,7 @@
 
 from watcher.cli.output import badge, say
 from watcher.cli.render.terminal import print_findings
+from watcher.diff.wording import at_line, spoken
 from watcher.lifecycle.conditions import findings_of
 from watcher.lifecycle.decide import is_shut
 from watcher.model.checks import Checked
@@ -20,6 +21,7 @@ _ACCESS = {
     Access.PARTLY_BLOCKED: ("Partly blocked", "cyan"),
     Access.BLOCKED: ("Blocked", "red"),
 }
+_MOST_RULES = 3
 _MOST_REMARKS = 5
 _MOST_DIFFERENCES = 3
 
@@ -83,10 +85,15 @@ def print_variants(variants: list[Variant]) -> None:
 
 
 def _print_access(standing: Standing) -> None:
-    for access, (label, colour) in _ACCESS.items():
+    for access in dict.fromkeys(standing.access.values()):  # that of the critical crawlers first
+        label, colour = _ACCESS[access]
         names = [name for name, has in standing.access.items() if has == access]
         if len(names) == len(standing.access):
-            say("  ", (f"{label}: ", colour), "Googlebot, Bingbot and every other crawler")
-        elif names:
-            named = ["unnamed crawlers" if name == "*" else name for name in names]
-            say("  ", (f"{label}: ", colour), listing(named, 7))
+            who = "Googlebot, Bingbot and all the rest"
+        else:
+            who = listing([spoken(name) for name in names], 7)
+        say("  ", (f"{label}: ", colour), who)
+        if access != Access.OPEN and (rules := standing.blocking_rules(names[0], _MOST_RULES + 1)):
+            alike = len({standing.readings[name].positions for name in names}) == 1
+            shown = [*map(at_line, rules[:_MOST_RULES]), *["and more"] * (len(rules) > _MOST_RULES)]
+            say("    By " if alike else f"    For {spoken(names[0])}, by ", "; ".join(shown))

@@ -80,7 +80,7 @@ class Site(Shape):
 class Standing(Site):
     access: dict[str, Access]
     remarks: list[Remark] = Field(description="Only the serious ones.")
-    open_alerts: list[int]
+    open_alert_ids: list[int]
 
 
 class Check(Shape):

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 
 from watcher.archive import report
 from watcher.archive.periods import Step, moments_between
+from watcher.archive.purposes import parse_purpose
 from watcher.archive.report import Matrix, Total
 from watcher.model.policy import Purpose
 from watcher.robots.crawlers import Crawler
@@ -25,7 +26,7 @@ TREND_SITES = 500
 
 Period = Literal["90d", "1y", "5y"]
 _PERIODS = {"90d": (90, Step.DAY), "1y": (365, Step.WEEK), "5y": (1826, Step.MONTH)}
-_PURPOSES = report.PURPOSES["ai"]
+_PURPOSES = parse_purpose("ai")
 
 router = APIRouter()
 

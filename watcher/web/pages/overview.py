@@ -7,9 +7,9 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from watcher.monitor import presence
+from watcher.monitor import presence, responding
 from watcher.monitor.health import health, troubled_channels
-from watcher.store import alerts, overview, processes, sites
+from watcher.store import alerts, mutes, overview, processes, sites
 from watcher.store.sites import Filter
 from watcher.text import listing
 from watcher.web import lookups, wording
@@ -40,12 +40,15 @@ def home(request: Request, context: Here, q: str = "", tag: str = "", page: Page
             for site in troubled
             for each in sorted(conditions[site.id], key=lambda each: -each.severity.rank)
         ]
+        listed = list(sites.listed(connection, which, limit=shown.size, offset=shown.offset))
+        active = [each for each in mutes.listed(connection) if each.until > context.clock()]
         values: dict[str, Any] = {
+            "muted": responding.muted([*troubled, *listed], active),
             "broken": broken,
             "more_broken": tally.with_problems - len(troubled),
             "acknowledged": overview.acknowledged(connection, [each.id for _, each in broken]),
             "changes": overview.changes(connection, tags, None, limit=_CHANGES_SHOWN),
-            "sites": list(sites.listed(connection, which, limit=shown.size, offset=shown.offset)),
+            "sites": listed,
             "last_check": processes.moment(connection, processes.LAST_CHECK),
             "notices": [] if context.demo else list(_notices(connection, context)),
         }
