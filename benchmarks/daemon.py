@@ -2,7 +2,7 @@
 
     python -m benchmarks.daemon [--quick] [fleet] [huge] [https] [growth]
 
-`fleet` takes a little over 20 minutes.
+`fleet` takes nearly half an hour.
 """
 
 import itertools
