@@ -229,10 +229,11 @@ def upgrade() -> None:
         sa.Column("outcome", sa.Text(), nullable=False),
         sa.Column("http_status", sa.SmallInteger(), nullable=True),
         sa.Column("detail", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=True),
         sa.Column("first_seen", sa.BigInteger(), nullable=False),
         sa.Column("last_seen", sa.BigInteger(), nullable=False),
         sa.Column("checks", sa.Integer(), nullable=False),
-        sa.Column("grace_seconds", sa.Integer(), nullable=False),
+        sa.Column("grace_seconds", ID, nullable=False),
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_spans_site_id", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["version_id"], ["versions.id"], name="fk_spans_version_id", ondelete="CASCADE"

@@ -88,7 +88,10 @@ def test_new_critical_crawlers_apply_without_a_change_and_a_bare_shell_does_not_
     assert world.mail.subjects == [f"[CRITICAL] {site.origin} blocks GPTBot"]
     monkeypatch.delenv("WATCHER_CONFIG")
     world.check()
+    site.serve(b"# an edit\n" + site.pages["/robots.txt"].body)
+    world.check()
     assert world.status_of(site) == "site_blocked"
+    assert len(world.json("alerts")) == 1
 
 
 def test_a_critical_condition_reminds_daily_until_acknowledged(world, make_site):

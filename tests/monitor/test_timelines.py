@@ -295,3 +295,37 @@ def test_an_outage_after_a_refusal_has_its_own_duration(world, site):
         world.check(checks)
     assert world.told == [("raised", "access_refused"), ("raised", "unreachable"), ("resolved", None)]
     assert world.hook.events[-1]["data"]["duration_seconds"] == 1800
+
+
+def test_a_recovery_names_what_stays_blocked(world, site):
+    world.add(site)
+    for body in (BLOCKED, b"# why?\n" + BLOCKED, OPEN + b"Disallow: /products/\n"):
+        site.serve(body)
+        world.check()
+    assert world.told == [("raised", "site_blocked"), ("resolved", "paths_blocked")]
+    assert "but still blocks URLs such as /products/" in world.mail.subjects[1]
+    assert "Compared with version 1" in world.mail.messages[1].text
+
+
+def test_a_second_edit_within_the_second_of_the_first_is_not_hidden_by_a_304(world, site):
+    # The server's own Date is the real time, so a date ahead of it stands for "this very second".
+    stamp = {"Last-Modified": "Fri, 01 Jan 2100 00:00:00 GMT"}
+    site.serve(OPEN, headers=stamp)
+    world.add(site)
+    site.serve(OPEN, headers={"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"})
+    world.check(2)
+    assert [headers["If-Modified-Since"] for _, headers in site.requests] == [
+        None,
+        None,
+        "Mon, 01 Jan 2024 00:00:00 GMT",
+    ]
+
+
+def test_a_move_is_noticed_though_the_version_came_from_an_import(world, site, make_site, tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "2024-01-01.txt").write_bytes(OPEN)
+    world.run("archive", "import", tmp_path / "old", "--site", site.origin)
+    world.add(site, "--every", "2600w")
+    site.serve(status=301, headers={"Location": f"{make_site().origin}/robots.txt"})
+    world.check()
+    assert world.told == [("raised", "redirect_changed")]

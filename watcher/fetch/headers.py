@@ -29,7 +29,15 @@ def issued_validators(raw_headers: Mapping[bytes, bytes], url: str) -> Validator
     """Latin-1 keeps every byte, for servers compare validators literally."""
     values = (raw_headers.get(name, b"").decode("latin-1") for name in (b"etag", b"last-modified"))
     etag, last_modified = (value if _VALIDATOR.fullmatch(value) else None for value in values)
+    if last_modified and not etag and _still_current(last_modified, raw_headers.get(b"date", b"")):
+        return None
     return Validators(etag, last_modified, url) if etag or last_modified else None
+
+
+def _still_current(last_modified: str, date: bytes) -> bool:
+    """Dates count whole seconds, so a second edit within this one would hide behind a 304."""
+    modified, now = _moment(last_modified), _moment(date.decode("latin-1"))
+    return bool(modified and now and modified >= now)
 
 
 def condition_header(validators: Validators | None, url: str) -> tuple[bytes, bytes] | None:

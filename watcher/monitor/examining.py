@@ -23,6 +23,7 @@ log = logging.getLogger("watcher")
 
 _CHURN_KEPT_EVERY = timedelta(days=1)
 _MOST_REMARKS = 3
+_LOSSES = ("site_blocked", "paths_blocked", "assets_blocked", "sitemap_blocked")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +40,11 @@ class Case:
     # As the last deep check found them.
     assets: Sequence[str] = ()
     sitemap_paths: bytes = b""  # packed
+    before_block: Version | None = None  # while the site is blocked
 
     @property
     def size(self) -> int:
-        versions = filter(None, (self.stored, self.fetched, *self.recent.values()))
+        versions = filter(None, (self.stored, self.fetched, self.before_block, *self.recent.values()))
         return len(self.sitemap_paths) + sum(len(each.body) for each in versions)
 
 
@@ -87,7 +89,23 @@ def _examine(case: Case) -> tuple[Version | None, Sighting]:
         (each for each in case.could_return_to if _means_same(case, case.recent[each], new)), None
     )
     notes = _notes(case, old, new) if findings else ()
-    return new, replace(sighting, findings=findings, switched=True, notes=notes, returns_to=returns_to)
+    still_blocked = any(each.finding.kind == "site_blocked" for each in sighting.problems or ())
+    residue = _residue(case, case.before_block, new) if case.before_block and not still_blocked else ()
+    return new, replace(
+        sighting, findings=findings, switched=True, notes=notes, returns_to=returns_to, residue=residue
+    )
+
+
+def _residue(case: Case, before: Version, new: Version) -> tuple[Finding, ...]:
+    """Against `Disallow: /` any file looks like a cure, even one that leaves half the site shut."""
+    return tuple(
+        replace(
+            finding,
+            message=f"Compared with version {before.number}, from before the block: {finding.message}",
+        )
+        for finding in _findings(case, before, new)
+        if finding.kind in _LOSSES and finding.severity == Severity.WARNING
+    )
 
 
 def _is_churn(old: Version, new: Version) -> bool:

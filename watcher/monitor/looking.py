@@ -1,5 +1,6 @@
 """One look at one claimed site: fetch its file and, where that is needed, work out what it means."""
 
+import json
 import logging
 import zlib
 from collections.abc import Awaitable, Callable
@@ -18,13 +19,14 @@ from watcher.lifecycle.pacing import FULL_FETCH_EVERY
 from watcher.model.checks import Claim
 from watcher.model.fetched import Fetched, Outcome, Validators
 from watcher.model.history import Version
-from watcher.model.policy import Policy
+from watcher.model.policy import CRITICAL_CRAWLERS, Policy
 from watcher.model.report import Expect
 from watcher.monitor.desk import Desk
 from watcher.monitor.examiner import Examiner
 from watcher.monitor.examining import Case, unexamined
 from watcher.monitor.trouble import Trouble
-from watcher.store import bodies, deep, history
+from watcher.settings.values import Settings
+from watcher.store import bodies, deep, events, history
 from watcher.store.bodies import DamagedBodyError
 
 log = logging.getLogger("watcher")
@@ -66,21 +68,18 @@ async def examined(seen: Look, desk: Desk, examiner: Examiner, trouble: Trouble)
     if fetched.outcome.failed:
         return seen
 
-    settings = desk.settings
-    policy = _fingerprint(settings.policy)
-    changed = _differs(claim, fetched)
-    # A shell without the settings file must not undo what was judged by that file.
-    stale = claim.judged_by is None or (claim.judged_by != policy and settings.path is not None)
+    policy, judged_by = _policy(claim, desk.settings)
+    changed, stale = _differs(claim, fetched), judged_by != claim.judged_by
     if not (changed or stale or claim.needs_baseline or (claim.memory and "flapping" in claim.memory)):
         return seen
     new = _version(fetched, seen.at) if changed else None
     try:
-        case = await trouble.persist("reading the archive", lambda: _case(claim, new, desk))
+        case = await trouble.persist("reading the archive", lambda: _case(claim, new, policy, desk))
         version, sighting = await examiner.examine(case)
     except DamagedBodyError as error:
         log.error("%s: %s", claim.origin, error)
         version, sighting = unexamined(new)
-    return seen._replace(version=version, sighting=sighting, judged_by=policy)
+    return seen._replace(version=version, sighting=sighting, judged_by=judged_by)
 
 
 def _validators(claim: Claim, now: datetime) -> Validators | None:
@@ -115,19 +114,23 @@ def _version(fetched: Fetched, at: datetime) -> Version:
     )
 
 
-async def _case(claim: Claim, fetched: Version | None, desk: Desk) -> Case:
+async def _case(claim: Claim, fetched: Version | None, policy: Policy, desk: Desk) -> Case:
     memory = Memory.from_dict(claim.memory)
     earlier = flapping.earlier_meanings(memory)
     recent = {*earlier, *(switch.new for switch in memory.switches)}
+    well = None
+    if fetched and claim.condition == "site_blocked":
+        well = await desk.read(lambda connection: events.version_before_block(connection, claim.id))
     known: dict[int, Version] = {}
     if (present := claim.version) is not None:
-        known = await desk.read(lambda connection: history.numbered(connection, claim.id, {present, *recent}))
+        numbers = {present, well or present, *recent}
+        known = await desk.read(lambda connection: history.numbered(connection, claim.id, numbers))
     kept = await desk.read(lambda connection: deep.kept(connection, claim.id)) if claim.deep else {}
     return Case(
         claim.origin,
         tuple(claim.key_urls or ()),
         Expect(claim.expect),
-        desk.settings.policy,
+        policy,
         known.get(claim.version or 0),
         fetched,
         claim.needs_baseline,
@@ -135,9 +138,21 @@ async def _case(claim: Claim, fetched: Version | None, desk: Desk) -> Case:
         [number for number in earlier if number in known],
         unpack_assets(kept.get(Part.PAGES)),
         kept.get(Part.SITEMAPS, b""),
+        known.get(well or 0),
     )
+
+
+def _policy(claim: Claim, settings: Settings) -> tuple[Policy, str]:
+    """A shell without the settings file goes by the critical crawlers of the last judgement."""
+    if settings.path is None and claim.judged_by:
+        named = claim.judged_by.partition(" ")[2]
+        return Policy(tuple(json.loads(named))) if named else settings.policy, claim.judged_by
+    return settings.policy, _fingerprint(settings.policy)
 
 
 @lru_cache(maxsize=4)
 def _fingerprint(policy: Policy) -> str:
-    return f"{zlib.crc32(repr(policy).encode()):x}"
+    own = policy.critical_crawlers != CRITICAL_CRAWLERS
+    return f"{zlib.crc32(repr(policy).encode()):x}" + (
+        f" {json.dumps(policy.critical_crawlers)}" if own else ""
+    )

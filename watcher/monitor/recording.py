@@ -74,6 +74,8 @@ class _Batch:
             validators = fetched.validators or _NO_VALIDATORS
             row |= {"etag": validators.etag, "last_modified": validators.last_modified}
             row |= {"validated_url": validators.url, "fetched_in_full_at": look.at}
+        if claim.version_id and not (claim.version_url or look.version) and fetched.outcome == Outcome.OK:
+            history.learn_url(self._connection, claim.version_id, fetched.url)
         if fetched.address and fetched.address != claim.address:
             row["address"] = fetched.address
         if claim.lane:

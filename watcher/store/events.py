@@ -108,6 +108,15 @@ def heard(connection: Connection, alert_ids: Iterable[int]) -> dict[int, dict[st
     return found
 
 
+def version_before_block(connection: Connection, site_id: int) -> int | None:
+    """What the site served before the oldest change whose block is still open."""
+    query = _WITH_ALERT.where(OPEN, alerts.c.site_id == site_id, events.c.type == EventType.RAISED.value)
+    for row in connection.execute(query.order_by(events.c.id)):
+        if any(finding["kind"] == "site_blocked" for finding in row.data["findings"]):
+            return _event(row).old_version
+    return None
+
+
 def carried_by(connection: Connection, delivery_ids: Iterable[int]) -> dict[int, tuple[Event, Any, Any]]:
     """Per delivery: its event, the only sites that its channel may see, and who has accepted it."""
     query = select(events, deliveries.c.id.label("delivery"), deliveries.c.only_sites, deliveries.c.accepted)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
 
 from watcher.model.fetched import Outcome
 from watcher.model.history import OWN_SOURCE, Span, Version
@@ -25,7 +25,7 @@ _SPANS = select(
     versions.c.first_seen.label("changed_at"),
     versions.c.severity,
     versions.c.summary,
-    versions.c.source,
+    versions.c.source.label("version_source"),
     bodies.c.sha256,
     bodies.c.size,
 ).select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
@@ -63,20 +63,24 @@ def add_version(connection: Connection, site_id: int, version: Version) -> tuple
 
 
 def add_span(connection: Connection, site_id: int, version_id: int | None, span: Span) -> int:
-    # The column `detail` holds an outage's cause; for a version, who saw it, if that was not us.
-    detail = span.detail if version_id is None else span.source if span.source != OWN_SOURCE else None
     row = {
         "site_id": site_id,
         "version_id": version_id,
         "outcome": str(span.outcome),
         "http_status": span.http_status,
-        "detail": visible(detail) if detail else None,
+        "detail": visible(span.detail) if span.detail and not version_id else None,
+        "source": visible(span.source) if span.source and span.source != OWN_SOURCE and version_id else None,
         "first_seen": span.first_seen,
         "last_seen": span.last_seen,
         "checks": span.checks,
         "grace_seconds": span.grace_seconds,
     }
     return int(connection.execute(_ADD_SPAN, row).scalar_one())
+
+
+def learn_url(connection: Connection, version_id: int, url: str) -> None:
+    """For an imported version that a check has now seen served, so that a later move is noticed."""
+    connection.execute(update(versions).where(versions.c.id == version_id).values(url=visible(url)))
 
 
 def numbered(connection: Connection, site_id: int, numbers: Collection[int]) -> dict[int, Version]:
@@ -192,6 +196,6 @@ def _span(row: Row[Any]) -> Span:
         row.sha256 and row.sha256.hex(),
         row.size,
         row.severity if changed else Severity.NONE,
-        row.summary if changed else None if row.version_id else row.detail,
-        (row.detail or (row.source if changed else OWN_SOURCE)) if row.version_id else None,
+        row.summary if changed else row.detail,
+        (row.source or (row.version_source if changed else OWN_SOURCE)) if row.version_id else None,
     )

@@ -96,10 +96,10 @@ def divide(connection: Connection, version_id: int, resumed: Span) -> int:
     copy = {**row, "number": connection.execute(highest).scalar_one() + 1}
     del copy["id"]
     its = spans.c.version_id == version_id
-    first_own = connection.scalar(select(func.min(spans.c.first_seen)).where(its, spans.c.detail.is_(None)))
+    first_own = connection.scalar(select(func.min(spans.c.first_seen)).where(its, spans.c.source.is_(None)))
     keeps_later = first_own is not None and first_own >= resumed.first_seen
     if keeps_later:
-        source = connection.scalar(select(spans.c.detail).where(its).order_by(spans.c.first_seen).limit(1))
+        source = connection.scalar(select(spans.c.source).where(its).order_by(spans.c.first_seen).limit(1))
         copy["source"], moving = source, spans.c.first_seen < resumed.first_seen
         begin_at(connection, version_id, resumed.first_seen)
         connection.execute(_VERSION, {"version": version_id, "source": resumed.source})
@@ -155,7 +155,7 @@ def _one(connection: Connection, query: Select[Any], **values: Any) -> Stored | 
         row.number,
         row.http_status,
         row.sha256 and row.sha256.hex(),
-        detail=None if row.version_id else row.detail,
-        source=(row.detail or OWN_SOURCE) if row.version_id else None,
+        detail=row.detail,
+        source=(row.source or OWN_SOURCE) if row.version_id else None,
     )
     return Stored(row.id, row.version_id, span, row.url)

@@ -150,11 +150,12 @@ spans = Table(
     Column("version_id", Id, _belongs_to("versions"), index=True),  # NULL for an outage
     Column("outcome", Text, nullable=False),
     Column("http_status", SmallInteger),
-    Column("detail", Text),
+    Column("detail", Text),  # an outage's cause
+    Column("source", Text),  # who saw the version, if that was not us
     Column("first_seen", Moment, nullable=False),
     Column("last_seen", Moment, nullable=False),
     Column("checks", Integer, nullable=False),
-    Column("grace_seconds", Integer, nullable=False),
+    Column("grace_seconds", Id, nullable=False),
     Index(None, "site_id", "first_seen"),
 )
 
