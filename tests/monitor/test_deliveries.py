@@ -7,6 +7,8 @@ import pytest
 from tests.support.databases import sqlite_only
 from tests.support.receivers import Hook
 from tests.support.sites import BLOCKED, NO_SITEMAP, OPEN
+from watcher.lifecycle import pacing
+from watcher.store import processes, schedule
 
 CLIENTS = """
 [channels.a]
@@ -231,3 +233,17 @@ def test_no_secret_reaches_an_output_or_the_database(world, site, db_target, cap
     assert "channel_broken" in seen
     assert "T0KEN" not in seen
     assert world.hook.secret not in seen
+
+
+def test_status_is_unwell_when_a_site_is_stuck_in_a_live_daemon(world, site, database):
+    world.add(site)
+    start = world.clock()
+    with database.writing() as connection:
+        schedule.claim_these(
+            connection, [1], schedule.Lease("busy", start + pacing.lease(30)), start, due=False
+        )
+    for seconds, status in ((100, 0), (30, 1)):
+        world.clock.advance(seconds=seconds)
+        with database.writing() as connection:
+            processes.put(connection, processes.Process("busy", True, "elsewhere", 1, start, world.clock()))
+        assert world.json("status", status=status)["overdue_sites"] == status

@@ -329,3 +329,12 @@ def test_a_move_is_noticed_though_the_version_came_from_an_import(world, site, m
     site.serve(status=301, headers={"Location": f"{make_site().origin}/robots.txt"})
     world.check()
     assert world.told == [("raised", "redirect_changed")]
+
+
+@pytest.mark.parametrize("reply", [(b"", 404), (PAGE % 1,)])
+def test_a_file_that_comes_back_is_said_to(world, site, reply):
+    world.add(site)
+    for served in (reply, (OPEN,)):
+        site.serve(*served)
+        world.check()
+    assert world.mail.subjects[1] == f"[WARNING] {site.origin} serves its earlier robots.txt again"

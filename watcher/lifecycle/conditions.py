@@ -29,6 +29,7 @@ class Situation:
     since: datetime | None = None  # when the problems began, if that was before this check
     version: int | None = None  # the one being served
     residue: Sequence[Finding] = ()  # what the end of a block would otherwise hide
+    file_is_back: bool = False  # in place of nothing, or of something else
     settling: bool = False  # a meaning has just stopped flapping
     shut: bool = False  # the site refuses us, as it is meant to
 
@@ -136,6 +137,10 @@ def _raised(
     untold = [finding for finding in wrong if (finding.kind, finding.severity) not in told]
     findings = tuple(sorted([*untold, *situation.findings], key=lambda each: -each.severity.rank))
     standing = not situation.findings and all(kind_of(problem) in FILE_KINDS for problem in fresh)
+    title = (titles.state if standing else titles.news)(situation.site, findings)
+    if situation.file_is_back and not fresh and worst(findings) < Severity.CRITICAL:
+        # Its rules are all "new", but the story is that they apply again.
+        title = f"{situation.site} serves {'its earlier' if situation.restored else 'a'} robots.txt again"
     endings = (
         f"This ends alert {each.id}, after {roughly(now - each.since)}: {each.title}." for each in ended
     )
@@ -144,7 +149,7 @@ def _raised(
         None,
         fresh,
         worst(findings),
-        (titles.state if standing else titles.news)(situation.site, findings),
+        title,
         situation.since or now,
         findings,
         (*situation.notes, *endings),

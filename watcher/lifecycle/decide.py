@@ -30,6 +30,7 @@ class Sighting:
     problems: tuple[Problem, ...] | None = None  # None when the file did not need judging
     notes: tuple[str, ...] = ()
     residue: tuple[Finding, ...] = ()  # what is still lost, against the file before an open block
+    file_is_back: bool = False  # after a 404, or after something that was no robots.txt
     returns_to: int | None = None  # the recent meaning that this one equals
     earlier_problems: Mapping[int, tuple[Problem, ...]] = field(default_factory=dict)  # by recent meaning
 
@@ -71,6 +72,7 @@ def decide_success(state: State, sighting: Sighting, version: int, now: datetime
         restored=sighting.returns_to is not None,
         version=version,
         residue=sighting.residue,
+        file_is_back=sighting.file_is_back,
         settling=len(memory.flapping) < len(state.memory.flapping),
     )
     return Step(memory, reconcile(state.conditions, situation, now))

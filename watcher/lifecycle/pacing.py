@@ -53,6 +53,16 @@ def lane(failures_in_a_row: int, *, has_worked: bool) -> Lane:
     return Lane.FAILED_ONCE if failures_in_a_row == 1 and has_worked else Lane.FAILING
 
 
+def lease(timeout: float) -> timedelta:
+    """A backstop: the sites of a process that is seen to be dead are freed at once."""
+    return timedelta(seconds=max(600, 6 * timeout))
+
+
+def longest_check(timeout: float) -> timedelta:
+    """A site that a daemon has held for longer is stuck there."""
+    return timedelta(seconds=max(120, 4 * timeout))
+
+
 def grace(every: int, elapsed: float) -> int:
     """Seconds without a check before the history shows a gap.
 

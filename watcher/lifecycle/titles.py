@@ -89,5 +89,7 @@ def _sentence(templates: dict[str, str], site: str, findings: Sequence[Finding])
 
 
 def _crawlers(findings: Sequence[Finding]) -> str:
-    names = dict.fromkeys(shorten(name, 40) for each in findings for name in each.crawlers if name != "*")
-    return listing(list(names)) or "every crawler without a group of its own"
+    everyone = list(dict.fromkeys(shorten(name, 40) for each in findings for name in each.crawlers))
+    named = [name for name in everyone if name != "*"]
+    # `*` is not worth its words in a title, but a count should agree with the finding's.
+    return listing(named + ["*"] * ("*" in everyone and len(named) > 3)) or "unnamed crawlers"

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import Connection
@@ -115,9 +114,8 @@ class Checker:
             await self._commit(_BATCH)
 
     def _lease(self) -> schedule.Lease:
-        """A backstop: the sites of a process that is seen to be dead are freed at once."""
-        seconds = max(600, 6 * self._desk.settings.watch.timeout)
-        return schedule.Lease(self._desk.owner, self._desk.clock() + timedelta(seconds=seconds))
+        desk = self._desk
+        return schedule.Lease(desk.owner, desk.clock() + pacing.lease(desk.settings.watch.timeout))
 
     def _room(self) -> Room:
         slow = set(self._slow())

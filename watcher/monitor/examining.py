@@ -92,8 +92,18 @@ def _examine(case: Case) -> tuple[Version | None, Sighting]:
     still_blocked = any(each.finding.kind == "site_blocked" for each in sighting.problems or ())
     residue = _residue(case, case.before_block, new) if case.before_block and not still_blocked else ()
     return new, replace(
-        sighting, findings=findings, switched=True, notes=notes, returns_to=returns_to, residue=residue
+        sighting,
+        findings=findings,
+        switched=True,
+        notes=notes,
+        returns_to=returns_to,
+        residue=residue,
+        file_is_back=_is_file(new) and not _is_file(old) and old.number > 1,
     )
+
+
+def _is_file(version: Version) -> bool:
+    return version.outcome == Outcome.OK and body_kind(version.body) == BodyKind.TEXT
 
 
 def _residue(case: Case, before: Version, new: Version) -> tuple[Finding, ...]:

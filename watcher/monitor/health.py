@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from watcher.lifecycle import own
+from watcher.lifecycle import own, pacing
 from watcher.model.report import Severity
 from watcher.monitor import presence
 from watcher.settings.values import Settings
@@ -86,7 +86,7 @@ class Health:
             found.append(f"The daemon is dead or stuck; it was last seen {silence} ago. Start it again.")
         if self.overdue_sites:
             step = (
-                "Raise [watch] concurrency or every"
+                "See the daemon's log; if it has no errors, raise [watch] concurrency or every"
                 if self.daemons
                 else "Run `watcher daemon`, or `watcher check` from cron"
             )
@@ -135,12 +135,15 @@ def health(connection: Connection, settings: Settings, now: datetime) -> Health:
     daemons = [each for each in processes.listed(connection) if each.daemon]
     alive = tuple(each for each in daemons if presence.is_alive(each, now))
     overdue, longest_due = schedule.overdue(connection, settings.watch.every, now)
+    timeout = settings.watch.timeout
+    ending = (now, now + pacing.lease(timeout) - pacing.longest_check(timeout))
+    stuck = schedule.count_held(connection, [each.id for each in alive], ending)
     return Health(
         now,
         alive,
         tuple(each for each in daemons if each not in alive),
         sites.count(connection, sites.Filter()),
-        overdue,
+        overdue + stuck,
         (now - longest_due).total_seconds() if longest_due else 0,
         processes.moment(connection, processes.LAST_CHECK),
         alerts.count_open(connection),

@@ -1,6 +1,7 @@
 """One pass over some sites, from claiming them to trying every waiting delivery. This is `watcher check`."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,10 +30,14 @@ from watcher.settings.values import Settings
 from watcher.store import schedule
 from watcher.store.columns import chunks
 from watcher.store.database import Database, DatabaseError
+from watcher.text import plural
 from watcher.times import Clock
 
 # Chores lead to deliveries, a delivery shows that the network works, and that leads to chores again.
 _MOST_TURNS = 4
+_QUIET_WAITS = 50
+
+log = logging.getLogger("watcher")
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +142,10 @@ class _Run:
     async def _check(self, checker: Checker, ids: Sequence[int], *, due: bool) -> None:
         """A site that another process is checking is waited for: its answer may predate this command."""
         await checker.check(ids, due=due)
+        waits = 0
         while not due and (left := [id_ for id_ in ids if id_ not in self._result.checked]):
+            if (waits := waits + 1) == _QUIET_WAITS:
+                log.warning("Waiting for %s that another process is checking.", plural(len(left), "site"))
             ids = await self._desk.read(partial(_existing, left))
             await asyncio.sleep(0.1)
             await checker.check(ids, due=False)

@@ -214,3 +214,9 @@ def overdue(connection: Connection, default_every: int, now: datetime) -> tuple[
     missed = type_coerce(sites.c.next_check_at, BigInteger) + turn < microseconds(now) - 5_000_000
     query = select(func.count().filter(missed), func.min(sites.c.next_check_at))
     return connection.execute(query.where(sites.c.lane.in_(_LANES), sites.c.next_check_at <= now)).one()
+
+
+def count_held(connection: Connection, owners: Collection[str], ending: tuple[datetime, datetime]) -> int:
+    """Sites under a lease of one of these processes that ends between those moments."""
+    held = (sites.c.lane.in_(_LANES), sites.c.next_check_at.between(*ending), sites.c.lease_owner.in_(owners))
+    return connection.execute(select(func.count()).where(*held)).scalar_one() if owners else 0
