@@ -9,7 +9,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 
 def visible(text: str) -> str:
     """Spell out every character that could steer a terminal, a header or a log."""
-    return _UNSAFE.sub(lambda match: _spelled(ord(match[0])), text)
+    return text if text.isprintable() else _UNSAFE.sub(lambda match: _spelled(ord(match[0])), text)
 
 
 def _spelled(code: int) -> str:

@@ -247,3 +247,14 @@ def test_status_is_unwell_when_a_site_is_stuck_in_a_live_daemon(world, site, dat
         with database.writing() as connection:
             processes.put(connection, processes.Process("busy", True, "elsewhere", 1, start, world.clock()))
         assert world.json("status", status=status)["overdue_sites"] == status
+
+
+def test_long_dead_sites_may_fall_behind_only_while_a_daemon_runs(world, site, database):
+    site.serve(status=503)
+    world.add(site)
+    world.check()
+    world.clock.advance(hours=2)
+    assert world.json("status", status=1)["overdue_sites"] == 1
+    with database.writing() as connection:
+        processes.put(connection, processes.Process("busy", True, "elsewhere", 1, *[world.clock()] * 2))
+    assert world.json("status")["overdue_sites"] == 0

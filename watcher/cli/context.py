@@ -55,9 +55,9 @@ def database(ctx: typer.Context) -> Database:
 
 def existing_database(ctx: typer.Context) -> Database:
     """For commands whose success on a new, empty database would mislead."""
-    from watcher.store.database import _locate
+    from watcher.store.database import locate
 
-    place = _locate(_target(ctx))
+    place = locate(_target(ctx))
     if isinstance(place, Path) and not (place.exists() and place.stat().st_size):
         raise NotFoundError(f"there is no database at {place}; check --db and WATCHER_DB")
     return database(ctx)

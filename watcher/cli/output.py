@@ -49,9 +49,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     titles: list[Cell] = [(title, "bright_black") for title in header]
     table = [list(map(_split, row)) for row in (titles, *rows)]
     widths = [max(len(row[column][0]) for row in table) for column in range(len(header) - 1)]
+    coloured = sys.stdout.isatty()  # to paint thousands of rows for echo to strip again takes a while
     lines = (
         "  ".join(
-            _painted((text.ljust(width), colour))
+            typer.style(text.ljust(width), fg=colour) if colour and coloured else text.ljust(width)
             for (text, colour), width in zip(row, [*widths, 0], strict=True)
         ).rstrip()
         for row in table

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from watcher.lifecycle import own, pacing
+from watcher.model.checks import Lane
 from watcher.model.report import Severity
 from watcher.monitor import presence
 from watcher.settings.values import Settings
@@ -134,7 +135,9 @@ class Health:
 def health(connection: Connection, settings: Settings, now: datetime) -> Health:
     daemons = [each for each in processes.listed(connection) if each.daemon]
     alive = tuple(each for each in daemons if presence.is_alive(each, now))
-    overdue, longest_due = schedule.overdue(connection, settings.watch.every, now)
+    # A daemon gives long-dead sites only a share of its workers, so by design they may fall behind.
+    lanes = [lane for lane in Lane if not (alive and lane == Lane.FAILING)]
+    overdue, longest_due = schedule.overdue(connection, lanes, settings.watch.every, now)
     timeout = settings.watch.timeout
     ending = (now, now + pacing.lease(timeout) - pacing.longest_check(timeout))
     stuck = schedule.count_held(connection, [each.id for each in alive], ending)

@@ -191,5 +191,5 @@ class Inspection:
 
 def who(names: Sequence[str]) -> str:
     named = [shorten(name, 40) for name in names if name != STAR]
-    others = ["other crawlers" if named else "crawlers in general"] * (STAR in names)
+    others = ["unnamed crawlers"] * (STAR in names)
     return listing([*named, *others], 4)

@@ -48,7 +48,7 @@ class Database:
     @classmethod
     def open(cls, target: str | None, lock_wait: float = LOCK_WAIT_SECONDS) -> Self:
         """A path or URL; the database is created and migrated as needed."""
-        place = _locate(target)
+        place = locate(target)
         if isinstance(place, Path):
             database = cls(_sqlite(place, lock_wait), str(place), place)
         else:
@@ -115,7 +115,7 @@ def _fault(error: BaseException) -> str:
     return f"failed ({said}); see that the server runs and that the URL is right"
 
 
-def _locate(target: str | None) -> Path | URL:
+def locate(target: str | None) -> Path | URL:
     if not target:
         return default_path()
     if not re.match(r"[A-Za-z][\w+.-]*://", target):

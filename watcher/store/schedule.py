@@ -208,12 +208,15 @@ def siblings(
     return list(connection.scalars(query.limit(limit)))
 
 
-def overdue(connection: Connection, default_every: int, now: datetime) -> tuple[int, datetime | None]:
+def overdue(
+    connection: Connection, lanes: Collection[Lane], default_every: int, now: datetime
+) -> tuple[int, datetime | None]:
     """How many sites have missed a whole turn, and when the longest-waiting site was due."""
     turn = func.coalesce(sites.c.every_seconds, default_every) * bindparam("slack", 1_100_000, BigInteger)
     missed = type_coerce(sites.c.next_check_at, BigInteger) + turn < microseconds(now) - 5_000_000
     query = select(func.count().filter(missed), func.min(sites.c.next_check_at))
-    return connection.execute(query.where(sites.c.lane.in_(_LANES), sites.c.next_check_at <= now)).one()
+    due = (sites.c.lane.in_([int(lane) for lane in lanes]), sites.c.next_check_at <= now)
+    return connection.execute(query.where(*due)).one()
 
 
 def count_held(connection: Connection, owners: Collection[str], ending: tuple[datetime, datetime]) -> int:
