@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from watcher.model.checks import Lane
 from watcher.model.events import Event, EventType
 from watcher.model.report import Severity
 from watcher.monitor.looking import Look
@@ -35,7 +34,7 @@ def start() -> None:
 
 
 def checks(looks: Sequence[Look], recorded: Recorded) -> None:
-    newly_failing = {look.claim.id for look in looks if look.claim.lane == Lane.HEALTHY}
+    newly_failing = {look.claim.id for look in looks if "failure" not in (look.claim.memory or ())}
     for checked in recorded.checked:
         site = short_name(checked.site)
         if checked.new_version:
