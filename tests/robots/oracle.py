@@ -1,14 +1,28 @@
 """Google's own parser, and files made to tell two parsers apart."""
 
-from jwm.robotstxt.googlebot import RobotsMatcher
+import os
+from functools import cache
+
+import pytest
 
 from watcher.robots.lines import SIZE_LIMIT
 
 SITE = "http://example.com"
 
 
+@cache
+def _matcher():
+    try:
+        from jwm.robotstxt.googlebot import RobotsMatcher
+    except ImportError:
+        if os.environ.get("WATCHER_TEST_ORACLE"):
+            raise
+        pytest.skip("Google's parser, jwm-robotstxt, has no wheel for this Python or machine")
+    return RobotsMatcher
+
+
 def google_allows(body, agent, url):
-    return RobotsMatcher().OneAgentAllowedByRobots(body[:SIZE_LIMIT], agent, url)
+    return _matcher()().OneAgentAllowedByRobots(body[:SIZE_LIMIT], agent, url)
 
 
 _NAMES = [
