@@ -107,6 +107,13 @@ def test_an_unusable_address_holds_nobody_else_up(mailbox, bad):
     assert [mail.recipients for mail in mailbox.messages] == [[A]]
 
 
+def test_an_unusable_address_is_not_tried_again_when_the_others_are_refused_too(mailbox):
+    mailbox.refuse = {A: 550}
+    attempt = send(to("ü@example.com", A), smtp=mailbox.smtp)
+    assert (attempt.permanent, attempt.accepted) == (True, ())
+    assert "takes only ASCII" in attempt.error
+
+
 def test_an_international_domain(mailbox):
     assert send(to("a@bücher.example"), smtp=mailbox.smtp) == Attempt(accepted=("a@bücher.example",))
     assert mailbox.messages[0].recipients == ["a@xn--bcher-kva.example"]

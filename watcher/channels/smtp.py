@@ -42,10 +42,6 @@ def send(wire: Wire, channel: Channel, message: Message, smtp: Smtp, now: dateti
     if recipients := [address for address in waiting if address not in refused]:
         try:
             refused |= _hand_over(wire, channel, message, smtp, now, recipients)
-        except smtplib.SMTPRecipientsRefused as error:
-            # Nobody has it. Those not named were never tried: the server hung up first.
-            answers = error.recipients
-            refused |= {each: answers.get(ascii_domain(each), (421, b"not tried")) for each in recipients}
         except OSError as error:
             return Attempt(f"mail server {smtp.host}:{smtp.port}: {_explain(error, smtp, wire)}")
     accepted = (*message.accepted, *(address for address in waiting if address not in refused))
@@ -78,9 +74,13 @@ def _hand_over(
         ]
         refused: Refusals = dict.fromkeys(unfit, (553, b"the server takes only ASCII addresses"))
         if envelope := {each: ascii_domain(each) for each in recipients if each not in refused}:
-            answers = server.send_message(mail, origin, list(envelope.values()))
+            try:
+                answers = server.send_message(mail, origin, list(envelope.values()))
+            except smtplib.SMTPRecipientsRefused as error:
+                # Nobody has it. Those not named were never tried: the server hung up first.
+                answers = dict.fromkeys(envelope.values(), (421, b"not tried")) | error.recipients
             refused |= {each: answers[written] for each, written in envelope.items() if written in answers}
-        with suppress(OSError):  # the mail is handed over, whatever becomes of the goodbye
+        with suppress(OSError):  # the outcome stands, whatever becomes of the goodbye
             server.putcmd("quit")
         return refused
 
