@@ -204,6 +204,24 @@ def test_a_closed_site_may_hide_and_refuse_but_not_fail(world, shop, deep):
     assert deep(2) == [("raised", "page_unreachable")]
 
 
+@pytest.mark.parametrize(
+    ("body", "status", "headers"),
+    [
+        (b"<html><title>Just a moment...</title>", 503, {}),
+        (b"<html>" + b" " * 40_000 + b'<script id="anubis_challenge">', 200, {}),
+        (b"", 202, {"x-amzn-waf-action": "challenge"}),
+    ],
+    ids=["as an error", "as a success", "by header"],
+)
+def test_a_closed_site_may_put_a_challenge_before_its_sitemap(world, shop, deep, body, status, headers):
+    shop.serve(body, status, headers, "/sitemap.xml")
+    shop.rules("Disallow: /")
+    world.add(shop, "--deep", "--expect", "closed")
+    assert deep(2) == []
+    shop.serve(b"<html>Sorry", status, path="/sitemap.xml")
+    assert deep(2) == [("raised", "sitemap_broken")]
+
+
 def test_nothing_is_held_against_someone_elses_site(world, shop, deep):
     shop.noindex()
     shop.serve(status=500, path="/sitemap.xml")

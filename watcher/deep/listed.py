@@ -99,7 +99,7 @@ def _failure(url: str, read: Walk) -> Finding:
         "fault": first.fault.value,
         "detail": first.detail,
         "http_status": first.status,
-        "refused": all(each.status in (401, 403) for each in read.failures),
+        "refused": all(each.refused for each in read.failures),
     }
     message = f"{what} cannot be read: {first.detail}.{more}"
     return Finding(SITEMAP, Severity.WARNING, message, details=details)

@@ -4,11 +4,12 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from watcher.fetch.challenges import SNIFF_BYTES, is_challenge
 from watcher.fetch.failures import status_words
 from watcher.fetch.fetcher import Fetcher, FetchError, Follow, Reply
 from watcher.fetch.inflate import Inflater
@@ -50,6 +51,10 @@ class Unread(NamedTuple):
     status: int | None = None
     cause: Cause | None = None  # LOCAL is our own fault, and GUARD our own refusal
     depth: int = 0  # 0 for a listed sitemap, more for the children of an index
+
+    @property
+    def refused(self) -> bool:
+        return self.cause == Cause.CHALLENGE or self.status in (401, 403)
 
 
 @dataclass(frozen=True)
@@ -159,15 +164,14 @@ class _Walker:
                 if reply.vetoed:
                     self._note(Fault.VETOED, "it redirects to an address that we may not fetch")
                 elif not 200 <= reply.status < 300:
-                    self._note(Fault.STATUS, status_words(reply.status), status=reply.status)
+                    cause = await _challenge(reply, bytearray())
+                    self._note(Fault.STATUS, status_words(reply.status), reply.status, cause)
                 else:
                     await self._parse(reply)
         except FetchError as error:
             self._note(Fault.FETCH, error.detail, cause=error.cause)
         except SitemapError as error:
-            self._note(
-                Fault.NOT_A_SITEMAP if isinstance(error, NotASitemapError) else Fault.MALFORMED, str(error)
-            )
+            self._note(Fault.MALFORMED, str(error))
         except _EnoughError:
             raise
         except _BoundError as error:
@@ -179,14 +183,19 @@ class _Walker:
 
     async def _parse(self, reply: Reply) -> None:
         pages: list[str] = []
+        opening = bytearray()
         reader = SitemapReader(pages.append, lambda url: self.enqueue(url, self._depth + 1))
         try:
             async with aclosing(_unpacked(reply, self._bounds.bytes_each)) as pieces:
                 async for piece in pieces:
+                    opening += piece[: SNIFF_BYTES - len(opening)]
                     for start in range(0, len(piece), _STEP_BYTES):
                         reader.feed(piece[start : start + _STEP_BYTES])
                         await self._hand_over(pages)
             reader.close()
+        except NotASitemapError as error:
+            self._note(Fault.NOT_A_SITEMAP, str(error), cause=await _challenge(reply, opening))
+            return
         except SitemapError:
             await self._hand_over(pages)
             raise
@@ -219,6 +228,14 @@ class _Walker:
 
     def _stop(self, detail: str) -> None:
         self._note(Fault.BOUND, detail + (f", with {len(self._waiting):,} more to go" * bool(self._waiting)))
+
+
+async def _challenge(reply: Reply, opening: bytearray) -> Cause | None:
+    """Whether a bot challenge came in the sitemap's place. `opening` is what has been read of the body."""
+    with suppress(FetchError):
+        while len(opening) < SNIFF_BYTES and (chunk := await anext(reply.chunks(), None)) is not None:
+            opening += chunk
+    return Cause.CHALLENGE if is_challenge(reply.headers, bytes(opening)) else None
 
 
 async def _unpacked(reply: Reply, limit: int) -> AsyncGenerator[bytes, None]:
