@@ -1,6 +1,8 @@
 import gzip
 import io
+import random
 import zipfile
+from contextlib import suppress
 
 import pytest
 
@@ -23,8 +25,8 @@ def read(data, agent="Googlebot"):
     return [entry[:2] for entry in opened(data, agent).entries]
 
 
-def zipped(members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
         for name, text in members.items():
             archive.writestr(name, text)
     return buffer.getvalue()
@@ -148,3 +150,29 @@ def test_a_gzip_file_that_breaks_off_gives_whole_lines_and_says_so():
     assert len(found) > 15_000
     assert found == paths[: len(found)]
     assert "cut off" in file.damage
+
+
+METHODS = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_zip_file_with_any_byte_damaged_is_read_whole_or_said_to_be_faulty(method):
+    sound = zipped({"Páginas.csv": EXPORT}, method)
+    for place in range(len(sound)):
+        with suppress(InputError):
+            file = opened(sound[:place] + bytes([sound[place] ^ 0x41]) + sound[place + 1 :])
+            assert [entry[:2] for entry in file.entries] == read(EXPORT) or file.damage or file.skipped.count
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_zip_file_that_is_damaged_far_in_says_so(method):
+    rows = "".join(f"{A}/{random.Random(number).random()},1\n" for number in range(6000))
+    sound = zipped({"Pages.csv": f"URL,Clicks\n{rows}"}, method)
+    file = opened(sound[:-200] + b"1" * 20 + sound[-180:])
+    assert len(list(file.entries)) < 6000 and file.damage
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_file_that_cannot_be_unpacked_in_small_steps_is_refused(method):
+    with pytest.raises(InputError, match="unpack it"):
+        read(zipped({"Pages.csv": EXPORT}, method))

@@ -13,6 +13,8 @@ from watcher.impact.tables import layout_of
 
 _STEP_BYTES = 64 * 1024
 _MAX_MEMBERS = 50
+# zipfile unpacks the others without a bound: a kilobyte of bzip2 can take a gigabyte in one step.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 class DamagedError(Exception):
@@ -41,7 +43,7 @@ def _pages_in_zip(stream: io.BufferedReader, label: str) -> IO[bytes]:
         tables = [name for name in archive.namelist()[:_MAX_MEMBERS] if name.lower().endswith(".csv")]
         shares = {name: _url_share(archive, name) for name in tables}
         with_urls = [name for name in tables if shares[name] > 0.6]
-    except (zipfile.BadZipFile, RuntimeError, OSError):
+    except (zipfile.BadZipFile, RuntimeError, OSError, ValueError):
         raise InputError(f"{label} is a ZIP file that cannot be opened; unpack it and give its CSV") from None
     if "xl/workbook.xml" in archive.namelist() or "content.xml" in archive.namelist():
         raise InputError(f"{label} is a workbook; save the sheet with the URLs as CSV")
@@ -52,6 +54,8 @@ def _pages_in_zip(stream: io.BufferedReader, label: str) -> IO[bytes]:
 
 def _url_share(archive: zipfile.ZipFile, name: str) -> float:
     """Queries and filters may name an address here and there."""
+    if archive.getinfo(name).compress_type not in _METHODS:
+        raise zipfile.BadZipFile
     with archive.open(name) as member:
         head = Lines().feed(Decoder().feed(member.read(_STEP_BYTES), True), True)
     rows = [line for line in head[layout_of(head[:200]).start :] if line.strip()]
