@@ -248,3 +248,11 @@ def test_odd_values_get_an_explanation_and_never_a_crash(client, blocked):
     for body in (b'{"site": "\\ud800"}', b'{"site": "a.example", "key_urls": ["\\ud800"]}', b"[", b"\xff"):
         response = client.post("/api/v1/sites", content=body, headers={"Content-Type": "application/json"})
         assert response.status_code == 400 and response.json()["error"]
+
+
+@pytest.mark.parametrize("name", ["path", "folder", "request", "self"])
+def test_a_query_that_no_page_asks_for_is_passed_over(serve, blocked, name):
+    client = serve(LOCKED)
+    assert client.get("/", params={name: "x"}).status_code == 401
+    for path, status in (("/", 200), (path_of(blocked), 200), ("/nowhere", 404)):
+        assert client.get(path, params={name: "x"}, headers=BEARER).status_code == status

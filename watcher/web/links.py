@@ -28,7 +28,7 @@ def site_path(origin: str, *rest: object) -> str:
     return "/".join(["/sites", quote(site_key(origin), safe=":"), *map(str, rest)])
 
 
-def with_query(path: str, **query: object) -> str:
+def with_query(path: str, /, **query: object) -> str:
     """Empty values are left out."""
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode(given, doseq=True, safe='/:')}" if given else path
