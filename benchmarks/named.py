@@ -4,7 +4,7 @@ import socket
 import time
 from functools import partialmethod
 
-from watcher.cli.main import main
+from watcher.__main__ import main
 from watcher.fetch.fetcher import Fetcher
 
 CROWDED_ADDRESS = "127.0.0.2"

@@ -81,6 +81,11 @@ def short_name(origin: str) -> str:
     return origin.removeprefix("https://")
 
 
+def bare_name(origin: str) -> str:
+    """Equal for origins that differ only in their scheme or `www`."""
+    return origin.partition("://")[2].removeprefix("www.")
+
+
 def domain_of(host: str) -> str:
     """The name that an owner would have registered, by a rule of thumb rather than the suffix list."""
     labels = host.split(".")

@@ -38,10 +38,6 @@ def check(
 
     Example: watcher check --due
     """
-    from watcher.fetch.loop import fewer_collections
-
-    ctx.with_resource(fewer_collections())  # from here, since loading the rest is much of a short pass
-
     from watcher.cli.render import passes
     from watcher.monitor.aftermath import aftermath
     from watcher.monitor.one_pass import Selection

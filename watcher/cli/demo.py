@@ -66,7 +66,7 @@ def _open_browser(url: str) -> None:
 
 
 def _tour(ctx: typer.Context) -> None:
-    from watcher.cli.render.terminal import print_finding
+    from watcher.cli.render.terminal import print_findings
     from watcher.demo.tour import scenes
 
     say("A site on loopback, a temporary database and a webhook. Between two checks, 15 minutes pass.")
@@ -92,8 +92,7 @@ def _tour(ctx: typer.Context) -> None:
             say(f"   The webhook receives {event['type']}: [", mark, f"] {data['title']}")
             if event["type"] == "alert.raised":
                 say()
-                for finding in data["findings"]:
-                    print_finding(Finding.from_dict(finding), site=data["site"])
+                print_findings([Finding.from_dict(each) for each in data["findings"]], site=data["site"])
     say()
     say("See the dashboard: watcher demo --web")
     say("Now watch a site of your own: watcher add example.com")

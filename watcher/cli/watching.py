@@ -32,7 +32,7 @@ def list_(
 
     Example: watcher list --problems
     """
-    from watcher.monitor import responding
+    from watcher.store import mutes
     from watcher.store.sites import Filter
     from watcher.watchlist import fields, sites
 
@@ -43,7 +43,8 @@ def list_(
     if as_json:
         print_json([site.to_dict(every) for site in found])
     elif found:
-        muted = responding.muted(found, responding.active_mutes(context.database(ctx), now))
+        with context.database(ctx).reading() as connection:
+            muted = mutes.covered(found, mutes.active(connection, now))
         rows: Iterable[list[Cell]] = (
             [
                 short_name(site.origin),

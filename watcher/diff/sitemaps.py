@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from watcher.diff.change import Change, Version
 from watcher.diff.wording import quoted, some
 from watcher.model.report import Finding, Severity
-from watcher.origins import domain_of, host_of, origin_of, wire_path
+from watcher.origins import bare_name, domain_of, host_of, origin_of, wire_path
 from watcher.robots.parser import Field, without_dots
 
 _ORIGIN = re.compile(r"[^/?]*//[^/?]*")
@@ -36,10 +36,6 @@ def _listed(version: Version) -> dict[tuple[str | None, str], _Sitemap]:
     return found
 
 
-def _bare(origin: str) -> str:
-    return origin.partition("://")[2].removeprefix("www.")
-
-
 class Sitemaps:
     def __init__(self, change: Change, site: str | None) -> None:
         self._old, self._new = _listed(change.old), _listed(change.new)
@@ -50,8 +46,8 @@ class Sitemaps:
 
     def paths_on_site(self) -> list[str]:
         """Of the listed sitemaps that this file governs. `www` and the bare host mostly share one file."""
-        own = _bare(self._site or "")
-        return list(dict.fromkeys(path for origin, path in self._new if origin and _bare(origin) == own))
+        own = bare_name(self._site or "")
+        return list(dict.fromkeys(path for origin, path in self._new if origin and bare_name(origin) == own))
 
     def findings(self) -> Iterator[Finding]:
         added = {key: each for key, each in self._new.items() if key not in self._old}
@@ -78,7 +74,7 @@ class Sitemaps:
     def _place(self, sitemap: _Sitemap) -> str:
         """The address without scheme and `www`."""
         if origin := sitemap.origin or (sitemap.path.startswith("/") and self._site):
-            return _bare(origin) + sitemap.path
+            return bare_name(origin) + sitemap.path
         return sitemap.path.removeprefix("www.")
 
     def _doubt(self, sitemap: _Sitemap) -> str:

@@ -7,7 +7,7 @@ from watcher.model.fetched import Outcome
 from watcher.model.history import Version
 from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.model.report import Expect, Finding, Report, Severity
-from watcher.origins import origin_of
+from watcher.origins import bare_name, origin_of
 from watcher.text import shorten
 
 
@@ -49,7 +49,7 @@ def _serving(old: Version, new: Version, site: str) -> Iterator[Finding]:
         was, now = origin_of(old.url) or old.url, origin_of(new.url) or new.url
         yield Finding(
             "redirect_changed",
-            Severity.INFO if _bare(was) == _bare(now) else Severity.WARNING,
+            Severity.INFO if bare_name(was) == bare_name(now) else Severity.WARNING,
             f"The file now comes from {shorten(new.url, 200)}, no longer from {was}. "
             f"Crawlers apply whatever is served there to {site}.",
             details={"old_url": old.url, "new_url": new.url},
@@ -66,7 +66,3 @@ def _missing(new: Version, site: str) -> Finding:
         f"The robots.txt is gone ({answer}{elsewhere}). Crawlers take that to mean that no rules apply.",
         details={"http_status": status, "url": new.url},
     )
-
-
-def _bare(origin: str) -> str:
-    return origin.partition("://")[2].removeprefix("www.")

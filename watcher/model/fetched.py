@@ -19,6 +19,11 @@ class Outcome(StrEnum):
         """A failed fetch never replaces the last rules."""
         return self not in (Outcome.OK, Outcome.NOT_MODIFIED, Outcome.MISSING)
 
+    @property
+    def archived(self) -> "Outcome":
+        """To the history, a 304 is the same file again."""
+        return Outcome.OK if self == Outcome.NOT_MODIFIED else self
+
 
 class Cause(StrEnum):
     """Why an outcome is not a file."""

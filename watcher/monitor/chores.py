@@ -28,7 +28,7 @@ class Done:
 def do_chores(connection: Connection, settings: Settings, now: datetime, *, daemon: bool) -> Done:
     routing.route(connection, settings, now)  # first, since the end of a mute brings reminders forward
     done = Done(*network.settle(connection, now, can_ask_others=daemon))
-    if settings.channels or settings.smtp:
+    if settings.can_send:
         done.events += _remind(connection, now)
     if settings.channels:
         done.events += _report_channels(connection, settings, now)
@@ -42,14 +42,14 @@ def _remind(connection: Connection, now: datetime) -> list[Event]:
     if not due:
         return []
     known = sites.by_id(connection, {site_id for site_id, _ in due if site_id})
-    active = mutes.listed(connection)
+    muted = mutes.covered(known.values(), mutes.active(connection, now))
     published: list[Event] = []
     for site_id, condition in due:
         site = known.get(site_id or 0)
         # A reminder that we are offline could only arrive once we are not.
         if site is None or site.expect == Expect.ANY:
             alerts.remind(connection, [condition.id], None)
-        elif site.state != State.WATCHING or routing.is_muted(site, active):
+        elif site.state != State.WATCHING or site.id in muted:
             alerts.remind(connection, [condition.id], now + timedelta(days=1))
         else:
             about = About(site.id, site.origin, site.expect)

@@ -153,7 +153,7 @@ def health(connection: Connection, settings: Settings, now: datetime) -> Health:
         own.find(alerts.own_conditions(connection), own.OFFLINE) is not None,
         events.count_unrouted(connection),
         tuple(all_channels(connection, settings, now)),
-        tuple(mute for mute in mutes.listed(connection) if mute.until > now),
+        tuple(mutes.active(connection, now)),
     )
 
 

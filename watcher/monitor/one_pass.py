@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from sqlalchemy import Connection
-
 from watcher.channels.sender import Sender
 from watcher.fetch import loop
 from watcher.fetch.fetcher import Fetcher
@@ -28,7 +26,6 @@ from watcher.monitor.recording import Recorded
 from watcher.monitor.trouble import Trouble
 from watcher.settings.values import Settings
 from watcher.store import schedule
-from watcher.store.columns import chunks
 from watcher.store.database import Database, DatabaseError
 from watcher.text import plural
 from watcher.times import Clock
@@ -146,7 +143,7 @@ class _Run:
         while not due and (left := [id_ for id_ in ids if id_ not in self._result.checked]):
             if (waits := waits + 1) == _QUIET_WAITS:
                 log.warning("Waiting for %s that another process is checking.", plural(len(left), "site"))
-            ids = await self._desk.read(partial(_existing, left))
+            ids = await self._desk.read(partial(schedule.existing, ids=left))
             await asyncio.sleep(0.1)
             await checker.check(ids, due=False)
 
@@ -167,7 +164,3 @@ class _Run:
         while True:
             await asyncio.sleep(presence.BEAT_SECONDS)
             await self._beat()
-
-
-def _existing(ids: Sequence[int], connection: Connection) -> list[int]:
-    return [id_ for chunk in chunks(ids) for id_ in schedule.existing(connection, chunk)]

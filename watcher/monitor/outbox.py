@@ -34,7 +34,7 @@ def take(
     patient: bool,
 ) -> list[Parcel] | None:
     """What to send now, with the channel's lease. None when another process is serving it."""
-    hold_until = channels.records(connection, [channel.name]).get(channel.name, channels.Record()).hold_until
+    hold_until = channels.record(connection, channel.name).hold_until
     if hold_until and hold_until > now:
         return []
     waiting = deliveries.waiting(connection, channel.name)
@@ -67,7 +67,7 @@ def mark(
     connection: Connection, name: str, parcel: Parcel, attempt: Attempt, began: datetime, now: datetime
 ) -> None:
     ids = [each.id for each in parcel.members]
-    record = channels.records(connection, [name]).get(name, channels.Record())
+    record = channels.record(connection, name)
     if attempt.error is None:
         deliveries.record_attempt(connection, ids, DeliveryState.SENT, sent_at=now, error=None)
         channels.note(connection, name, last_sent_at=now, failing_since=None, hold_until=None)
@@ -100,7 +100,7 @@ def hand_back(
     connection: Connection, name: str, owner: str, began: datetime, now: datetime, *, given_up: bool
 ) -> None:
     """A receiver that takes nothing is spared the rest of its backlog, for longer the longer it is down."""
-    record = channels.records(connection, [name]).get(name, channels.Record())
+    record = channels.record(connection, name)
     if given_up and record.failing_since and not (record.hold_until and record.hold_until > now):
         pause = min(max((now - record.failing_since).total_seconds() / 2, 2), dispatch.LONGEST_BACK_OFF)
         deliveries.postpone(connection, name, began, now + timedelta(seconds=pause))

@@ -91,7 +91,7 @@ class _Batch:
             Checked(
                 claim.id,
                 claim.origin,
-                Outcome.OK if fetched.outcome == Outcome.NOT_MODIFIED else fetched.outcome,
+                fetched.outcome.archived,
                 fetched.http_status,
                 version,
                 look.version is not None,
@@ -111,7 +111,7 @@ class _Batch:
         """The number of the version that stands after this look."""
         claim, fetched = look.claim, look.fetched
         failed = fetched.outcome.failed
-        outcome = Outcome.OK if fetched.outcome == Outcome.NOT_MODIFIED else fetched.outcome
+        outcome = fetched.outcome.archived
         elapsed = (look.at - claim.span_last_seen).total_seconds() if claim.span_last_seen else 0
         grace = pacing.grace(every, elapsed)
         same = not look.version and outcome == claim.span_outcome and not claim.needs_baseline

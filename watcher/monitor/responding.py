@@ -2,14 +2,13 @@
 
 import asyncio
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from watcher.errors import InputError, NotFoundError
 from watcher.model.alerts import Logged
 from watcher.model.events import Attempt, Event, EventType, Message
 from watcher.model.report import Severity
-from watcher.model.sites import Site
 from watcher.monitor import outbox
 from watcher.settings.values import Channel, Settings
 from watcher.store import alerts, deliveries, events, mutes
@@ -53,8 +52,8 @@ def unmute(
     with database.writing() as connection:
         ending = [
             each
-            for each in mutes.listed(connection)
-            if each.until > now and (not (site_ids or tags) or each.site_id in site_ids or each.tag in tags)
+            for each in mutes.active(connection, now)
+            if not (site_ids or tags) or each.site_id in site_ids or each.tag in tags
         ]
         mutes.end(connection, [each.id for each in ending], now)
     return ending
@@ -62,13 +61,7 @@ def unmute(
 
 def active_mutes(database: Database, now: datetime) -> list[mutes.Mute]:
     with database.reading() as connection:
-        return [each for each in mutes.listed(connection) if each.until > now]
-
-
-def muted(sites: Iterable[Site], active: Sequence[mutes.Mute]) -> set[int]:
-    """The ids of those that are muted, by name or through a tag."""
-    ids, tags = {each.site_id for each in active}, {each.tag for each in active}
-    return {site.id for site in sites if site.id in ids or not tags.isdisjoint(site.tags)}
+        return mutes.active(connection, now)
 
 
 def unsent(database: Database, name: str) -> int:

@@ -23,7 +23,7 @@ _AT_ONCE = 2000
 
 def route(connection: Connection, settings: Settings, now: datetime) -> None:
     """A process without channels leaves events pending, for the next one that has some."""
-    if not (settings.channels or settings.smtp):
+    if not settings.can_send:
         return
     if mutes.any_ended(connection, now) or events.any_freed(connection, now):
         _end_mutes(connection, settings, now)
@@ -38,20 +38,16 @@ def route(connection: Connection, settings: Settings, now: datetime) -> None:
         _deliver(connection, wanted, settings, now)
 
 
-def is_muted(site: Site, active: Sequence[Mute]) -> bool:
-    return any(mute.site_id == site.id or mute.tag in site.tags for mute in active)
-
-
 def _deliver(connection: Connection, unrouted: Sequence[Unrouted], settings: Settings, now: datetime) -> None:
     known = sites.by_id(connection, {each.site_id for each in unrouted if each.site_id})
-    active = [mute for mute in mutes.listed(connection) if mute.until > now]
+    muted = mutes.covered(known.values(), mutes.active(connection, now))
     alert_ids = {id_ for each in unrouted for id_ in (each.event.alert_id or 0, *each.event.resolves)}
     heard = events.heard(connection, alert_ids)
     held: set[int] = set()
     rows: list[dict[str, Any]] = []
     for each in unrouted:
         event = each.event
-        if each.site_id and is_muted(known[each.site_id], active):
+        if each.site_id in muted:
             held.add(each.id)
             continue
         about = [known[each.site_id]] if each.site_id else _listed_sites(connection, each)
@@ -85,30 +81,32 @@ def _hurry_earlier(connection: Connection, rows: Sequence[dict[str, Any]], now: 
 
 
 def _end_mutes(connection: Connection, settings: Settings, now: datetime) -> None:
-    listed = mutes.listed(connection)
-    ended = [mute for mute in listed if mute.until <= now]
-    active = [mute for mute in listed if mute.until > now]
+    ended = [mute for mute in mutes.listed(connection) if mute.until <= now]
+    active = mutes.active(connection, now)
     mutes.erase(connection, [mute.id for mute in ended])
-    released = _release_held(connection, settings, now)
+    released = _release_held(connection, settings, active, now)
 
     covered = list(sites.by_id(connection, [mute.site_id for mute in ended if mute.site_id]).values())
     if tags := tuple(mute.tag for mute in ended if mute.tag):
         covered += sites.listed(connection, sites.Filter(tags=tags, problems=True))
+    muted = mutes.covered(covered, active)
     heeded = [
         site.id
         for site in covered
-        if site.state == State.WATCHING and site.expect != Expect.ANY and not is_muted(site, active)
+        if site.state == State.WATCHING and site.expect != Expect.ANY and site.id not in muted
     ]
     still_open = [each.id for open_ in alerts.conditions_of(connection, heeded).values() for each in open_]
     alerts.remind(connection, set(still_open) - released, now)
 
 
-def _release_held(connection: Connection, settings: Settings, now: datetime) -> set[int | None]:
+def _release_held(
+    connection: Connection, settings: Settings, active: Sequence[Mute], now: datetime
+) -> set[int | None]:
     """Of what was held for sites no longer muted, send what still matters. Gives those alerts' ids."""
-    active = [mute for mute in mutes.listed(connection) if mute.until > now]
     held = events.unrouted(connection, Routing.HELD, None)
     known = sites.by_id(connection, {each.site_id for each in held if each.site_id})
-    free = [each for each in held if not is_muted(known[each.site_id or 0], active)]
+    muted = mutes.covered(known.values(), active)
+    free = [each for each in held if each.site_id not in muted]
     news = _worth_sending(connection, free, lambda each: each.open)
     events.mark(connection, {each.id for each in free} - {each.id for each in news}, Routing.MUTED)
     _deliver(connection, news, settings, now)

@@ -77,6 +77,10 @@ class Settings:
     web: Web = Web()
     path: Path | None = None  # None when no file was read
 
+    @property
+    def can_send(self) -> bool:
+        return bool(self.channels or self.smtp)
+
     def channel(self, name: str) -> Channel | None:
         """A channel by name. An email address is a channel of its own wherever mail can be sent."""
         if "@" in name and self.smtp:

@@ -25,6 +25,10 @@ def records(connection: Connection, names: Collection[str] | None = None) -> dic
     return {name: Record(*values) for name, *values in connection.execute(query)}
 
 
+def record(connection: Connection, name: str) -> Record:
+    return records(connection, [name]).get(name, Record())
+
+
 def claim(connection: Connection, name: str, owner: str) -> bool:
     """A channel's lease lasts as long as its holder's row in `processes`."""
     connection.execute(upsert(connection, channels).values(name=name).on_conflict_do_nothing())

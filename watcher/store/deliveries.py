@@ -14,6 +14,7 @@ from watcher.store.tables import deliveries
 
 _COLUMNS = [deliveries.c[name] for name in Delivery.__slots__]
 _WAITING = deliveries.c.state == DeliveryState.WAITING.value
+_UNSENT = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
 # A digest that has never been tried is not late: it waits for its day.
 _OWED = (_WAITING, or_(~deliveries.c.digest, deliveries.c.attempts > 0))
 
@@ -81,8 +82,7 @@ def retry_refused(connection: Connection, channel: str | None, now: datetime) ->
 
 
 def discard(connection: Connection, channel: str) -> int:
-    unsent = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
-    statement = update(deliveries).where(unsent, *_of(channel)).values(state=DeliveryState.DISCARDED.value)
+    statement = update(deliveries).where(_UNSENT, *_of(channel)).values(state=DeliveryState.DISCARDED.value)
     return connection.execute(statement).rowcount
 
 
@@ -96,8 +96,7 @@ def backlog(connection: Connection) -> dict[str, tuple[int, int, int, datetime |
         func.count().filter(refused),
         func.min(deliveries.c.queued_at).filter(*_OWED),
     )
-    unsent = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
-    rows = connection.execute(query.where(unsent).group_by(deliveries.c.channel))
+    rows = connection.execute(query.where(_UNSENT).group_by(deliveries.c.channel))
     return {name: (owed, kept, turned_down, oldest) for name, owed, kept, turned_down, oldest in rows}
 
 

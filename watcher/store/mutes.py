@@ -1,11 +1,12 @@
 """Mutes, each of one site or one tag."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from watcher.model.sites import Site
 from watcher.store.columns import chunks
 from watcher.store.tables import mutes, sites
 
@@ -23,6 +24,16 @@ def listed(connection: Connection) -> list[Mute]:
     return [
         Mute._make(row) for row in connection.execute(query.outerjoin_from(mutes, sites).order_by(mutes.c.id))
     ]
+
+
+def active(connection: Connection, now: datetime) -> list[Mute]:
+    return [mute for mute in listed(connection) if mute.until > now]
+
+
+def covered(among: Iterable[Site], by: Sequence[Mute]) -> set[int]:
+    """The ids of the sites that are muted, by name or through a tag."""
+    ids, tags = {each.site_id for each in by}, {each.tag for each in by}
+    return {site.id for site in among if site.id in ids or not tags.isdisjoint(site.tags)}
 
 
 def any_ended(connection: Connection, now: datetime) -> bool:

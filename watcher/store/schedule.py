@@ -161,11 +161,8 @@ def wanted(connection: Connection, tags: Collection[str], due_at: datetime | Non
 
 
 def existing(connection: Connection, ids: Collection[int]) -> list[int]:
-    return list(
-        connection.scalars(
-            select(sites.c.id).where(sites.c.id.in_(ids), sites.c.state != State.REMOVED.value)
-        )
-    )
+    query = select(sites.c.id).where(sites.c.state != State.REMOVED.value)
+    return [id_ for chunk in chunks(ids) for id_ in connection.scalars(query.where(sites.c.id.in_(chunk)))]
 
 
 def make_due(connection: Connection, ids: Iterable[int], now: datetime) -> None:

@@ -35,10 +35,6 @@ def print_findings(findings: Sequence[Finding], *, site: str | None) -> None:
         _print_finding(finding, evidence)
 
 
-def print_finding(finding: Finding, *, site: str | None) -> None:
-    print_findings([finding], site=site)
-
-
 def _print_finding(finding: Finding, evidence: Iterable[tuple[str, str]]) -> None:
     say(badge(finding.severity), "  ", finding.message)
     for label, text in evidence:

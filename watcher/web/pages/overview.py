@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from watcher.monitor import presence, responding
+from watcher.monitor import presence
 from watcher.monitor.health import health, troubled_channels
 from watcher.store import alerts, mutes, overview, processes, sites
 from watcher.store.sites import Filter
@@ -43,7 +43,7 @@ def home(request: Request, context: Here, q: str = "", tag: str = "", page: Page
         listed = list(sites.listed(connection, which, limit=shown.size, offset=shown.offset))
         active = [each for each in mutes.listed(connection) if each.until > context.clock()]
         values: dict[str, Any] = {
-            "muted": responding.muted([*troubled, *listed], active),
+            "muted": mutes.covered([*troubled, *listed], active),
             "broken": broken,
             "more_broken": tally.with_problems - len(troubled),
             "acknowledged": overview.acknowledged(connection, [each.id for _, each in broken]),
