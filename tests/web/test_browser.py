@@ -152,9 +152,9 @@ def test_a_link_in_an_alert_leads_through_the_sign_in(visit, serve, change_to):
 
 def test_no_page_is_wider_than_a_small_phone(visit, change_to, site):
     client = change_to(BLOCKED + b"Allow: /" + b"long" * 100 + b"\n")
-    page = visit(client, viewport={"width": 340, "height": 700}, color_scheme="dark")
+    page = visit(client, viewport={"width": 320, "height": 700}, color_scheme="dark")
     of_site = (path_of(site, *rest) for rest in ([], ["changes", 2], ["history"], ["test?url=/a"]))
     for path in ("/", "/changes", "/alerts", "/alerts/1", "/ai", "/add", "/status", *of_site):
         page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, path
         expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 22)")
