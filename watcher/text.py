@@ -24,10 +24,10 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
-def listing(names: Sequence[str], limit: int = 3) -> str:
-    """'a', 'a and b', 'a, b and c'; past the limit, 'a, b and 41 more'."""
-    if len(names) > limit:
-        return f"{', '.join(names[: limit - 1])} and {len(names) - limit + 1:,} more"
+def listing(names: Sequence[str], limit: int = 3, *, of: int = 0) -> str:
+    """'a', 'a and b', 'a, b and c'; past the limit, 'a, b and 41 more'. `of` counts unlisted ones too."""
+    if (count := max(len(names), of)) > limit:
+        return f"{', '.join(names[: limit - 1])} and {count - limit + 1:,} more"
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

@@ -138,14 +138,14 @@ def test_new_and_updated_sites_are_checked_and_summed_up(world, make_site):
 
 
 def test_an_upload_earns_no_pass_through_the_guard(world, database, clock, site):
-    import_watchlist(database, site.origin.encode(), "upload", clock(), typed=False)
+    import_watchlist(database, io.BytesIO(site.origin.encode()), "upload", clock(), typed=False)
     assert world.json("check")["sites"][0]["outcome"] == "address_refused"
     assert site.requests == []
 
 
 def test_the_error_for_callers_lists_the_rows(database, clock):
     with pytest.raises(InputError, match=r"up has 12 bad rows.*row 2: .*row 11: .*and 2 more"):
-        import_watchlist(database, b"site\n" + b"x y\n" * 12, "up", clock(), typed=False)
+        import_watchlist(database, io.BytesIO(b"site\n" + b"x y\n" * 12), "up", clock(), typed=False)
 
 
 def test_more_sites_than_one_portion(cli, load):
@@ -153,6 +153,21 @@ def test_more_sites_than_one_portion(cli, load):
     later = "".join(f"s{n}.example\n" for n in range(1200, 2600))
     assert counts(load(later, "--sync", "--json")) == [100, 0, 1300, 1200, 0]
     assert len(cli("export").stdout.splitlines()) == 1401
+
+
+def test_the_summary_counts_the_sites_that_it_does_not_name(load):
+    rows = "".join(f"s{n}.example\n" for n in range(1200))
+    assert len(load(rows, "--dry-run", "--json").json["sites"]["added"]) == 1200
+    said = " ".join(load(rows).stdout.split())
+    assert "Added s0.example, s1.example" in said and "s8.example and 1,191 more" in said
+    assert "1,200 added" in said
+
+
+def test_a_large_file_without_room_for_its_copy_says_so(cli, load, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    result = cli("import", "-", "--no-fetch", stdin=b"a.example\n" * 110_000)
+    assert result.status and "set TMPDIR" in result.stderr
+    assert watched(cli) == {}
 
 
 def test_a_file_that_is_missing_or_too_large_is_refused(cli, db_target, tmp_path):
@@ -193,7 +208,7 @@ def test_export_then_import_restores_the_watchlist_and_no_cell_is_a_formula(data
         return {site.origin: (site.every_seconds, site.to_dict(1)) for site in sites.listed(where, Filter())}
 
     with closing(Database.open(str(tmp_path / "other.db"))) as other:
-        import_watchlist(other, exported.encode(), "export", clock(), typed=True)
+        import_watchlist(other, io.BytesIO(exported.encode()), "export", clock(), typed=True)
         assert described(other) == described(database)
 
 

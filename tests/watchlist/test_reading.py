@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
@@ -54,7 +55,11 @@ def repacked(data, change):
 
 
 def read(data):
-    return read_watchlist(data.encode() if isinstance(data, str) else data, "f", Fill())
+    stream = io.BytesIO(data.encode() if isinstance(data, str) else data)
+    with read_watchlist(stream, "f", Fill()) as listing:
+        entries = {entry.origin: entry for entry, _ in listing.entries()}
+        assert len(entries) == len(listing.said)
+        return SimpleNamespace(entries=entries, bad_rows=listing.bad_rows, notes=listing.notes)
 
 
 def origins(data):
@@ -213,3 +218,10 @@ REFUSED = {
 def test_what_cannot_be_read_is_refused_with_its_cause(words):
     with pytest.raises(InputError, match=words):
         read(REFUSED[words])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_file_too_large_to_be_copied_in_memory_reads_like_a_small_one(encoding):
+    rows = [[*HEADER, "notes"], *([*row, "é\r\n" * 130_000] for row in ROWS), ROWS[0]]
+    listing = read(text(rows, end="\r\n").encode(encoding))
+    assert (list(listing.entries.values()), listing.bad_rows) == (ENTRIES, [])

@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
@@ -62,12 +62,11 @@ def import_(
     every_seconds = None if every is None else fields.parse_every(every)
     filling_tags = fields.parse_tags(tags or ()) or None
     name = "stdin" if file == "-" else file
-    data = _read(file, name)
     try:
-        with progress_bar("Importing") as progress:
+        with _opened(file, name) as stream, progress_bar("Importing") as progress:
             result = import_watchlist(
                 context.database(ctx),
-                data,
+                stream,
                 name,
                 context.clock(ctx)(),
                 typed=True,
@@ -77,6 +76,7 @@ def import_(
                 dry_run=dry_run,
                 sync=sync,
                 skip_invalid=skip_invalid,
+                most_named=None if as_json else imports.MOST,
                 policy=context.settings(ctx).policy,
                 user_agent=user_agent,
                 progress=progress,
@@ -120,23 +120,21 @@ def _refuse_history(file: str) -> None:
         )
 
 
-def _read(file: str, name: str) -> bytes:
-    from watcher.watchlist.sheets import MAX_BYTES, refuse_if_large
+def _opened(file: str, name: str) -> AbstractContextManager[IO[bytes]]:
+    from watcher.watchlist.copies import refuse_if_large, unreadable
 
     if file == "-" and sys.stdin is None:
         raise InputError("stdin is closed; give a file instead of -")
     if file == "-" and sys.stdin.isatty():
         note("Reading from the keyboard; end with Ctrl-D.")
+    if file == "-":
+        return nullcontext(sys.stdin.buffer)
     try:
-        if file != "-":
-            _refuse_history(file)
-            refuse_if_large(Path(file).stat().st_size, name)
-        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
-            return stream.read(MAX_BYTES + 1)
+        _refuse_history(file)
+        refuse_if_large(Path(file).stat().st_size, name)
+        return Path(file).open("rb")
     except OSError as error:
-        raise InputError(
-            f"cannot read {name}: {error.strerror}; check the path and its permissions"
-        ) from None
+        raise unreadable(name, error) from None
 
 
 @app.command()

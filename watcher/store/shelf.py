@@ -43,13 +43,23 @@ class Shelf:
 
 @contextmanager
 def scratch() -> Iterator[Shelf]:
+    with scratch_database() as connection:
+        yield Shelf(connection)
+
+
+@contextmanager
+def scratch_database() -> Iterator[sqlite3.Connection]:
     connection = sqlite3.connect("")
     try:
-        yield Shelf(connection)
+        yield connection
     except sqlite3.Error as error:
-        raise WatcherError(f"a temporary file failed ({error}); set TMPDIR to a folder with room") from None
+        raise scratch_failed(str(error)) from None
     finally:
         connection.close()
+
+
+def scratch_failed(reason: str | None) -> WatcherError:
+    return WatcherError(f"a temporary file failed ({reason}); set TMPDIR to a folder with room")
 
 
 def _bytes(key: str) -> bytes:

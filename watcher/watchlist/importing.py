@@ -1,10 +1,11 @@
 """The watchlist in from a file, and out as CSV."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterator, MutableSequence, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from sqlalchemy import Connection
 
@@ -20,8 +21,8 @@ from watcher.store.sites import Filter
 from watcher.text import listing as in_words
 from watcher.text import plural
 from watcher.watchlist import cells, fields, sites
+from watcher.watchlist.copies import MAX_BYTES
 from watcher.watchlist.reading import BadRow, Fill, Listing, Progress, read_watchlist
-from watcher.watchlist.sheets import MAX_BYTES
 
 __all__ = ["MAX_BYTES", "BadRow", "BadRowsError", "Imported", "export_lines", "import_watchlist"]
 
@@ -37,15 +38,29 @@ class BadRowsError(InputError):
 
 
 @dataclass
+class Origins:
+    """A count of sites, of which only the first need be named."""
+
+    most_named: int | None
+    count: int = 0
+    named: list[str] = field(default_factory=list)
+
+    def extend(self, origins: Sequence[str]) -> None:
+        self.count += len(origins)
+        self.named += origins if self.most_named is None else origins[: self.most_named - len(self.named)]
+
+
+@dataclass
 class Imported:
-    dry_run: bool = False
-    added: list[str] = field(default_factory=list)  # origins, as are the next two
-    updated: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
+    dry_run: bool
+    added: Origins
+    updated: Origins
+    removed: Origins
     unchanged: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)  # those that were skipped
     notes: list[str] = field(default_factory=list)  # on how the file was read
-    to_check: list[int] = field(default_factory=list)  # the ids of new and updated sites, unless paused
+    # The ids of new and updated sites, unless paused.
+    to_check: MutableSequence[int] = field(default_factory=lambda: array("q"))
     intervals: set[int | None] = field(default_factory=set)  # of those sites
     recipients: set[str] = field(default_factory=set)
 
@@ -53,10 +68,10 @@ class Imported:
         changed = {"added": self.added, "updated": self.updated, "removed": self.removed}
         return {
             "dry_run": self.dry_run,
-            **{change: len(origins) for change, origins in changed.items()},
+            **{change: origins.count for change, origins in changed.items()},
             "unchanged": self.unchanged,
             "skipped": len(self.bad_rows),
-            "sites": changed,
+            "sites": {change: origins.named for change, origins in changed.items()},
             "bad_rows": [row._asdict() for row in self.bad_rows],
             "notes": self.notes,
         }
@@ -64,7 +79,7 @@ class Imported:
 
 def import_watchlist(
     database: Database,
-    data: bytes,
+    stream: IO[bytes],
     name: str,
     now: datetime,
     *,
@@ -75,6 +90,7 @@ def import_watchlist(
     dry_run: bool = False,
     sync: bool = False,
     skip_invalid: bool = False,
+    most_named: int | None = None,
     policy: Policy = DEFAULT_POLICY,
     user_agent: fields.UserAgents | None = None,
     progress: Progress = lambda done, total: None,
@@ -83,39 +99,41 @@ def import_watchlist(
 
     `every_seconds`, `tags` and `expect` fill what the file leaves out.
     """
-    listing = read_watchlist(
-        data,
+    with read_watchlist(
+        stream,
         name,
         Fill(every_seconds, tags, expect),
         other_sheets=sync,
         policy=policy,
         user_agent=user_agent,
         progress=progress,
-    )
-    if listing.bad_rows and not skip_invalid:
-        raise BadRowsError(name, listing.bad_rows)
-    if sync and not listing.entries:
-        raise InputError(f"{name} lists no usable site, so --sync would remove them all; check the file")
+    ) as listing:
+        if listing.bad_rows and not skip_invalid:
+            raise BadRowsError(name, listing.bad_rows)
+        if sync and not listing.said:
+            raise InputError(f"{name} lists no usable site, so --sync would remove them all; check the file")
 
-    result = Imported(dry_run, bad_rows=listing.bad_rows, notes=listing.notes)
-    done = 0
-    # A transaction for each portion, and none for one that changes nothing: the daemon is never held up.
-    for entries in chunks(listing.entries.values()):
-        with database.reading() as connection:
-            changes = _plan(connection, listing, entries, now, typed)
-        if not dry_run and (changes.added or changes.updated):
-            with database.writing() as connection:
-                changes = sites.carry_out(connection, _plan(connection, listing, entries, now, typed))
-        _count(result, changes)
-        progress(done := done + len(entries), len(listing.entries))
-    if sync:
-        _remove_the_rest(database, listing, now, result)
+        added, updated, removed = (Origins(most_named) for _ in range(3))
+        result = Imported(dry_run, added, updated, removed, bad_rows=listing.bad_rows, notes=listing.notes)
+        done = 0
+        # A transaction for each portion, and none for one that changes nothing: the daemon is never held up.
+        for portion in chunks(listing.entries()):
+            with database.reading() as connection:
+                changes = _plan(connection, listing, portion, now, typed)
+            if not dry_run and (changes.added or changes.updated):
+                with database.writing() as connection:
+                    changes = sites.carry_out(connection, _plan(connection, listing, portion, now, typed))
+            _count(result, changes)
+            progress(done := done + len(portion), len(listing.said))
+        if sync:
+            _remove_the_rest(database, listing, now, result)
     return result
 
 
 def _plan(
-    connection: Connection, listing: Listing, entries: list[Entry], now: datetime, typed: bool
+    connection: Connection, listing: Listing, portion: list[tuple[Entry, bool]], now: datetime, typed: bool
 ) -> sites.Changes:
+    entries = [entry for entry, _ in portion]
     if "tags" not in listing.columns and entries[0].tags is not None:
         # The file says nothing of tags, so those of a watched site are not the import's to take away.
         known = stored.by_origin(connection, [entry.origin for entry in entries])
@@ -126,13 +144,13 @@ def _plan(
             else entry
             for entry in entries
         ]
-    paused = listing.paused if "paused" in listing.columns else None
+    paused = {entry.origin for entry, rests in portion if rests} if "paused" in listing.columns else None
     return sites.plan(connection, entries, now, typed=typed, paused=paused)
 
 
 def _count(result: Imported, changes: sites.Changes) -> None:
-    result.added += [site.origin for site in changes.added]
-    result.updated += [site.origin for site in changes.updated]
+    result.added.extend([site.origin for site in changes.added])
+    result.updated.extend([site.origin for site in changes.updated])
     result.unchanged += len(changes.unchanged)
     for site in (*changes.added, *changes.updated):
         result.recipients.update(site.notify)
@@ -147,7 +165,7 @@ def _remove_the_rest(database: Database, listing: Listing, now: datetime, result
         lacking = {
             id_: origin
             for id_, origin in stored.origins(connection)
-            if origin not in listing.entries and origin not in skipped
+            if origin not in listing.said and origin not in skipped
         }
     if spared := [listing.elsewhere[origin] for origin in lacking.values() if origin in listing.elsewhere]:
         result.notes.append(
@@ -163,7 +181,7 @@ def _remove_the_rest(database: Database, listing: Listing, now: datetime, result
             f"row {row} may be meant for one. Mend or delete the rows whose site cannot be read."
         )
         return
-    result.removed = list(lacking.values())
+    result.removed.extend(list(lacking.values()))
     for ids in () if result.dry_run else chunks(lacking):
         with database.writing() as connection:
             sites.stop_watching(connection, ids, now)

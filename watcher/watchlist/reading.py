@@ -1,16 +1,17 @@
 """Turns a user's file into entries, and names the rows that give none."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from watcher.errors import InputError
 from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.model.report import Expect
 from watcher.model.sites import Entry
 from watcher.spreadsheet import plain_cell
+from watcher.store.ledger import Ledger, ledger
 from watcher.text import plural
 from watcher.watchlist import cells, fields
 from watcher.watchlist.layout import LISTS, Layout, cell_at, find_layout
@@ -42,15 +43,23 @@ class Fill:
 @dataclass
 class Listing:
     columns: tuple[str, ...]
-    entries: dict[str, Entry] = field(default_factory=dict)  # by origin
-    paused: set[str] = field(default_factory=set)
+    said: Ledger  # by origin, then by column; without empty cells
+    unsaid: dict[str, Any]  # by column, what stands for an empty cell
     bad_rows: list[BadRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     elsewhere: dict[str, str] = field(default_factory=dict)  # by origin, the unread sheet that names it
 
+    def entries(self) -> Iterator[tuple[Entry, bool]]:
+        """Each with whether it is paused."""
+        for origin, said in self.said.items():
+            values = self.unsaid | ({"deep": True} if said.get("probe_as") else {}) | said
+            paused = values.pop("paused", False)
+            yield Entry(origin, values.pop("every", None), **values), paused
 
+
+@contextmanager
 def read_watchlist(
-    data: bytes,
+    stream: IO[bytes],
     name: str,
     fill: Fill,
     *,
@@ -58,19 +67,22 @@ def read_watchlist(
     policy: Policy = DEFAULT_POLICY,
     user_agent: fields.UserAgents | None = None,
     progress: Progress = lambda done, total: None,
-) -> Listing:
+) -> Iterator[Listing]:
     """`other_sheets` also finds which sites the rest of a workbook names."""
-    with sheets_of(data, name) as sheets:
-        layout = find_layout([sheet for sheet in sheets if sheet.in_view], name)
-        reader = _Reader(layout, policy, user_agent)
-        for count, row in enumerate(layout.sheet.rows()):
-            reader.take(row)
-            if count % 1000 == 0:
-                progress(row.number, layout.sheet.length)
-        listing = reader.finish(fill)
-        if other_sheets:
-            listing.elsewhere = _named_on(sheet for sheet in sheets if sheet.title != layout.sheet.title)
-    return listing
+    with ledger() as said:
+        with sheets_of(stream, name) as sheets:
+            layout = find_layout([sheet for sheet in sheets if sheet.in_view], name)
+            listing = Listing(tuple(layout.columns), said, _unsaid(layout, fill), notes=list(layout.notes))
+            _Reader(layout, listing, policy, user_agent).read(progress)
+            if other_sheets:
+                listing.elsewhere = _named_on(sheet for sheet in sheets if sheet.title != layout.sheet.title)
+        yield listing
+
+
+def _unsaid(layout: Layout, fill: Fill) -> dict[str, Any]:
+    given = {"every": fill.every_seconds, "tags": fill.tags, "expect": fill.expect}
+    blank = {column: _BLANK[column] for column in layout.columns if column != "site"}
+    return blank | {column: value for column, value in given.items() if value is not None}
 
 
 def _named_on(sheets: Iterable[Sheet]) -> dict[str, str]:
@@ -83,11 +95,13 @@ def _named_on(sheets: Iterable[Sheet]) -> dict[str, str]:
 
 
 class _Reader:
-    def __init__(self, layout: Layout, policy: Policy, user_agent: fields.UserAgents | None) -> None:
+    def __init__(
+        self, layout: Layout, listing: Listing, policy: Policy, user_agent: fields.UserAgents | None
+    ) -> None:
         self._layout = layout
-        self._listing = Listing(tuple(layout.columns), notes=list(layout.notes))
-        self._said: dict[str, dict[str, Any]] = {}  # by origin, then by column; without empty cells
-        self._repeats: list[int] = []
+        self._listing = listing
+        self._said = listing.said
+        self._repeats = self._first_repeat = 0
         readers: dict[str, Callable[[str], Any]] = {
             "every": fields.parse_every,
             "tags": lambda cell: fields.parse_tags([cell]),
@@ -97,10 +111,22 @@ class _Reader:
             "probe_as": lambda cell: fields.parse_probe_as([cell], policy, user_agent),
             "paused": cells.read_flag,
         }
-        # Columns repeat a few values, which are then read and held once.
+        # Columns repeat a few values, which are then read once.
         self._readers = {column: lru_cache(1024)(read) for column, read in readers.items()}
 
-    def take(self, row: Row) -> None:
+    def read(self, progress: Progress) -> None:
+        sheet = self._layout.sheet
+        for count, row in enumerate(sheet.rows()):
+            self._take(row)
+            if count % 1000 == 0:
+                progress(row.number, sheet.length)
+        if self._repeats:
+            self._listing.notes.append(
+                f"{plural(self._repeats, 'row')} repeated a site and had to be merged, "
+                f"starting with row {self._first_repeat}."
+            )
+
+    def _take(self, row: Row) -> None:
         origin = None
         try:
             if self._is_aside(row):
@@ -109,7 +135,8 @@ class _Reader:
             said = self._values(row, origin)
             if origin in self._said:
                 said = _merged(self._said[origin], said)
-                self._repeats.append(row.number)
+                self._repeats += 1
+                self._first_repeat = self._first_repeat or row.number
             self._said[origin] = said
         except InputError as error:
             message = str(error)
@@ -150,24 +177,6 @@ class _Reader:
         if faults:
             raise InputError(". Also ".join(faults))
         return said
-
-    def finish(self, fill: Fill) -> Listing:
-        listing = self._listing
-        given = {"every": fill.every_seconds, "tags": fill.tags, "expect": fill.expect}
-        unsaid: dict[str, Any] = {column: _BLANK[column] for column in listing.columns if column != "site"}
-        unsaid |= {column: value for column, value in given.items() if value is not None}
-        for origin in list(self._said):
-            said = self._said.pop(origin)
-            values: dict[str, Any] = unsaid | ({"deep": True} if said.get("probe_as") else {}) | said
-            if values.pop("paused", False):
-                listing.paused.add(origin)
-            listing.entries[origin] = Entry(origin, values.pop("every", None), **values)
-        if self._repeats:
-            listing.notes.append(
-                f"{plural(len(self._repeats), 'row')} repeated a site and had to be merged, "
-                f"starting with row {self._repeats[0]}."
-            )
-        return listing
 
 
 def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:

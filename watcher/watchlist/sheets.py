@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
-from watcher.decoding import decode
+from watcher.decoding import decoded_lines
 from watcher.errors import InputError
+from watcher.watchlist.copies import copies_of
 
-MAX_BYTES = 100 << 20
 MAX_ROWS = 1_048_576  # as in Excel
 MAX_UNPACKED_BYTES = 64 << 20
 MAX_COLUMNS = 200  # of a workbook
@@ -23,8 +23,7 @@ MAX_SHEETS = 20
 _MAX_ROW_LENGTH = 2 << 20  # room for the most key URLs, each of the greatest length
 _MAX_PACKING = 100  # workbooks pack to about a tenth
 _SEPARATORS = ",;\t|"
-_SEP_LINE = re.compile(r'\s{0,100}"?sep=(.)"?[,;\t ]*(?:\n|\Z)', re.IGNORECASE)
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_SEP_LINE = re.compile(r'\s{0,100}"?sep=(.)"?[,;\t ]*\n?', re.IGNORECASE)
 _END = "\0"  # no text holds it, so a cell that does has run past the end of the file
 
 
@@ -43,44 +42,46 @@ class Sheet:
     in_view: bool = True  # not hidden, nor past the most sheets that are looked at
 
 
-def refuse_if_large(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB; import it in parts")
-
-
 @contextmanager
-def sheets_of(data: bytes, name: str) -> Iterator[list[Sheet]]:
-    refuse_if_large(len(data), name)
-    if data.startswith(b"PK\x03\x04"):
-        # The library warns of styles and extensions that it drops, none of which matter here.
-        warnings.filterwarnings("ignore", module="openpyxl")
-        with closing(_workbook(data, name)) as book:
-            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"][:MAX_SHEETS]
-            yield [
-                Sheet(partial(_sheet_rows, each, name), each.title, each.max_row, each in shown)
-                for each in book.worksheets
-            ]
-    elif data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name} is an old .xls file, or has a password; save it as plain .xlsx or as CSV")
-    else:
-        yield _text_sheets(decode(data).rstrip("\0"), name)
+def sheets_of(stream: IO[bytes], name: str) -> Iterator[list[Sheet]]:
+    """The sheets of a text share one file, so one is read at a time."""
+    with copies_of(stream, name) as (file, text):
+        opening = file.read(4)
+        if opening == b"PK\x03\x04":
+            # The library warns of styles and extensions that it drops, none of which matter here.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            with closing(_workbook(file, name)) as book:
+                shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"][:MAX_SHEETS]
+                yield [
+                    Sheet(partial(_sheet_rows, each, name), each.title, each.max_row, each in shown)
+                    for each in book.worksheets
+                ]
+        elif opening == b"\xd0\xcf\x11\xe0":
+            raise InputError(
+                f"{name} is an old .xls file, or has a password; save it as plain .xlsx or as CSV"
+            )
+        else:
+            yield _text_sheets(decoded_lines(file), text, name)
 
 
-def _text_sheets(text: str, name: str) -> list[Sheet]:
-    if "\0" in text:
-        raise InputError(f"{name} is not text; unpack it, or save it as CSV or .xlsx")
-    length = text.count("\n")
-    if length > MAX_ROWS:
-        raise _too_long(name)
-    separators = _SEPARATORS
-    if said := _SEP_LINE.match(text):
-        separators = said[1] if said[1] in _SEPARATORS else _SEPARATORS
-        text = "\n" * said[0].count("\n") + text[said.end() :]
+def _text_sheets(lines: Iterator[str], text: IO[str], name: str) -> list[Sheet]:
+    """Writes the lines to `text`, from which the sheets then read."""
+    separators, length, begun = _SEPARATORS, 0, False
+    for padded in lines:
+        line = padded.rstrip("\0")
+        if "\0" in line:
+            raise InputError(f"{name} is not text; unpack it, or save it as CSV or .xlsx")
+        if (length := length + line.endswith("\n")) > MAX_ROWS:
+            raise _too_long(name)
+        if not begun and (begun := not line.isspace()) and (said := _SEP_LINE.fullmatch(line)):
+            separators = said[1] if said[1] in _SEPARATORS else _SEPARATORS
+            line = "\n"
+        text.write(line)
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_ROW_LENGTH))
     return [Sheet(partial(_text_rows, text, each, name), length=length) for each in separators]
 
 
-def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
+def _text_rows(text: IO[str], separator: str, name: str) -> Iterator[Row]:
     number = 0
     try:
         for number, raw in enumerate(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), 1):
@@ -96,27 +97,29 @@ def _text_rows(text: str, separator: str, name: str) -> Iterator[Row]:
         ) from None
 
 
-def _lines(text: str) -> Iterator[str]:
-    for line in _LINE.finditer(text):
-        if line.end() - line.start() > _MAX_ROW_LENGTH:
+def _lines(text: IO[str]) -> Iterator[str]:
+    text.seek(0)
+    while line := text.readline(_MAX_ROW_LENGTH + 1):
+        if len(line) > _MAX_ROW_LENGTH:
             raise csv.Error
-        yield line[0]
+        yield line
     yield _END
 
 
-def _workbook(data: bytes, name: str) -> Any:
+def _workbook(file: IO[bytes], name: str) -> Any:
     from openpyxl import load_workbook
 
+    size = file.seek(0, io.SEEK_END)
     with _damage_explained(name):
         # zipfile never gives more of a member than the size that is declared here.
-        with zipfile.ZipFile(io.BytesIO(data)) as packed:
+        with zipfile.ZipFile(file) as packed:
             unpacked = sum(member.file_size for member in packed.infolist())
-        if unpacked > min(MAX_UNPACKED_BYTES, max(_MAX_PACKING * len(data), 4 << 20)):
+        if unpacked > min(MAX_UNPACKED_BYTES, max(_MAX_PACKING * size, 4 << 20)):
             raise InputError(
                 f"{name} unpacks to {unpacked >> 20:,} MiB, and the limit is {MAX_UNPACKED_BYTES >> 20} MiB "
                 f"or {_MAX_PACKING} times its size; save the sheet as CSV"
             )
-        return load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        return load_workbook(file, read_only=True, data_only=True, keep_links=False)
 
 
 def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:

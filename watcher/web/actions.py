@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from io import BytesIO
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -87,7 +88,7 @@ def upload(
     with _turn(context):
         imported = import_watchlist(
             context.database,
-            data,
+            BytesIO(data),
             shorten(name, 80),
             context.clock(),
             typed=False,

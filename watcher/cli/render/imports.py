@@ -11,7 +11,7 @@ from watcher.text import listing, plural
 from watcher.watchlist.importing import BadRow, Imported
 
 _MOST_BAD_ROWS = 100
-_MOST = 10
+MOST = 10
 
 
 def print_bad_rows(rows: Sequence[BadRow]) -> None:
@@ -30,13 +30,13 @@ def print_imported(result: Imported) -> None:
         ("Updated", "Would update", result.updated),
         ("Removed", "Would remove", result.removed),
     ):
-        if origins:
-            names = listing([short_name(origin) for origin in origins], _MOST)
+        if origins.count:
+            names = listing([short_name(origin) for origin in origins.named], MOST, of=origins.count)
             say((f"{planned if result.dry_run else done} ", "green"), names)
-    counts = [f"{len(result.added):,} added", f"{len(result.updated):,} updated"]
+    counts = [f"{result.added.count:,} added", f"{result.updated.count:,} updated"]
     counts.append(f"{result.unchanged:,} unchanged")
-    if result.removed:
-        counts.append(f"{len(result.removed):,} removed (the history is kept)")
+    if result.removed.count:
+        counts.append(f"{result.removed.count:,} removed (the history is kept)")
     if result.bad_rows:
         counts.append(f"{plural(len(result.bad_rows), 'bad row')} skipped")
     say("Dry run, so nothing was changed: " if result.dry_run else "Sites: ", ", ".join(counts), ".")
@@ -49,13 +49,13 @@ def print_checks(done: Pass, left: Aftermath) -> None:
         f"Checked {plural(len(done.checked), 'site')}: {len(done.checked) - missing - len(failed):,} "
         f"with a robots.txt, {missing:,} without, {len(failed):,} failed."
     )
-    for each in failed[:_MOST]:
+    for each in failed[:MOST]:
         say(f"  {short_name(each.site)}: ", (each.detail, "yellow"))
-    if len(failed) > _MOST:
-        say(f"  And {len(failed) - _MOST:,} more. They are watched all the same.")
-    for condition in sorted(left.conditions, key=lambda each: -each.severity.rank)[:_MOST]:
+    if len(failed) > MOST:
+        say(f"  And {len(failed) - MOST:,} more. They are watched all the same.")
+    for condition in sorted(left.conditions, key=lambda each: -each.severity.rank)[:MOST]:
         say(badge(condition.severity), f" alert {condition.id} is open: {condition.title}")
-    if len(left.conditions) > _MOST:
-        say(f"{len(left.conditions) - _MOST:,} more are open: watcher alerts --open")
+    if len(left.conditions) > MOST:
+        say(f"{len(left.conditions) - MOST:,} more are open: watcher alerts --open")
     for channel in left.unsent:
         note((f"Not delivered to {channel.name}: {channel.error or 'not tried yet'}", "yellow"))
