@@ -6,14 +6,28 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Connection,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from watcher.model.report import Expect
 from watcher.model.sites import Site, State
-from watcher.store.columns import chunks, one_of
+from watcher.store.columns import chunks
 from watcher.store.tables import site_tags, sites
 
 _COLUMNS = [sites.c[name] for name in Site.__slots__ if name != "tags"]
+
+# Values inside a statement stay in memory until the collector runs, so long walks pass them beside it.
+_GIVEN: BindParameter[Any] = bindparam("given", expanding=True)
+_TAGS_OF = select(site_tags).where(site_tags.c.site_id.in_(_GIVEN))
 
 # Whatever a user changes voids a check in flight, which was judged by what they said before.
 _VOID_LEASE = {"lease_owner": None, "revision": sites.c.revision + 1}
@@ -76,10 +90,10 @@ def all_tags(connection: Connection) -> list[str]:
 def create(connection: Connection, new: Sequence[Site]) -> list[Site]:
     """The sites again, with their ids."""
     created = []
+    found = select(sites.c.origin, sites.c.id).where(sites.c.origin.in_(_GIVEN))
     for chunk in chunks(new):
         connection.execute(insert(sites), [{"origin": site.origin, **_values(site)} for site in chunk])
-        found = select(sites.c.origin, sites.c.id).where(sites.c.origin.in_([site.origin for site in chunk]))
-        ids = dict(connection.execute(found).all())
+        ids = dict(connection.execute(found, {"given": [site.origin for site in chunk]}).all())
         created += [replace(site, id=ids[site.origin]) for site in chunk]
     _add_tags(connection, created)
     return created
@@ -88,9 +102,10 @@ def create(connection: Connection, new: Sequence[Site]) -> list[Site]:
 def save(connection: Connection, changed: Sequence[Site]) -> None:
     """Each is judged anew at its next check."""
     statement = update(sites).where(sites.c.id == bindparam("site")).values(judged_by=None, **_VOID_LEASE)
+    untag = delete(site_tags).where(site_tags.c.site_id.in_(_GIVEN))
     for chunk in chunks(changed):
         connection.execute(statement, [{"site": site.id, **_values(site)} for site in chunk])
-        connection.execute(delete(site_tags).where(site_tags.c.site_id.in_([site.id for site in chunk])))
+        connection.execute(untag, {"given": [site.id for site in chunk]})
         if paused := [site.id for site in chunk if site.state == State.PAUSED]:
             connection.execute(update(sites).where(sites.c.id.in_(paused)).values(doubted_since=None))
     _add_tags(connection, changed)
@@ -131,17 +146,15 @@ def _add_tags(connection: Connection, changed: Iterable[Site]) -> None:
 
 
 def _among(connection: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> Iterator[Site]:
+    query = select(*_COLUMNS).where(column.in_(_GIVEN))
     for chunk in chunks(values):
-        yield from _with_tags(
-            connection, connection.execute(select(*_COLUMNS).where(column.in_(chunk))).all()
-        )
+        yield from _with_tags(connection, connection.execute(query, {"given": chunk}).all())
 
 
 def _with_tags(connection: Connection, rows: Sequence[Any]) -> Iterator[Site]:
     tags = defaultdict(list)
     if rows:
-        query = select(site_tags).where(one_of(site_tags.c.site_id, (row[0] for row in rows)))
-        for site_id, tag in connection.execute(query):
+        for site_id, tag in connection.execute(_TAGS_OF, {"given": [row[0] for row in rows]}):
             tags[site_id].append(tag)
     for id_, origin, state, every, key_urls, expect, notify, deep, probe_as, *standing in rows:
         yield Site(
