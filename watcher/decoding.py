@@ -14,7 +14,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_SAMPLE_BYTES = 4096
+SAMPLE_BYTES = 4096
 
 
 def decode(data: bytes) -> str:
@@ -25,7 +25,7 @@ def decode(data: bytes) -> str:
 def decoded_lines(file: IO[bytes]) -> Iterator[str]:
     """The same, from the start of a file, which is closed at the end."""
     file.seek(0)
-    wide = wide_encoding(file.read(_SAMPLE_BYTES))
+    wide = wide_encoding(file.read(SAMPLE_BYTES))
     file.seek(0)
     before = ""
     with io.TextIOWrapper(file, wide or "latin-1", "replace", newline="") as lines:
@@ -42,7 +42,7 @@ def wide_encoding(data: bytes) -> str | None:
         if data.startswith(mark):
             return encoding
     # In UTF-16 every other byte of Latin text is zero; 8-bit text has no zeros.
-    sample = data[:_SAMPLE_BYTES]
+    sample = data[:SAMPLE_BYTES]
     even, odd = sample[::2].count(0), sample[1::2].count(0)
     if max(even, odd) * 10 > len(sample) and max(even, odd) > 3 * min(even, odd):
         return "utf-16-le" if odd > even else "utf-16-be"

@@ -15,3 +15,7 @@ class InputError(WatcherError, ValueError):
 
 class NotFoundError(InputError):
     """A site, version, alert or channel that was asked for does not exist."""
+
+
+def unreadable(name: str, error: OSError) -> InputError:
+    return InputError(f"cannot read {name}: {error.strerror}; check the path and its permissions")

@@ -21,6 +21,10 @@ def iso(moment: datetime) -> str:
     return _written(moment, "T") + "Z"
 
 
+def iso_or_none(moment: datetime | None) -> str | None:
+    return iso(moment) if moment else None
+
+
 def readable(moment: datetime) -> str:
     return _written(moment, " ") + " UTC"
 

@@ -17,7 +17,8 @@ from watcher.spreadsheet import plain_cell, safe_cell
 from watcher.store.database import Database
 from watcher.store.sites import Filter
 from watcher.watchlist import cells, fields, sites
-from watcher.watchlist.importing import MAX_BYTES, export_lines, import_watchlist
+from watcher.watchlist.copies import MAX_BYTES
+from watcher.watchlist.importing import export_lines, import_watchlist
 
 EXAMPLE = Path(__file__).parents[2] / "watchlist.example.csv"
 FORMULA = re.compile(r"""(?:^|[;\t\n])[\s"]*[=+@-]""")

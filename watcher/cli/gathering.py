@@ -1,7 +1,6 @@
 """Feeding `watcher impact` with URLs, from files and from sitemaps on the network."""
 
 import io
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, cast
 
 from watcher.cli.output import note
 from watcher.cli.progress import Progress
-from watcher.errors import InputError
+from watcher.cli.stdin import open_stdin
+from watcher.errors import InputError, unreadable
 from watcher.impact.census import Census
 from watcher.impact.entries import Entry
 from watcher.impact.survey import BotHits, Coverage, Gap
@@ -41,11 +41,7 @@ def open_files(stack: ExitStack, names: Sequence[str], known: Catalogue, crawler
 
 def _opened(stack: ExitStack, name: str) -> io.BufferedReader:
     if name == "-":
-        if sys.stdin is None:
-            raise InputError("stdin is closed; give a file instead of -")
-        if sys.stdin.isatty():
-            note("Reading from the keyboard; end with Ctrl-D.")
-        reader: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+        reader: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, open_stdin()))
         stack.callback(reader.detach)
         return reader
     try:
@@ -53,9 +49,7 @@ def _opened(stack: ExitStack, name: str) -> io.BufferedReader:
     except OSError as error:
         if name.lower().startswith(("http://", "https://")):
             raise InputError("--urls takes a file; give a sitemap's address with --sitemap") from None
-        raise InputError(
-            f"cannot read {name}: {error.strerror}; check the path and its permissions"
-        ) from None
+        raise unreadable(name, error) from None
 
 
 def verifier_for(crawler: Crawler, files: Sequence[UrlFile]) -> "Verifier":

@@ -17,7 +17,8 @@ from watcher.cli.archived import note_if_empty
 from watcher.cli.choosing import known_tags
 from watcher.cli.output import Force, Json, Tags, note, print_json
 from watcher.cli.progress import Progress, progress_bar
-from watcher.errors import InputError, WatcherError
+from watcher.cli.stdin import open_stdin
+from watcher.errors import InputError, WatcherError, unreadable
 from watcher.text import plural
 
 if TYPE_CHECKING:
@@ -121,14 +122,10 @@ def _refuse_history(file: str) -> None:
 
 
 def _opened(file: str, name: str) -> AbstractContextManager[IO[bytes]]:
-    from watcher.watchlist.copies import refuse_if_large, unreadable
+    from watcher.watchlist.copies import refuse_if_large
 
-    if file == "-" and sys.stdin is None:
-        raise InputError("stdin is closed; give a file instead of -")
-    if file == "-" and sys.stdin.isatty():
-        note("Reading from the keyboard; end with Ctrl-D.")
     if file == "-":
-        return nullcontext(sys.stdin.buffer)
+        return nullcontext(open_stdin())
     try:
         _refuse_history(file)
         refuse_if_large(Path(file).stat().st_size, name)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +11,8 @@ import typer
 from watcher.cli import context
 from watcher.cli.archived import note_caveat
 from watcher.cli.output import note
-from watcher.errors import InputError, WatcherError
+from watcher.cli.stdin import open_stdin
+from watcher.errors import InputError, WatcherError, unreadable
 from watcher.model.fetched import MAX_BODY_BYTES, Fetched, Outcome
 from watcher.origins import parse_site, short_name
 from watcher.text import shorten
@@ -74,20 +74,14 @@ def read_file(path: Path) -> bytes:
         with path.open("rb") as stream:
             return _limited(stream, str(path))
     except OSError as error:
-        raise InputError(
-            f"cannot read {path}: {error.strerror}; check the path and its permissions"
-        ) from None
+        raise unreadable(str(path), error) from None
 
 
 def read_stdin(ctx: typer.Context) -> bytes:
     if ctx.meta.get(_STDIN_TAKEN):
         raise InputError("stdin can be read only once; give - for one argument and a file for the other")
     ctx.meta[_STDIN_TAKEN] = True
-    if sys.stdin is None:
-        raise InputError("stdin is closed; give a file instead of -")
-    if sys.stdin.isatty():
-        note("Reading from the keyboard; end with Ctrl-D.")
-    return _limited(sys.stdin.buffer, "stdin")
+    return _limited(open_stdin(), "stdin")
 
 
 def _limited(stream: BinaryIO, label: str) -> bytes:

@@ -9,7 +9,7 @@ from watcher.model.report import Expect
 from watcher.robots.access import Reading, obeyed_name, resolve
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.crawlers import Catalogue, Crawler
-from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.lines import SIZE_LIMIT, cut_line
 from watcher.robots.parser import RobotsFile, parse
 
 _CLOUDFLARE = re.compile(rb"#[ \t]{0,8}(begin|end) cloudflare managed content", re.IGNORECASE)
@@ -35,8 +35,7 @@ class Version:
 
     @cached_property
     def cut_line(self) -> int | None:
-        """The line in which crawlers stop reading, if they do."""
-        return len(self.body[: SIZE_LIMIT + 1].splitlines()) if self.robots.truncated else None
+        return cut_line(self.body)
 
     def reading(self, crawler: Crawler) -> Reading:
         """Crawlers that obey the same name share one, and with it all that it has worked out."""

@@ -1,13 +1,12 @@
-"""Turning a stream of bytes into text and lines, for files too big for `watcher.decoding`."""
+"""Turning a stream of bytes into text and lines, for input that arrives in pieces."""
 
 import codecs
 import re
 from contextlib import suppress
 
-from watcher.decoding import wide_encoding
+from watcher.decoding import SAMPLE_BYTES, wide_encoding
 
 MAX_LINE = 128 * 1024
-_SAMPLE_BYTES = 4096
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w-]{1,30})["']""")
 _LEGACY = re.compile(r"iso8859|cp\d|koi8|shift_jis|euc_|gb|big5")
 _LINE_END = re.compile(r"\r*\n|\r")
@@ -32,7 +31,7 @@ class Decoder:
     def feed(self, data: bytes, final: bool = False) -> str:
         if self._decoder is None:
             data = self._held = self._held + data
-            if len(data) < _SAMPLE_BYTES and not final:
+            if len(data) < SAMPLE_BYTES and not final:
                 return ""
             self._decoder, self._held = _decoder_for(data), b""
         return self._decoder.decode(data, final).replace("\ufeff", "").replace("\x1a", "")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Catalogue, Crawler
-from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.lines import cut_line
 from watcher.robots.parser import STAR, RobotsFile
 from watcher.text import listing, shorten, visible
 
@@ -21,8 +21,7 @@ class Subject:
 
     @cached_property
     def cut_line(self) -> int | None:
-        """The line in which crawlers stop reading a file that is too large."""
-        return len(self.body[: SIZE_LIMIT + 1].splitlines()) if self.robots.truncated else None
+        return cut_line(self.body)
 
     @cached_property
     def readings(self) -> dict[Crawler, Reading]:

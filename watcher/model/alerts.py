@@ -7,7 +7,7 @@ from typing import Any
 
 from watcher.model.events import Event, EventType
 from watcher.model.report import Finding, Problem, Severity
-from watcher.times import iso
+from watcher.times import iso, iso_or_none
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Delivery:
             "attempts": self.attempts,
             "error": self.error,
             "next_attempt_at": iso(self.next_attempt_at) if waiting else None,
-            "sent_at": iso(self.sent_at) if self.sent_at else None,
+            "sent_at": iso_or_none(self.sent_at),
         }
 
 
@@ -99,7 +99,7 @@ class Logged:
             "timestamp": iso(self.event.at),
             **self.event.data(),
             "open": self.open,
-            "acknowledged_at": iso(self.acknowledged_at) if self.acknowledged_at else None,
+            "acknowledged_at": iso_or_none(self.acknowledged_at),
             "routing": self.routing.value,
             "deliveries": [delivery.to_dict() for delivery in self.deliveries],
         }

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from watcher.model.report import Finding, Severity
-from watcher.times import iso
+from watcher.times import iso_or_none
 
 
 class EventType(StrEnum):
@@ -49,7 +49,7 @@ class Event:
             "notes": list(self.notes),
             "old_version": self.old_version,
             "new_version": self.new_version,
-            "last_well_at": iso(self.last_well_at) if self.last_well_at else None,
+            "last_well_at": iso_or_none(self.last_well_at),
             "duration_seconds": self.duration_seconds,
             "resolves": list(self.resolves),
             "command": self.command,

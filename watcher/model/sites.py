@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from watcher.model.report import Expect, Severity
-from watcher.times import iso
+from watcher.times import iso_or_none
 
 
 class State(StrEnum):
@@ -61,8 +61,8 @@ class Site:
             "severity": self.severity.value,
             "tags": list(self.tags),
             "every_seconds": self.every_seconds or default_every,
-            "last_checked_at": iso(self.last_checked_at) if self.last_checked_at else None,
-            "next_check_at": iso(self.next_check_at) if self.next_check_at else None,
+            "last_checked_at": iso_or_none(self.last_checked_at),
+            "next_check_at": iso_or_none(self.next_check_at),
             "expect": self.expect.value,
             "key_urls": list(self.key_urls),
             "notify": list(self.notify),

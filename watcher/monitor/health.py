@@ -15,7 +15,7 @@ from watcher.store import alerts, channels, deliveries, events, mutes, processes
 from watcher.store.mutes import Mute
 from watcher.store.processes import Process
 from watcher.text import plural
-from watcher.times import iso, roughly
+from watcher.times import iso, iso_or_none, roughly
 
 STUCK = timedelta(minutes=10)  # a delivery that has waited this long is no longer a hiccup
 
@@ -57,8 +57,8 @@ class ChannelHealth:
             "waiting": self.waiting,
             "in_digest": self.in_digest,
             "refused": self.refused,
-            "last_sent_at": _iso(self.last_sent_at),
-            "failing_since": _iso(self.failing_since),
+            "last_sent_at": iso_or_none(self.last_sent_at),
+            "failing_since": iso_or_none(self.failing_since),
             "error": self.error,
         }
 
@@ -122,7 +122,7 @@ class Health:
             "sites": self.sites,
             "overdue_sites": self.overdue_sites,
             "lag_seconds": round(self.lag_seconds, 1),
-            "last_check_at": _iso(self.last_check_at),
+            "last_check_at": iso_or_none(self.last_check_at),
             "open_alerts": sum(self.open_alerts.values()),
             "unrouted_events": self.unrouted_events,
             "waiting_deliveries": sum(each.waiting for each in self.channels),
@@ -187,7 +187,3 @@ def all_channels(connection: Connection, settings: Settings, now: datetime) -> l
 
 def troubled_channels(connection: Connection, settings: Settings, now: datetime) -> list[ChannelHealth]:
     return [each for each in all_channels(connection, settings, now) if each.refused or each.stuck]
-
-
-def _iso(moment: datetime | None) -> str | None:
-    return iso(moment) if moment else None

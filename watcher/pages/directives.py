@@ -9,7 +9,7 @@ from watcher.pages.dates import parse_date
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import STAR
 from watcher.text import shorten
-from watcher.times import iso
+from watcher.times import iso_or_none
 
 _EXPIRY = "unavailable_after"
 _VALUED = "max-snippet|max-image-preview|max-video-preview"
@@ -51,7 +51,7 @@ class Directive(NamedTuple):
         return self.name in ("noindex", "none") or bool((expires := self.expires) and expires <= now)
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"expires": iso(expires) if (expires := self.expires) else None}
+        return self._asdict() | {"expires": iso_or_none(self.expires)}
 
 
 def from_header(value: str) -> Iterator[Directive]:

@@ -101,3 +101,8 @@ def _field_named(name: bytes) -> tuple[str, str]:
     lowered = decoded(name.lower())
     standard = (field for field, spellings in _SPELLINGS.items() if lowered.startswith(spellings))
     return decoded(name), next(standard, lowered)
+
+
+def cut_line(body: bytes) -> int | None:
+    """The line in which crawlers stop reading a file that is too large."""
+    return len(body[: SIZE_LIMIT + 1].splitlines()) if len(body) > SIZE_LIMIT else None

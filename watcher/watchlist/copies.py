@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from watcher.errors import InputError
+from watcher.errors import InputError, unreadable
 from watcher.store.shelf import scratch_failed
 
 MAX_BYTES = 100 << 20
@@ -17,10 +17,6 @@ _IN_MEMORY_BYTES = 1 << 20
 def refuse_if_large(size: int, name: str) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB; import it in parts")
-
-
-def unreadable(name: str, error: OSError) -> InputError:
-    return InputError(f"cannot read {name}: {error.strerror}; check the path and its permissions")
 
 
 @contextmanager

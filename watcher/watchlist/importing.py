@@ -21,10 +21,9 @@ from watcher.store.sites import Filter
 from watcher.text import listing as in_words
 from watcher.text import plural
 from watcher.watchlist import cells, fields, sites
-from watcher.watchlist.copies import MAX_BYTES
 from watcher.watchlist.reading import BadRow, Fill, Listing, Progress, read_watchlist
 
-__all__ = ["MAX_BYTES", "BadRow", "BadRowsError", "Imported", "export_lines", "import_watchlist"]
+__all__ = ["BadRow", "BadRowsError", "Imported", "export_lines", "import_watchlist"]
 
 _ROWS_IN_MESSAGE = 10
 

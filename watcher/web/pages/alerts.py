@@ -37,7 +37,7 @@ def alerts_page(
     with context.database.reading() as connection:
         shown = Page(page, PAGE_SIZE, events.count(connection, which))
         logged = events.logged(connection, which, last=shown.size, offset=shown.offset)[::-1]
-        active = [each for each in mutes.listed(connection) if each.until > context.clock()]
+        active = mutes.active(connection, context.clock())
     return render(
         request,
         "alerts.html",

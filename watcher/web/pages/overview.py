@@ -41,7 +41,7 @@ def home(request: Request, context: Here, q: str = "", tag: str = "", page: Page
             for each in sorted(conditions[site.id], key=lambda each: -each.severity.rank)
         ]
         listed = list(sites.listed(connection, which, limit=shown.size, offset=shown.offset))
-        active = [each for each in mutes.listed(connection) if each.until > context.clock()]
+        active = mutes.active(connection, context.clock())
         values: dict[str, Any] = {
             "muted": mutes.covered([*troubled, *listed], active),
             "broken": broken,

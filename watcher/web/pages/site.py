@@ -143,7 +143,7 @@ def tester(
 
 def mutes_of(context: Context, site: Site) -> list[mutes.Mute]:
     with context.database.reading() as connection:
-        active = [each for each in mutes.listed(connection) if each.until > context.clock()]
+        active = mutes.active(connection, context.clock())
     return [each for each in active if each.site_id == site.id or each.tag in site.tags]
 
 
