@@ -17,7 +17,7 @@ from watcher.settings.load import load
 
 pytestmark = pytest.mark.database
 
-PARTS = ("sites", "history", "alerts", "reports", "summaries", "status", "transfer", "users")
+PARTS = ("sites", "watchlists", "history", "alerts", "reports", "summaries", "status", "transfer", "users")
 
 
 def listed(text):
@@ -33,7 +33,7 @@ BY_SITE = {
     "sites.watch_again": lambda app, site: app.sites.watch_again(site, {}),
     "alerts.mutes": lambda app, site: app.alerts.mutes(site),
     "sites.check": lambda app, site: app.sites.check([site]),
-    "sites.import_list": lambda app, site: app.sites.import_list(listed(site), "list", {}),
+    "watchlists.import_list": lambda app, site: app.watchlists.import_list(listed(site), "list", {}),
     "history.timeline": lambda app, site: app.history.timeline(site),
     "history.activity": lambda app, site: app.history.activity(site),
     "history.periods": lambda app, site: app.history.periods(site),
@@ -63,7 +63,7 @@ BY_TAG = {
     "sites.listed": lambda app, tags: app.sites.listed(tags),
     "sites.count": lambda app, tags: app.sites.count(tags),
     "sites.check": lambda app, tags: app.sites.check((), tags),
-    "sites.export_list": lambda app, tags: list(app.sites.export_list(tags)),
+    "watchlists.export_list": lambda app, tags: list(app.watchlists.export_list(tags)),
     "history.search": lambda app, tags: app.history.search("Disallow", (), tags),
     "history.changes": lambda app, tags: app.history.changes(None, tags),
     "alerts.events": lambda app, tags: app.alerts.events(None, tags),
@@ -229,7 +229,7 @@ def test_no_answer_has_a_trace_of_what_lies_outside(clients, tmp_path):
 def test_a_change_keeps_a_site_in_the_scope_and_leaves_its_other_tags(clients):
     clients.app.sites.edit(clients.own, {"tags": []})
     clients.app.sites.add(["new.example"], {}, fetch=False)
-    clients.app.sites.import_list(
+    clients.app.watchlists.import_list(
         listed(f"site,tags\n{clients.own},\nnew.example,"), "list", {}, sync=True, most_checked=0
     )
     assert {each.site.origin: each.site.tags for each in clients.admin.sites.listed().items} == {

@@ -122,7 +122,7 @@ def test_remove_keeps_the_history_and_purge_deletes_it(world, make_site):
     assert world.run("show", site.origin).stdout_bytes == BLOCKED
     assert "is not watched" in world.run("remove", site.origin, status=2).stderr
     [again] = world.json("add", site.origin)
-    assert (again["check"]["version"], again["tags"]) == (1, [])
+    assert (again["check"]["version"], again["tags"]) == (1, ["old"])
     world.run("remove", site.origin, "--purge")
     world.run("history", site.origin, status=2)
     assert world.run("show", twin.origin).stdout_bytes == BLOCKED

@@ -143,7 +143,7 @@ def test_new_and_updated_sites_are_checked_and_summed_up(world, make_site):
 
 
 def test_an_upload_earns_no_pass_through_the_guard(world, database, clock, site):
-    App(database, Settings, clock).sites.import_list(
+    App(database, Settings, clock).watchlists.import_list(
         io.BytesIO(site.origin.encode()), "upload", {}, most_checked=0
     )
     assert world.json("check")["sites"][0]["outcome"] == "address_refused"
@@ -152,7 +152,7 @@ def test_an_upload_earns_no_pass_through_the_guard(world, database, clock, site)
 
 def test_the_error_for_callers_lists_the_rows(database, clock):
     with pytest.raises(InputError, match=r"up has 12 bad rows.*row 2: .*row 11: .*and 2 more"):
-        App(database, Settings, clock).sites.import_list(io.BytesIO(b"site\n" + b"x y\n" * 12), "up", {})
+        App(database, Settings, clock).watchlists.import_list(io.BytesIO(b"site\n" + b"x y\n" * 12), "up", {})
 
 
 def test_more_sites_than_one_portion(cli, load):
@@ -208,7 +208,7 @@ def test_export_then_import_restores_the_watchlist_and_no_cell_is_a_formula(data
         entries.append(SiteOptions(origin, given))
     watch(database, entries, clock(), trusted_address=True)
     app.sites.pause([each.origin for each in entries[::7]])
-    exported = "".join(app.sites.export_list())
+    exported = "".join(app.watchlists.export_list())
     assert not [cell for row in csv.reader(io.StringIO(exported)) for cell in row if FORMULA.search(cell)]
 
     def described(where):
@@ -218,7 +218,7 @@ def test_export_then_import_restores_the_watchlist_and_no_cell_is_a_formula(data
         ]
 
     with closing(Database.open(str(tmp_path / "other.db"))) as other:
-        replace(app, database=other).sites.import_list(
+        replace(app, database=other).watchlists.import_list(
             io.BytesIO(exported.encode()), "export", {}, most_checked=0
         )
         assert described(other) == described(database)

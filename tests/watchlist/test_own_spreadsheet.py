@@ -98,7 +98,9 @@ def test_a_dry_run_shows_each_field_s_old_and_new_value(load):
 
 def test_check_exits_with_1_on_drift_and_changes_nothing(cli, load, database, clock):
     sheet = "site,key_urls\na.example,/x /y\nb.example,\n"
-    App(database, Settings, clock).sites.import_list(io.BytesIO(sheet.encode()), "upload", {}, most_checked=0)
+    App(database, Settings, clock).watchlists.import_list(
+        io.BytesIO(sheet.encode()), "upload", {}, most_checked=0
+    )
     before = cli("export").stdout
     assert load(sheet.replace("/x /y", "/y /x"), "--check", "--sync", "--json").json["drift"] is False
     load("a.example", "--check")
@@ -199,10 +201,10 @@ def test_a_variant_that_only_redirects_is_not_watched(world, cli, shop):
 
 def test_an_import_by_a_client_neither_shows_nor_touches_what_is_another_s(cli, load, database, clock):
     load("site,tags,notify\nshared.example,own;rival,am@rival.example\nwww.shared.example,rival,\n")
-    sites = App(database, Settings, clock).acting_as(User("kim", UserRole.EDITOR, ("own",))).sites
+    watchlists = App(database, Settings, clock).acting_as(User("kim", UserRole.EDITOR, ("own",))).watchlists
 
     def upload(sheet, **more):
-        return sites.import_list(io.BytesIO(sheet.encode()), "list", {}, most_checked=0, **more)[0]
+        return watchlists.import_list(io.BytesIO(sheet.encode()), "list", {}, most_checked=0, **more)[0]
 
     for dry_run in (True, False):
         result = upload("site,every,tags,notify,variants\nshared.example,1d,own,,yes\n", dry_run=dry_run)

@@ -47,7 +47,7 @@ def test_stopping_asks_first_and_watching_again_brings_every_option_back(client,
         assert options(world) == before
     world.run("remove", site.origin)
     world.add(site)
-    assert options(world)["tags"] == []
+    assert options(world) == before
 
 
 @pytest.mark.database

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from watcher.app.summaries import Summaries
     from watcher.app.transfer import Transfer
     from watcher.app.users import Users
+    from watcher.app.watchlists import Watchlists
 
 
 class App(AppBase):
@@ -47,6 +48,12 @@ class App(AppBase):
         from watcher.app.sites import Sites
 
         return Sites(self)
+
+    @property
+    def watchlists(self) -> "Watchlists":
+        from watcher.app.watchlists import Watchlists
+
+        return Watchlists(self)
 
     @property
     def history(self) -> "History":

@@ -1,16 +1,16 @@
-"""The watchlist: listing, adding, checking, pausing and removing sites."""
+"""The sites: listing, adding, checking, pausing and removing sites."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from sqlalchemy import Connection
 
 from watcher.alerts.routing import told_of_critical
-from watcher.app.base import WHOLE, CheckSummary, Items, Part, Window
-from watcher.deep.agents import user_agent
+from watcher.app.base import WHOLE, CheckSummary, Items, Window
+from watcher.app.watching import WatchingPart
 from watcher.errors import InputError
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
@@ -19,29 +19,23 @@ from watcher.model.alerts import Condition, Mute
 from watcher.model.checks import CheckResult, PassRequest
 from watcher.model.fetched import Outcome
 from watcher.model.history import Version
-from watcher.model.options import ParseContext, parse_tags
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import OPTIONS, Site, SiteOptions, State
-from watcher.origins import origin_of, parse_site, short_name
+from watcher.origins import parse_site, short_name
 from watcher.robots.access import Access, Reading, resolve
 from watcher.robots.crawlers import catalogue
 from watcher.robots.parser import parse
 from watcher.robots.rules import Rule
 from watcher.robots.shapes import Budget, OutOfBudgetError
 from watcher.store import alerts, bodies, history, mutes, overview, past, sites
-from watcher.text import listing
-from watcher.watchlist.importing import Imported, export_lines, import_watchlist
-from watcher.watchlist.layout import parse_choices
-from watcher.watchlist.reading import BadRowsError, read_watchlist
 from watcher.watchlist.sites import (
     WatchlistChanges,
     carry_out,
-    crawler_name,
     leave_shared,
     plan,
     stop_watching,
 )
-from watcher.watchlist.variants import Variant, VariantAnswer, judge_variants, variants_of
+from watcher.watchlist.variants import Variant, VariantAnswer
 
 _STEPS = 200_000
 _TAGS_OFFERED = 200
@@ -100,7 +94,7 @@ class AddedSite:
     variants: tuple[Variant, ...] | None  # None when they were not asked for
 
 
-class Sites(Part):
+class Sites(WatchingPart):
     def listed(
         self,
         tags: Sequence[str] = (),
@@ -325,82 +319,8 @@ class Sites(Part):
                 stop_watching(connection, app.scope, ids, app.user, app.clock())
         return tuple(chosen)
 
-    def import_list(
-        self,
-        stream: IO[bytes],
-        name: str,
-        options: Mapping[str, Any],
-        *,
-        encoding: str | None = None,
-        columns: Sequence[str] = (),
-        dry_run: bool = False,
-        sync: bool = False,
-        sync_tag: str | None = None,
-        skip_invalid: bool = False,
-        most_named: int | None = None,
-        most_checked: int | None = None,
-        progress: Progress = no_progress,
-        before_checks: Callable[[Imported], None] = lambda _: None,
-    ) -> tuple[Imported, CheckSummary | None]:
-        """`options` fill what the file leaves out. The sites past `most_checked` are left due.
-
-        `columns` are written like `Client=tags`. `sync_tag` syncs only the sites with that tag.
-        """
-        if sync_tag is not None:
-            if len(tags := parse_tags([sync_tag])) != 1:
-                raise InputError("a sync by tag takes exactly one tag")
-            sync, sync_tag = True, tags[0]
-        fill = {name: value for name, value in self._parsed("", options).given.items() if value != ()}
-        app = self._app
-        with read_watchlist(
-            stream,
-            name,
-            fill,
-            encoding=encoding,
-            choices=parse_choices(columns),
-            other_sheets=sync,
-            crawler_name=self._crawler_name,
-            progress=progress,
-        ) as parsed:
-            if parsed.bad_rows and not skip_invalid:
-                raise BadRowsError(name, parsed.bad_rows, parsed.assumed_encoding)
-            imported = import_watchlist(
-                app.database,
-                app.scope,
-                parsed,
-                app.clock(),
-                progress,
-                by=app.user,
-                trusted_address=app.trusted,
-                deep=app.settings.watch.deep,
-                dry_run=dry_run,
-                sync=sync,
-                sync_tag=sync_tag,
-                most_named=most_named,
-                find_variants=self._variants,
-                most_asked=most_checked,
-            )
-        imported = replace(imported, notes=(*imported.notes, *self.unreachable(imported.recipients)))
-        before_checks(imported)
-        ids = imported.to_check[:most_checked]
-        result = self._app.check(PassRequest(ids), progress) if ids else None
-        return replace(imported, checked=len(result.checked) if result else 0), result
-
     def unreachable(self, recipients: Iterable[str]) -> tuple[str, ...]:
-        """A note on those that the monitor's settings cannot reach, if there are any."""
-        with self._database.reading() as connection:
-            settings = self._app.in_force(connection)
-        unknown = sorted(name for name in recipients if not settings.channel(name))
-        note = (
-            f"The settings cannot reach {listing(unknown)} (no such channel, or no [smtp] section). "
-            "Those alerts will wait until they can."
-        )
-        return (note,) if unknown else ()
-
-    def export_list(self, tags: Sequence[str] = ()) -> Iterator[str]:
-        """Lines of CSV, which `import_list` reads back. A transaction is open until the last is taken."""
-        with self._database.reading() as connection:
-            return export_lines(self._database, self._app.resolve(connection, (), tags))
+        return self._unreachable(recipients)
 
     def _audiences(self, connection: Connection, shown: Sequence[Site]) -> dict[int, Audience]:
         scope, settings = self._app.scope, self._app.in_force(connection)
@@ -421,12 +341,6 @@ class Sites(Part):
 
         return {site.id: Audience() if site.state == State.REMOVED else audience(site) for site in stored}
 
-    def _crawler_name(self, name: str) -> str:
-        return crawler_name(name, self._app.settings.policy, user_agent)
-
-    def _parsed(self, origin: str, options: Mapping[str, Any]) -> SiteOptions:
-        return SiteOptions.parse(options, ParseContext(origin, self._crawler_name))
-
     def _watch(self, connection: Connection, wanted: Sequence[SiteOptions]) -> WatchlistChanges:
         app = self._app
         deep = app.settings.watch.deep
@@ -438,24 +352,6 @@ class Sites(Part):
         sites.set_state(connection, [site.id for site in paused], State.WATCHING, self._app.clock())
         self._app.record(connection, Action.RESUMED, ({"site_id": site.id} for site in paused))
         return paused
-
-    def _variants(self, origins: list[str]) -> dict[str, tuple[Variant, ...]]:
-        from watcher.app.live import fetch_robots  # with the HTTP client, which reading does without
-
-        app, families = self._app, [[origin, *variants_of(origin)] for origin in origins]
-        found = fetch_robots(
-            app.settings, [each for family in families for each in family], trusted=app.trusted
-        )
-        targets = {origin_of(fetched.url) or "" for fetched in found.values()}
-        with self._database.reading() as connection:
-            known = filter(app.scope.has_site, sites.by_origin(connection, targets).values())
-        watched = {*origins, *(site.origin for site in known if site.state == State.WATCHING)}
-        return {
-            family[0]: tuple(
-                judge_variants({each: found[each] for each in family}, watched, app.settings.policy)
-            )
-            for family in families
-        }
 
 
 def search_text(typed: str) -> str:

@@ -37,6 +37,7 @@ OnlySites = Annotated[
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", metavar="TAG", help="Only sites with this tag. Repeatable.")
 ]
+NoFetch = Annotated[bool, typer.Option("--no-fetch", help="Leave the first check for later.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 FailOn = Annotated[
     Severity | None,

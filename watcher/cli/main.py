@@ -25,9 +25,10 @@ from watcher.cli import (
     introduction,
     pages,
     research,
+    sites,
     summary,
     users,
-    watchlist,
+    watchlists,
 )
 from watcher.cli.context import Invocation, invocation
 from watcher.cli.output import note
@@ -45,7 +46,8 @@ app = typer.Typer(
 )
 for family in (
     introduction,
-    watchlist,
+    sites,
+    watchlists,
     checks,
     alerts,
     fix,

@@ -82,7 +82,8 @@ class _Tally:
     def add(self, done: sites.WatchlistChanges) -> None:
         self.counts["unchanged"] += len(done.unchanged)
         for site in map(self._scope.narrowed, (*done.added, *done.updated)):
-            self._count(site, done.former.get(site.origin))
+            former = done.former.get(site.origin)
+            self._count(site, former if former and former.state != State.REMOVED else None)
             self._recipients.update(site.notify)
             self._intervals.add(site.every_seconds)
             if site.state == State.WATCHING and not self._dry_run:

@@ -22,7 +22,7 @@ class WatchlistChanges:
     added: list[Site] = field(default_factory=list)
     updated: list[Site] = field(default_factory=list)
     unchanged: list[Site] = field(default_factory=list)
-    former: dict[str, Site] = field(default_factory=dict)  # by origin, what the updated ones were
+    former: dict[str, Site] = field(default_factory=dict)  # by origin, what those that were known had been
 
 
 def crawler_name(
@@ -70,10 +70,13 @@ def plan(
         state, due = (State.PAUSED, None) if rests else (State.WATCHING, now)
         trusted = trusted_address or (old.trusted_address and old.state != State.REMOVED)
         if old.state == State.REMOVED:
-            given.setdefault("deep", deep)
+            if old.never_watched:
+                given.setdefault("deep", old.deep or deep)
             changes.added.append(
-                Site(old.id, origin, state, trusted_address=trusted, next_check_at=due, **given)
+                replace(old, state=state, trusted_address=trusted, next_check_at=due, **given)
             )
+            if old.id:
+                changes.former[origin] = old
         elif (new := replace(old, state=state, trusted_address=trusted, **given)) != old:
             changes.updated.append(replace(new, next_check_at=due))
             changes.former[origin] = old

@@ -169,7 +169,7 @@ async def import_sites(
 
     def upload() -> Imported:
         with context.checking():
-            return app.sites.import_list(
+            return app.watchlists.import_list(
                 body,
                 "the body",
                 {"tags": tag},

@@ -70,7 +70,7 @@ def upload(
     try:
         data, name = _chosen_file(file, piece or [], name)
         with context.checking():
-            imported, _ = app.sites.import_list(
+            imported, _ = app.watchlists.import_list(
                 BytesIO(data),
                 name,
                 {"tags": [tags]},

@@ -67,7 +67,7 @@ def add(request: Request, context: Here, app: Application, fields: OptionFields,
 @for_viewers
 def export(app: Application, tag: str = "") -> Response:
     # Read whole: a stream would keep its transaction open for as long as the reader takes.
-    return downloads.csv_file("watchlist.csv", list(app.sites.export_list(given_tags(tag))))
+    return downloads.csv_file("watchlist.csv", list(app.watchlists.export_list(given_tags(tag))))
 
 
 @router.post("/sites/{site}/settings")

@@ -1,0 +1,53 @@
+"""What adding sites by name and importing a list of them have in common."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from watcher.app.base import Part
+from watcher.deep.agents import user_agent
+from watcher.model.options import ParseContext
+from watcher.model.sites import SiteOptions, State
+from watcher.origins import origin_of
+from watcher.store import sites
+from watcher.text import listing
+from watcher.watchlist.sites import (
+    crawler_name,
+)
+from watcher.watchlist.variants import Variant, judge_variants, variants_of
+
+
+class WatchingPart(Part):
+    def _crawler_name(self, name: str) -> str:
+        return crawler_name(name, self._app.settings.policy, user_agent)
+
+    def _parsed(self, origin: str, options: Mapping[str, Any]) -> SiteOptions:
+        return SiteOptions.parse(options, ParseContext(origin, self._crawler_name))
+
+    def _unreachable(self, recipients: Iterable[str]) -> tuple[str, ...]:
+        """A note on those that the monitor's settings cannot reach, if there are any."""
+        with self._database.reading() as connection:
+            settings = self._app.in_force(connection)
+        unknown = sorted(name for name in recipients if not settings.channel(name))
+        note = (
+            f"The settings cannot reach {listing(unknown)} (no such channel, or no [smtp] section). "
+            "Those alerts will wait until they can."
+        )
+        return (note,) if unknown else ()
+
+    def _variants(self, origins: list[str]) -> dict[str, tuple[Variant, ...]]:
+        from watcher.app.live import fetch_robots  # with the HTTP client, which reading does without
+
+        app, families = self._app, [[origin, *variants_of(origin)] for origin in origins]
+        found = fetch_robots(
+            app.settings, [each for family in families for each in family], trusted=app.trusted
+        )
+        targets = {origin_of(fetched.url) or "" for fetched in found.values()}
+        with self._database.reading() as connection:
+            known = filter(app.scope.has_site, sites.by_origin(connection, targets).values())
+        watched = {*origins, *(site.origin for site in known if site.state == State.WATCHING)}
+        return {
+            family[0]: tuple(
+                judge_variants({each: found[each] for each in family}, watched, app.settings.policy)
+            )
+            for family in families
+        }
