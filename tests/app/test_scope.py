@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.sites import BLOCKED
 from watcher.app.application import App
-from watcher.errors import NotFoundError
+from watcher.errors import ForbiddenError, NotFoundError
 from watcher.model.fetched import Outcome
 from watcher.model.history import Version
 from watcher.model.sites import EVERYTHING, Scope
@@ -79,6 +79,7 @@ CHANGES_BY_TAG = {
     "sites.resume": lambda app, tags: app.sites.resume((), tags),
     "sites.remove": lambda app, tags: app.sites.remove((), tags),
     "history.latest_versions": lambda app, tags: list(app.history.latest_versions(tags)),
+    "alerts.partly_muted": lambda app, tags: app.alerts.partly_muted(tags),
     "alerts.approve": lambda app, tags: app.alerts.approve((), tags),
     "alerts.mute": lambda app, tags: app.alerts.mute((), tags, "1h"),
 }
@@ -89,6 +90,7 @@ BY_ALERT = {
 WHOLE_MONITOR = {
     "status.health": (),
     "status.check_counts": (),
+    "status.count_unheard": (),
     "status.daemon_runs": (),
     "status.run_daemon": (load,),
     "status.channels": (),
@@ -221,9 +223,17 @@ def test_no_answer_has_a_trace_of_what_lies_outside(clients, tmp_path):
     for name in ("list.csv", "0.jsonl", "1.jsonl"):
         assert_no_trace(clients, (tmp_path / name).read_text())
 
+    refused = set()
     for calls, inside in ((BY_ALERT, 1), (BY_SITE, clients.own)):
-        for call in calls.values():
-            assert_no_trace(clients, call(app, inside))
+        for name, call in calls.items():
+            try:
+                answer = call(app, inside)
+            except ForbiddenError as error:
+                answer = error
+                refused.add(name)
+            assert_no_trace(clients, answer)
+    # The site is shared, and these would hold for the rival too.
+    assert refused == {"alerts.acknowledge", "alerts.approve", "alerts.mute", "sites.edit", "sites.pause"}
 
 
 def test_a_change_keeps_a_site_in_the_scope_and_leaves_its_other_tags(clients):

@@ -72,7 +72,7 @@ def test_an_alert_arrives_whole(hook, kind):
         ("slack", 410, True),
         ("slack", 403, False),
         ("discord", 404, True),
-        ("discord", 400, False),
+        ("discord", 400, True),
     ],
 )
 def test_which_refusals_are_permanent(hook, kind, status, permanent):

@@ -94,11 +94,13 @@ def test_nobody_has_it_when_the_server_hangs_up_between_recipients(mailbox):
     assert attempt.error and (attempt.permanent, attempt.accepted, mailbox.messages) == (False, (), [])
 
 
-def test_a_refused_mail_is_tried_again_and_the_answer_cannot_leak_the_password():
+def test_the_answer_to_a_rejected_mail_cannot_leak_the_password():
     with Mailbox(username="me", password="S3CRET") as box:
         box.data_reply = f"554 No: S3CRET {base64.b64encode(b'S3CRET').decode()}"
         attempt = send(to(), smtp=box.smtp)
-    assert attempt == Attempt(f"mail server 127.0.0.1:{box.port}: it answered 554 No: *** ***")
+    assert attempt == Attempt(
+        f"mail server 127.0.0.1:{box.port}: it answered 554 No: *** ***", permanent=True, rejected=True
+    )
 
 
 @pytest.mark.parametrize("bad", ["x@y\r\nRCPT TO:<z@example.com>", "@", "ü@example.com"])

@@ -46,10 +46,10 @@ def test_without_a_secret_there_is_an_id_but_no_signature():
 
 
 @pytest.mark.parametrize("status", [200, 202, 204, 301, 307, 400, 403, 404, 410, 429, 500, 503])
-def test_only_2xx_succeeds_and_only_410_is_permanent(hook, status):
+def test_only_2xx_succeeds_and_only_a_gone_address_or_bad_content_is_permanent(hook, status):
     hook.status, hook.headers = status, {"location": hook.url}
     attempt = send(hook.channel())
-    assert (attempt.error is None, attempt.permanent) == (status < 300, status == 410)
+    assert (attempt.error is None, attempt.permanent) == (status < 300, status in (400, 410))
     assert len(hook.attempts) == 1
 
 

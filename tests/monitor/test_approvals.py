@@ -34,7 +34,7 @@ def test_an_approval_resolves_what_the_version_caused_and_says_so(world, site, s
     resolved = world.hook.events[-1]
     assert (resolved["type"], resolved["data"]["approved"]) == ("alert.resolved", True)
     assert "version 2 of its robots.txt was approved" in world.mail.subjects[-1]
-    assert "Ticket 12" in resolved["data"]["notes"][0]
+    assert resolved["data"]["notes"][-1] == "The note with the approval: Ticket 12"
     assert len(site.requests) == requests
     assert serve(body + b"# again\n") == ["ok"]
     world.check(minutes=8 * 24 * 60)

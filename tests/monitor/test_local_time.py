@@ -218,3 +218,28 @@ def test_a_diff_further_back_than_the_history_starts_at_its_first_version(world,
         result = world.run("diff", site.origin, ref)
         assert "from version 1 " in result.stdout and "starts at its first version" in result.stderr
     assert "its history begins at" in world.run("diff", site.origin, "30d", "20d", status=2).stderr
+
+
+@pytest.mark.database
+def test_what_has_waited_out_one_quiet_period_goes_out_though_cron_runs_only_at_night(world, make_site):
+    def night(day):
+        world.clock.now = at(f"06-{day:02}T01:00")
+        world.run("check", "--due")
+        return [each.split()[0] for each in world.mail.subjects]
+
+    boss = '[channels.boss]\ntype = "email"\nto = ["b@example.com"]\nsummary = "weekly"\n'
+    world.configure(NIGHTS + boss, channels=False)
+    first, second = make_site(GOOD), make_site(GOOD)
+    world.clock.now = at("06-02T01:00")
+    world.run("add", first.origin, second.origin)
+    first.serve(GOOD + b"Disallow: /blog/\n")
+    assert night(3) == []
+    first.serve(GOOD)
+    second.serve(GOOD + b"Disallow: /news/\n")
+    assert night(4) == ["[RESOLVED]"]  # with the warning that it ends, and without the other site's
+    assert (
+        "since resolved" in world.mail.messages[0].text and second.origin not in world.mail.messages[0].text
+    )
+    assert night(5) == ["[RESOLVED]", "[WARNING]"]
+    assert night(8) == ["[RESOLVED]", "[WARNING]"]
+    assert night(9) == ["[RESOLVED]", "[WARNING]", "[SUMMARY]"]

@@ -135,7 +135,7 @@ def test_what_was_never_set_up_is_not_called_well(world, site):
     world.configure(channels=False)
     world.settings_path.write_text("")
     world.add(site)
-    said = world.run("status").stdout
+    said = world.run("status", status=1).stdout
     assert ("Well" in said, "No daemon is running" in said, "No channel is set up" in said) == (
         False,
         True,
@@ -156,7 +156,7 @@ def test_it_is_not_well_while_every_site_is_silenced(world, site, silence, undo)
     world.add(site, "--tag", "shop")
     world.check()
     world.run(*(site.origin if each == "SITE" else each for each in silence))
-    said = world.run("status").stdout
+    said = world.run("status", status=1).stdout
     assert ("Well" in said, "Every site is paused or muted" in said) == (False, True)
     world.run(*undo)
     assert "Well." in world.run("status").stdout
@@ -167,8 +167,8 @@ def test_it_is_not_well_while_no_channel_takes_a_site(world, site, remedy):
     world.configure(webhook("hook", world.hook) + 'tags = ["Shop"]\n', channels=False)
     world.add(site, "--tag", "blog")
     world.check()
-    said = world.run("status").stdout
-    assert ("Well" in said, "No channel takes the alerts of 1 site" in said) == (False, True)
+    said = world.run("status", status=1).stdout
+    assert ("Well" in said, "Nobody would hear of a critical alert about 1 site" in said) == (False, True)
     world.add(site, *remedy)
     assert "Well." in world.run("status").stdout
 

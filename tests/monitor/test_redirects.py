@@ -122,3 +122,59 @@ def test_approving_an_earlier_version_of_the_target_leaves_later_harm_open_on_bo
     world.check()
     world.run("approve", f"{www.origin}@1")
     assert (world.status_of(www), world.status_of(bare)) == ("site_blocked", "site_blocked")
+
+
+@pytest.mark.database
+def test_a_muted_target_speaks_for_nobody(world, pair):
+    bare, www = pair
+    world.run("mute", www.origin, "--for", "30d")
+    www.serve(BLOCKED)
+    world.check()
+    world.check(minutes=25 * 60)
+    www.serve(GOOD)
+    world.check()
+    assert [(each.split()[0], bare.origin in each) for each in world.mail.subjects] == [
+        ("[CRITICAL]", True),
+        ("[CRITICAL]", True),
+        ("[RESOLVED]", True),
+    ]
+
+
+@pytest.mark.database
+def test_an_acknowledged_target_does_not_swallow_the_reminders(world, pair):
+    bare, www = pair
+    www.serve(BLOCKED)
+    world.check()
+    world.run("ack", world.json("alerts", "--site", www.origin)[0]["id"])
+    world.check(minutes=25 * 60)
+    assert named(world, bare) == [False, True]
+
+
+@pytest.mark.database
+def test_a_recipient_that_the_target_gained_after_its_alert_is_told(world, make_site):
+    bare, www = make_site(GOOD), make_site(GOOD)
+    world.add(bare, "--notify", "client@example.com")
+    world.add(www)
+    www.serve(BLOCKED)
+    world.check()
+    world.add(www, "--notify", "client@example.com")
+    bare.serve(status=301, headers={"Location": f"{www.origin}/robots.txt"})
+    world.check()
+    (mail,) = (each for each in world.mail.messages if each["To"] == "client@example.com")
+    assert bare.origin in mail["Subject"] and "[CRITICAL]" in mail["Subject"]
+
+
+@pytest.mark.database
+@pytest.mark.parametrize("fate", ["refused", "purged"])
+def test_what_was_folded_goes_by_itself_if_the_other_is_never_made(world, pair, fate):
+    bare, www = pair
+    world.mail.stop()
+    www.serve(BLOCKED)
+    world.check()
+    world.mail.start()
+    if fate == "refused":
+        world.mail.rejects = f"[CRITICAL] {www.origin}"
+    else:
+        world.run("remove", www.origin, "--purge")
+    world.check()
+    assert [each for each in world.mail.subjects if each.startswith(f"[CRITICAL] {bare.origin}")]

@@ -107,7 +107,7 @@ def test_a_mistake_in_the_settings_is_bad_usage(user, text):
 def test_options_come_before_variables_and_those_before_default_folders(user, tmp_path):
     def places(options=""):
         user.run(f"list {options}")  # `status` creates no database
-        status = user.json(f"status {options}")
+        status = user.json(f"status {options}", status=1)
         return [str((tmp_path / status[key]).relative_to(tmp_path)) for key in ("database", "settings")]
 
     user.write("named.toml", "")
@@ -194,7 +194,7 @@ def test_the_daemon_speaks_to_systemd_and_obeys_signals(user):
         while message not in systemd.recv(4096):
             pass
     user.clock.now = datetime.now(UTC)  # a daemon that was last seen in the future is not alive
-    (running,) = user.json("status")["daemons"]
+    (running,) = user.json("status", status=1)["daemons"]
     assert [type(running[key]) for key in ("host", "started_at")] == [str, str]
     assert running["pid"] == daemon.pid
     daemon.send_signal(signal.SIGHUP)

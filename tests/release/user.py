@@ -51,13 +51,13 @@ class User:
         self.stderr = err.buffer.getvalue().decode()
         return status, out.buffer.getvalue().decode(errors="replace")
 
-    def run(self, line):
-        status, out = self.call(line)
-        assert status == 0, f"{line}: {self.stderr}"
+    def run(self, line, status=0):
+        found, out = self.call(line)
+        assert found == status, f"{line}: {self.stderr}"
         return out
 
-    def json(self, line):
-        return json.loads(self.run(f"{line} --json"))
+    def json(self, line, status=0):
+        return json.loads(self.run(f"{line} --json", status))
 
     def observe(self, *lines, stdin=b""):
         """Notes each line's exit status, and its JSON or CSV under the command's name."""

@@ -1,13 +1,16 @@
 """Data in each released format opens whole. The files in released/ are never edited, only added to."""
 
-import sqlite3
+import re
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from tests.support.databases import sqlite_only
-from tests.support.sites import BLOCKED, OPEN
+from tests.support.databases import load_dump
+from tests.support.sites import BLOCKED, GOOD, OPEN
+from watcher.app.application import App
+from watcher.settings.load import load as load_settings
 
 pytestmark = pytest.mark.database
 
@@ -18,8 +21,7 @@ LONG = b"User-agent: *\n" + b"".join(b"Disallow: /admin/%d/\n" % (number**3) for
 
 
 def load(dump, db_target, site):
-    with closing(sqlite3.connect(db_target)) as connection:
-        connection.executescript(dump.read_text().replace(STORED_SITE, site.origin))
+    load_dump(dump.read_text().replace(STORED_SITE, site.origin), db_target)
 
 
 def assert_whole(world, site):
@@ -31,7 +33,6 @@ def assert_whole(world, site):
     world.run("archive", "verify")
 
 
-@sqlite_only
 @pytest.mark.parametrize("dump", sorted(RELEASED.glob("*.sql")), ids=lambda path: path.name)
 @pytest.mark.unmigrated
 def test_a_database_carries_on_where_it_was(world, site, db_target, dump):
@@ -43,7 +44,6 @@ def test_a_database_carries_on_where_it_was(world, site, db_target, dump):
     assert world.status_of(site) == "ok"
 
 
-@sqlite_only
 @pytest.mark.parametrize("dump", sorted(RELEASED.glob("approved/*.sql")), ids=lambda path: path.name)
 @pytest.mark.unmigrated
 def test_differences_approvals_and_users_carry_on(world, site, db_target, dump):
@@ -67,3 +67,35 @@ def test_an_export_imports(world, site, tmp_path, export):
     copy.write_text(export.read_text().replace(STORED_SITE, site.origin))
     world.run("archive", "import", copy)
     assert_whole(world, site)
+
+
+@pytest.mark.unmigrated
+def test_notes_and_recipients_find_their_owners_and_nothing_is_sent(world, make_site, db_target):
+    script = (RELEASED / "shared" / "0009.sql").read_text()
+    shared, moved, stopped = made = [make_site(GOOD) for _ in range(3)]
+    for name, site in zip(("shared", "moved", "stopped"), made, strict=True):
+        script = script.replace(f"http://{name}.invalid", site.origin)
+    shared.serve(GOOD + b"Disallow: /blog/\nDisallow: /news/\n")
+    load_dump(script, db_target)
+    world.clock.now = datetime(2026, 12, 23, tzinfo=UTC)
+    world.run("archive", "verify")
+    with closing(App.open(db_target, lambda: load_settings(world.settings_path), world.clock)) as admin:
+        a, b = (admin.acting_as(admin.users.named(name)) for name in "ab")
+
+        def notes(app):
+            read = [app.alerts.events(), app.history.timeline(shared.origin), app.summaries.of((), ())]
+            return set(re.findall(r"B-SECRET \w+|For everyone", str(read)))
+
+        assert notes(a) == {"For everyone"}
+        assert notes(b) == notes(admin) == {"For everyone", "B-SECRET acknowledged", "B-SECRET approved"}
+        seen = [
+            app.sites.status(site.origin).site.notify for app, site in ((a, shared), (b, shared), (a, moved))
+        ]
+        assert seen == [("boss@a.example",), ("b@b.example",), ("boss@a.example",)]
+        assert admin.sites.status(moved.origin).site.notify == ("boss@b.example", "boss@a.example")
+    world.check()
+    assert (world.told, world.mail.messages) == ([], [])
+    assert world.json("add", stopped.origin)[0]["key_urls"] == ["/pricing"]
+    stopped.serve(BLOCKED)
+    world.check()
+    assert world.told == [("raised", "site_blocked")]

@@ -52,6 +52,7 @@ class Mailbox(Receiver):
 
     `messages` holds each mail parsed, with its envelope's `recipients` and its `text` and `html` beside the
     headers. `refuse[address] = 550` (or a whole reply) refuses a recipient; `data_reply` answers the mail.
+    `rejects` is a text for which its content filter answers 554.
     """
 
     def __init__(self, security="none", username=None, password=None, certified_name=HOST):
@@ -59,6 +60,7 @@ class Mailbox(Receiver):
         self.messages = []
         self.refuse = {}
         self.data_reply = "250 OK"
+        self.rejects = None
         self.auth_reply = None  # refuses every sign-in
         self._tls = None if security == "none" else self._certify(certified_name)
         self._thread = None
@@ -138,6 +140,8 @@ class Mailbox(Receiver):
             message.recipients = list(envelope.rcpt_tos)
             message.text = message.get_body(["plain"]).get_content().replace("\r\n", "\n")
             message.html = message.get_body(["html"]).get_content()
+            if self.rejects and self.rejects in f"{message['Subject']} {message.text} {message.html}":
+                return "554 5.7.1 Message rejected as spam"
             self.messages.append(message)
         return self.data_reply
 
@@ -166,12 +170,14 @@ class Hook(Receiver):
 
     `requests` holds what it accepted and `attempts` everything that arrived. It answers `status`, `headers`
     and `body`, but 401 to a POST that is not rightly signed with `secret`. For chat, use `signed=False`.
+    A body with the bytes `rejects` gets the status `rejection`.
     """
 
     def __init__(self, signed=True, tls=False):
         self.secret = "whsec_" + base64.b64encode(os.urandom(32)).decode() if signed else None
         self.status, self.headers, self.body = 200, {}, b"ok"
         self.requests, self.attempts = [], []
+        self.rejects, self.rejection = None, 400
         self._tls = self._certify(HOST) if tls else None
         self._server = None
         self.start()
@@ -214,6 +220,8 @@ class Hook(Receiver):
             headers = {name.lower(): value for name, value in exchange.headers.items()}
             verified = self._verifies(body, headers)
             status = 401 if self.secret and exchange.command == "POST" and not verified else self.status
+            if self.rejects and self.rejects in body:
+                status = self.rejection
             request = Request(exchange.command, exchange.path, headers, body, verified, status)
             self.attempts.append(request)
             if 200 <= status < 300:

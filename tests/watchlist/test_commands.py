@@ -133,3 +133,33 @@ def test_an_unknown_site_stops_the_command_and_gets_a_suggestion(world, command)
     world.run("add", "www.a.example", "b.example", "--no-fetch")
     assert "did you mean www.a.example?" in world.run(command, "b.example", "a.example", status=2).stderr
     assert [each["status"] for each in world.json("list")] == ["pending", "pending"]
+
+
+@pytest.mark.database
+@pytest.mark.parametrize("silence", ["mute", "approval"])
+def test_what_silenced_a_site_ends_when_it_is_removed(world, site, tmp_path, silence):
+    world.add(site)
+    (tmp_path / "next.txt").write_bytes(BLOCKED)
+    if silence == "mute":
+        world.run("mute", site.origin, "--for", "30d")
+    else:
+        world.run("approve", site.origin, "--file", tmp_path / "next.txt")
+    world.run("remove", site.origin)
+    world.add(site)
+    site.serve(BLOCKED)
+    world.check()
+    assert (world.told, world.status_of(site)) == ([("raised", "site_blocked")], "site_blocked")
+
+
+@pytest.mark.database
+def test_a_stopped_site_comes_back_with_its_options_and_says_so(world, site):
+    world.add(site, "--tag", "shop", "--key-url", "/pricing", "--notify", "owner@example.com")
+    world.run("mute", "--tag", "shop", "--for", "1d")
+    world.run("remove", site.origin)
+    said = world.add(site, "--every", "1h").stdout
+    assert "has its earlier options again" in said and "muted through the tag shop" in said
+    (back,) = world.json("list")
+    assert (back["tags"], back["key_urls"], back["notify"]) == (["shop"], ["/pricing"], ["owner@example.com"])
+    world.run("remove", site.origin, "--purge")
+    (new,) = world.json("add", site.origin)
+    assert (new["returned"], new["tags"], new["notify"]) == (False, [], [])

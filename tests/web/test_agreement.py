@@ -125,7 +125,7 @@ def test_every_site_option_can_be_set_each_way(serve, world, way):
         "tags": ["a"],
         "key_urls": ["/a"],
         "expect": "closed",
-        "notify": ["hook"],
+        "notify": ["owner@example.com"],
         "deep": True,
         "probe_as": ["GPTBot"],
         "strict": True,

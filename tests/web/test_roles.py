@@ -117,6 +117,11 @@ CHANNELS = "".join(
 )
 
 
+def holds_for_all(route, sample):
+    acts = route.endswith(("/pause", "/approve", "/ack")) or "every" in sample.get("data", ())
+    return acts or route in ("POST /mute", "POST /api/v1/mutes")
+
+
 @pytest.fixture
 def agency(world, serve, database, clock, make_site):
     """Three blocked sites, with the alerts 1 to 3: the client's own, a shared one, and a rival's."""
@@ -125,9 +130,7 @@ def agency(world, serve, database, clock, make_site):
     admin = App(database, lambda: settings, clock)
     own, shared, foreign, new = (make_site() for _ in range(4))
     admin.sites.add([own.origin], {"tags": ["own"]})
-    admin.sites.add(
-        [shared.origin], {"tags": ["own", "rival"], "notify": ["boss@rival.example", OWN_ADDRESS]}
-    )
+    admin.sites.add([shared.origin], {"tags": ["rival"], "notify": ["boss@rival.example"]})
     admin.sites.add([foreign.origin], {"tags": ["rival"], "key_urls": ["/rival"]})
     clock.advance(minutes=15)
     for site in (own, shared, foreign):
@@ -137,6 +140,8 @@ def agency(world, serve, database, clock, make_site):
     rival.alerts.acknowledge([2, 3], "the rival's note")
     rival.alerts.mute([foreign.origin], ["rival"], "1d")
     rival.sites.edit(shared.origin, {"every": "1h", "notify": ["rival-team", "seo@rival.example"]})
+    notify = ["boss@rival.example", "rival-team", "seo@rival.example", OWN_ADDRESS]
+    admin.sites.edit(shared.origin, {"tags": ["own", "rival"], "notify": notify})
     clock.advance(minutes=15)
 
     def words(origin, tag, alert_id):
@@ -245,7 +250,11 @@ def test_each_role_may_do_what_it_should_and_no_more(agency, role, tags):
         second = [agency.shared if tags else agency.foreign]
         for words in [agency.own, *second * bool(re.search(OF_A_SITE, f"{route}{sample}"))]:
             response = ask(agency, route, sample, words)
-            assert response.status_code < 400, (route, response.text)
+            is_shared = words is agency.shared and holds_for_all(route, sample)
+            assert response.status_code == 403 if is_shared else response.status_code < 400, (
+                route,
+                response.text,
+            )
             assert_offers_only_what_is_allowed(response, user)
             if tags:
                 assert_no_trace(agency, response, route)
@@ -344,8 +353,13 @@ def test_a_clients_notes_reach_no_other_client(agency, world, database, clock):
     origin, settings = agency.shared["origin"], agency.admin.settings
     agency.admin.alerts.acknowledge([1], "from the agency")
     agency.rival.alerts.unmute()
+    world.mail.stop()  # so that the end of the alert is still on its way when the site is shared again
+    agency.admin.sites.edit(origin, {"tags": ["rival"], "notify": ["own-team"]})
     agency.rival.alerts.approve([(origin, "latest")], note="the rival's launch")
     agency.rival.alerts.approve([(origin, "latest")], note="the rival's plan", file=OPEN + b"# next")
+    world.mail.start()
+    agency.admin.sites.edit(origin, {"tags": ["own", "rival"]})
+    agency.admin.status.retry_channels()
     clock.advance(minutes=15)
 
     agency.sign_in("editor", ["own"])
@@ -366,8 +380,8 @@ def test_a_clients_notes_reach_no_other_client(agency, world, database, clock):
 def test_a_folded_alert_does_not_tell_that_anothers_site_is_watched(agency, make_site, clock, tag, shown):
     follower, target = make_site(), make_site()
     follower.serve(status=301, headers={"Location": f"{target.origin}/robots.txt"})
-    agency.admin.sites.add([target.origin], {"tags": [tag]})
-    agency.admin.sites.add([follower.origin], {"tags": ["own"], "notify": ["mail"]})
+    agency.admin.sites.add([target.origin], {"tags": [tag], "notify": ["own-team"]})
+    agency.admin.sites.add([follower.origin], {"tags": ["own"], "notify": ["own-team"]})
     agency.rival.alerts.unmute()
     target.serve(BLOCKED)
     clock.advance(minutes=15)
@@ -375,7 +389,7 @@ def test_a_folded_alert_does_not_tell_that_anothers_site_is_watched(agency, make
     client = agency.admin.acting_as(agency.admin.users.add("client", "viewer", ["own"]).user)
     for app, state in ((agency.admin, "folded"), (client, shown)):
         (record,) = app.alerts.events(follower.origin).items
-        assert [each.state for each in record.deliveries if each.channel == "mail"] == [state]
+        assert [each.state for each in record.deliveries if each.channel == "own-team"] == [state]
 
 
 def test_an_editor_of_two_clients_must_say_whose_a_new_site_is(agency):

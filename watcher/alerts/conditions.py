@@ -7,7 +7,6 @@ from typing import Any
 
 from watcher.alerts import titles
 from watcher.alerts.advice import REPAIR
-from watcher.model.activity import ending_with_note
 from watcher.model.alerts import Condition, Decision
 from watcher.model.comparison import Expect, Finding, Problem, Severity, worst
 from watcher.model.events import EventType
@@ -224,6 +223,7 @@ def _raised(
         routine=approved or not any(each.needs_person for each in findings),
         approved=approved,
         consequence=None if approved else consequence,
+        note=update.approval.signed_note if update.approval else None,
     )
 
 
@@ -290,7 +290,7 @@ def is_changed_sitemap(problem: Problem) -> bool:
 def _approval_notes(approval: Approval | None) -> tuple[str, ...]:
     if approval is None:
         return ()
-    return (f"This version was approved on {readable(approval.at)}{ending_with_note(approval.note)}",)
+    return (f"This version was approved on {readable(approval.at)}.",)
 
 
 def _eased(condition: Condition, left: tuple[Problem, ...], update: ProblemUpdate, now: datetime) -> Decision:
@@ -324,6 +324,7 @@ def _eased(condition: Condition, left: tuple[Problem, ...], update: ProblemUpdat
         (*remaining, *map(_as_repair, update.findings)),
         (*update.notes, *_approval_notes(approval), f"The alert was: {condition.title}."),
         approved=bool(approval),
+        note=approval.signed_note if approval else None,
     )
 
 

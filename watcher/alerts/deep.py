@@ -11,10 +11,10 @@ from enum import StrEnum
 
 from watcher.alerts import titles
 from watcher.alerts.conditions import ProblemUpdate, findings_of, is_changed_sitemap, kind_of, reconcile
-from watcher.model.activity import was_approved
 from watcher.model.alerts import Condition, Decision
 from watcher.model.comparison import Expect, Problem, worst
 from watcher.model.events import EventType
+from watcher.model.notes import Note
 from watcher.model.sites import Site
 
 NOINDEX = "page_noindex"
@@ -83,14 +83,14 @@ def decide(
 
 
 def approve_sitemaps(
-    site: str, conditions: Sequence[Condition], *, note: str | None, now: datetime
+    site: str, conditions: Sequence[Condition], *, note: Note | None, now: datetime
 ) -> tuple[list[Decision], list[str]]:
     """Accepts each sitemap that has shrunk, or whose URLs have moved. Also gives their addresses."""
     changed = [each for one in conditions for each in one.problems if is_changed_sitemap(each)]
     shrunk = all(each.finding.details["fault"] == "shrunk" for each in changed)
-    reason = f"the sitemap's {'smaller size' if shrunk else 'new host'} {was_approved(note)}"
+    reason = f"the sitemap's {'smaller size' if shrunk else 'new host'} was approved"
     decisions, _ = _excuse(site, conditions, {each.key: reason for each in changed}, now)
-    return [replace(each, approved=True) for each in decisions], [
+    return [replace(each, approved=True, note=note) for each in decisions], [
         each.finding.details["url"] for each in changed
     ]
 

@@ -36,6 +36,13 @@ def quiet_until(hours: Hours, now: datetime) -> datetime | None:
     return None
 
 
+def last_quiet_end(hours: Hours, now: datetime) -> datetime:
+    """When the latest quiet hours that are over ended."""
+    today = local(now, hours.zone).date()
+    end = moment_on(today, hours.quiet[1], hours.zone)
+    return end if end <= now else moment_on(today - _DAY, hours.quiet[1], hours.zone)
+
+
 def plan_summary(
     period: SummaryPeriod | None, hours: Hours, log: SummaryLog | None, now: datetime
 ) -> tuple[SummaryLog | None, tuple[date, date] | None]:

@@ -1,14 +1,17 @@
 """Which channels get an event."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from watcher.alerts import about_monitor
 from watcher.model.events import Event, EventType
-from watcher.model.sites import Site
+from watcher.model.sites import Scope, Site
+from watcher.model.users import User
 from watcher.settings.values import Channel, Settings
+
+SMTP = "[smtp]"  # among the names of broken channels, it stands for all mail
 
 
 class Destination(NamedTuple):
@@ -70,9 +73,48 @@ def people_of(site: Site, settings: Settings) -> set[str]:
     }
 
 
-def told_of_critical(site: Site, settings: Settings) -> tuple[str, ...]:
-    """The channels and addresses that a critical alert would reach, since no filter holds one back."""
-    return tuple(name for name in _coverage([site], settings) if settings.channel(name))
+def told_of_critical(site: Site, settings: Settings, broken: Container[str]) -> tuple[str, ...]:
+    """Who would hear of a critical alert, which no filter holds back. `broken` reach nobody just now."""
+    return tuple(
+        name
+        for name in _coverage([site], settings)
+        if (channel := settings.channel(name))
+        and name not in broken
+        and not (channel.type == "email" and SMTP in broken)
+    )
+
+
+def unusable_names(settings: Settings) -> set[str]:
+    """Those that a process with these settings cannot send to."""
+    names = {name for name, channel in settings.channels.items() if channel.unusable}
+    return names | {SMTP} if settings.smtp and settings.smtp.unusable else names
+
+
+def scope_of(tags: tuple[str, ...], settings: Settings, users: Iterable[User]) -> Scope:
+    """With the channels and the users' addresses that are for no other tag."""
+    channels = ((each.name, each.tags) for each in settings.channels.values())
+    addresses = ((each.email, each.tags) for each in users if each.email)
+    return Scope(
+        tags, frozenset(name for name, own in (*channels, *addresses) if own and set(own) <= set(tags))
+    )
+
+
+def is_silenced(name: str, site: Site, muted: Scope, settings: Settings) -> bool:
+    """Whether the recipient hears of the site only for the sake of the muted tags."""
+    channel = settings.channels.get(name)
+    if channel and channel.tags is None:
+        return False
+    if channel and (common := set(channel.tags or ()).intersection(site.tags)):
+        return all(map(muted.has_tag, common))
+    return muted.has_recipient(name, site)
+
+
+def reader_scope(channel: Channel, site: Site | None) -> Scope:
+    """Whose notes a channel gets. One that was named for several tags may be any one client's."""
+    if channel.tags != () or site is None:
+        return Scope(channel.tags)
+    owners = site.owners_of(channel.name)
+    return Scope(owners if len(owners) == 1 else ())
 
 
 def takes(channel: Channel, site: Site) -> bool:
@@ -92,7 +134,12 @@ def _coverage(sites: Iterable[Site], settings: Settings) -> dict[str, list[str]]
     return covered
 
 
-def as_seen_by(event: Event, only_sites: Sequence[str] | None, base_url: str | None) -> Event:
+def as_seen_by(
+    event: Event, scope: Scope, base_url: str | None, only_sites: Sequence[str] | None = None
+) -> Event:
+    if note := event.note:
+        quoted = [f"The note with the approval: {note.text}"] if note.author.is_known_in(scope) else []
+        event = replace(event, notes=(*event.notes, *quoted), note=None)
     if only_sites:
         event = replace(
             event, findings=tuple(about_monitor.narrowed(each, only_sites) for each in event.findings)

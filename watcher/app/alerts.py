@@ -1,6 +1,6 @@
 """Alerts: looking them up, acknowledging them, approving what caused them, and muting their sites."""
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -12,17 +12,18 @@ from watcher.app.fix import SiteFix, site_fix
 from watcher.app.history import find_version
 from watcher.archive.refs import parse_period
 from watcher.errors import InputError, NotFoundError
-from watcher.model.activity import Action, without_quotes
-from watcher.model.alerts import AlertCourse, ApprovalResult, DeliveryState, EventRecord, Mute, Routing
+from watcher.model.activity import Action
+from watcher.model.alerts import AlertCourse, ApprovalResult, DeliveryState, EventRecord, Mute, Muted, Routing
 from watcher.model.checks import PassRequest
 from watcher.model.comparison import Severity
 from watcher.model.events import Event, EventType
 from watcher.model.fix import Fix
+from watcher.model.notes import Author, Note
 from watcher.model.options import parse_note, parse_tags
 from watcher.model.sites import Scope, Site
 from watcher.monitor import redirects
 from watcher.origins import parse_site, short_name
-from watcher.store import activity, alerts, events, history, mutes, schedule, sites
+from watcher.store import alerts, events, history, mutes, schedule, sites
 from watcher.store.events import EventFilter
 from watcher.store.sites import SiteFilter
 from watcher.times import parse_duration
@@ -99,8 +100,7 @@ class Alerts(Part):
             site = self._app.one_site(connection, news.event.site) if news.event.site else None
             active = mutes.active(connection, self._app.scope, self._app.clock())
             approvable = _approvable(connection, site, news.event) if site else None
-            course = alerts.courses(connection, site.id if site else None)[alert_id]
-            course = replace(course, note=news.note)  # as the caller may read it
+            course = alerts.courses(connection, site.id if site else None, self._app.scope)[alert_id]
             fix = _fix(connection, site, alert_id) if site else None
         resolved = last.event if last.event.type == EventType.RESOLVED else None
         return AlertDetail(
@@ -140,18 +140,17 @@ class Alerts(Part):
         """Reminders stop, and the recovery is still sent."""
         note = parse_note(note)
         with self._database.writing() as connection:
-            site_ids = []
+            signed, done = Note(note, Author.of(self._app.user)) if note else None, []
             for alert_id in alert_ids:
                 self._require(connection, alert_id)
-                site_ids.append(site_id := alerts.site_of(connection, alert_id))
+                site_id = alerts.site_of(connection, alert_id)
+                self._app.require_whole(connection, filter(None, [site_id]), "acknowledge its alerts")
                 facts = {"site_id": site_id, "alert_id": alert_id, "note": note}
                 self._app.record(connection, Action.ACKNOWLEDGED, [facts])
-            now = self._app.clock()
-            done = [
-                Acknowledgement(each, *alerts.acknowledge(connection, each, now, note)) for each in alert_ids
-            ]
-            hidden = activity.foreign_notes(connection, self._app.scope, filter(None, site_ids))
-        return tuple(replace(each, note=None) if each.note in hidden else each for each in done)
+                title, kept = alerts.acknowledge(connection, alert_id, self._app.clock(), signed)
+                readable = kept.text if kept and kept.author.is_known_in(self._app.scope) else None
+                done.append(Acknowledgement(alert_id, title, readable))
+        return tuple(done)
 
     def approve(
         self,
@@ -177,6 +176,7 @@ class Alerts(Part):
         numbers: dict[int, int | None] = {}
         with self._database.reading() as connection:  # one mistake refuses them all
             chosen = self._app.chosen(connection, list(refs), tags)
+            self._app.require_whole(connection, (site.id for site in chosen), "approve its file")
             for site in chosen:
                 if file is not None:
                     numbers[site.id] = None
@@ -190,6 +190,7 @@ class Alerts(Part):
                     follower.id in numbers
                     or target.id not in numbers
                     or not self._app.scope.has_site(follower)
+                    or self._app.scope.shares(follower)
                 ):
                     continue
                 number = numbers[target.id]
@@ -226,6 +227,7 @@ class Alerts(Part):
             raise InputError("no site is named", hint="no_site")
         with self._database.writing() as connection:
             which = self._app.resolve(connection, names, tags)
+            self._app.require_whole(connection, (site.id for site in which.named), "mute it for everyone")
             kept = mutes.active(connection, self._app.scope, until) if keep_longer else []
             ids = [site.id for site in which.named if all(each.site_id != site.id for each in kept)]
             unmuted_tags = [tag for tag in which.tags if all(each.tag != tag for each in kept)]
@@ -234,6 +236,13 @@ class Alerts(Part):
             made = _of(mutes.active(connection, self._app.scope, now), which)
             self._app.record(connection, Action.MUTED, (_facts(each) for each in made if each.until == until))
             return made
+
+    def partly_muted(self, tags: Sequence[str]) -> tuple[Site, ...]:
+        """The sites with these tags of which others still hear, since they have a tag that is not muted."""
+        with self._database.reading() as connection:
+            muted = Muted(mutes.active(connection, self._app.scope, self._app.clock()))
+            tagged = sites.listed(connection, self._app.resolve(connection, (), tags))
+            return tuple(site for site in tagged if not muted.wholly(site))
 
     def unmute(self, names: Sequence[str] = (), tags: Sequence[str] = ()) -> Unmuted:
         """With neither names nor tags, ends all mutes. What is still open is sent."""
@@ -246,6 +255,7 @@ class Alerts(Part):
             which = self._app.resolve(connection, names, tags, removed=True, any_tag=True)
             active = tuple(mutes.active(connection, self._app.scope, now))
             ended = _of(active, which) if names or tags else active
+            self._app.require_whole(connection, filter(None, (each.site_id for each in ended)), "unmute it")
             mutes.end(connection, [each.id for each in ended], now)
             self._app.record(connection, Action.UNMUTED, (_facts(each._replace(until=now)) for each in ended))
         if ended:
@@ -266,13 +276,12 @@ class Alerts(Part):
         found = events.logged(connection, which, last=window.limit, offset=window.offset_in(total))
         if not (scope := self._app.scope).is_everything:
             stored = sites.by_origin(connection, {each.event.site or "" for each in found})
-            muted = mutes.covered(stored.values(), mutes.active(connection, scope, self._app.clock()))
-            ids = [site.id for site in stored.values()]
-            hidden = activity.foreign_notes(connection, scope, ids)
-            following = _following_within(connection, scope, ids)
+            muted = mutes.covered(
+                map(scope.narrowed, stored.values()), mutes.active(connection, scope, self._app.clock())
+            )
+            following = _following_within(connection, scope, [site.id for site in stored.values()])
             found = [
-                _narrowed(each, scope, stored[each.event.site or ""], muted, following, hidden)
-                for each in found
+                _narrowed(each, scope, stored[each.event.site or ""], muted, following) for each in found
             ]
         return Items(
             tuple(replace(each, event=self._app.linked(each.event)) for each in reversed(found)), total
@@ -292,9 +301,8 @@ def _narrowed(
     site: Site,
     muted: Container[int],
     following: Container[int],
-    hidden_notes: Collection[str],
 ) -> EventRecord:
-    """Without the channels, the mutes, the notes and the other sites that the caller may not know of."""
+    """Without the channels, the mutes and the other sites that the caller may not know of."""
     # "Folded" would tell that the site to which this one redirects is watched too.
     shown = {} if site.id in following else {DeliveryState.FOLDED: DeliveryState.SENT}
     deliveries = tuple(
@@ -306,10 +314,10 @@ def _narrowed(
     is_held_by_others = record.routing == Routing.HELD and site.id not in muted
     return replace(
         record,
-        event=without_quotes(redirects.without_notes(record.event), hidden_notes),
-        note=None if record.note in hidden_notes else record.note,
-        routing=Routing.PENDING if is_held_by_others else record.routing,
+        event=redirects.without_notes(record.event),
+        routing=Routing.ROUTED if is_held_by_others else record.routing,
         deliveries=deliveries,
+        shared=scope.shares(site),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from sqlalchemy import Connection
 
 from watcher.alerts import about_monitor
-from watcher.alerts.routing import as_seen_by
+from watcher.alerts.routing import as_seen_by, scope_of
 from watcher.errors import InputError, NotFoundError
 from watcher.model.activity import Action, Activity
 from watcher.model.alerts import Condition
@@ -29,6 +29,7 @@ from watcher.store.database import Database
 from watcher.store.sites import SiteFilter
 from watcher.text import nearest
 from watcher.times import Clock, zone_of
+from watcher.watchlist.sites import require_whole
 
 T = TypeVar("T")
 
@@ -99,9 +100,7 @@ class AppBase:
     def acting_as(self, user: User) -> Self:
         if user.tags is None:
             return replace(self, user=user, scope=EVERYTHING)
-        channels = self.settings.channels.values()
-        own = (each.name for each in channels if each.tags and set(each.tags) <= set(user.tags))
-        return replace(self, user=user, scope=Scope(user.tags, frozenset(filter(None, [user.email, *own]))))
+        return replace(self, user=user, scope=scope_of(user.tags, self.settings, [user]))
 
     @property
     def is_admin(self) -> bool:
@@ -178,6 +177,16 @@ class AppBase:
         if not self.is_admin:
             raise NotFoundError("this is only for admins")
 
+    def require_whole(self, connection: Connection, site_ids: Iterable[int], deed: str) -> None:
+        """For what holds for everyone who shares a site."""
+        for site in () if self.scope.is_everything else sites.by_id(connection, site_ids).values():
+            require_whole(self.scope, site, deed)
+
+    def shared(self, connection: Connection, site_ids: Iterable[int]) -> set[int]:
+        """Those of the sites that also have a tag outside the scope."""
+        stored = () if self.scope.is_everything else sites.by_id(connection, site_ids).values()
+        return {site.id for site in stored if self.scope.shares(site)}
+
     def record(self, connection: Connection, action: Action, facts: Iterable[Mapping[str, Any]]) -> None:
         """That the caller did this now, once for each set of facts."""
         now = self.clock()
@@ -185,7 +194,7 @@ class AppBase:
 
     def linked(self, event: Event) -> Event:
         """With the address of its page, as a channel gets it."""
-        return as_seen_by(event, None, self.settings.web.base_url)
+        return as_seen_by(event, self.scope, self.settings.web.base_url)
 
     def check(self, selection: PassRequest, progress: Progress = no_progress) -> CheckSummary:
         """Also sends every alert that waits, so that no daemon is needed."""

@@ -158,7 +158,10 @@ KEYS: dict[str, dict[str, Key]] = {
     "ListedSite": _SITE,
     "SiteStatus": _SITE_STATUS,
     "AddedSite": _within("status", _SITE_STATUS)
-    | {"check": Key("Its check; null when that was left for later.")},
+    | {
+        "returned": Key("Whether it had been stopped, and so has its earlier options again."),
+        "check": Key("Its check; null when that was left for later."),
+    },
     "CheckResult": {
         "site": Key(_ORIGIN),
         "outcome": Key(_OUTCOME),
@@ -483,7 +486,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "error": Key("Why they fail."),
     },
     "Health": {
-        "well": Key("Whether there are no troubles.", lambda value: not value.troubles, bool),
+        "well": Key("Whether nothing is wrong or not set up, so that a change now would reach someone."),
         "troubles": Key("A sentence for each thing that is wrong with the monitor."),
         "not_set_up": Key(
             "A sentence for each reason why a change would reach nobody, though nothing has failed."
@@ -507,8 +510,14 @@ KEYS: dict[str, dict[str, Key]] = {
         "refused_deliveries": Key(
             "Over all channels.", lambda value: sum(each.refused for each in value.channels), int
         ),
-        "channels": Key("Those in the settings, and any other for which something is unsent."),
+        "channels": Key("Those in the settings, and any other that fails or has something unsent."),
         "mutes": Key("Those that still last."),
+        "damaged": Key("The versions whose stored copy has been found damaged."),
+    },
+    "DamagedVersion": {
+        "site": Key(_ORIGIN),
+        "version": Key("Its number.", "number"),
+        "in_use": Key("Whether it is a watched site's live version, or one of its good versions."),
     },
 }
 

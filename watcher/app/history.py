@@ -80,9 +80,7 @@ class History(Part):
         with self._database.reading() as connection:
             site = self._app.one_site(connection, name)
             spans = history.spans_of(connection, site.id, last=last)
-            given = approvals_of(
-                connection, site, activity.foreign_notes(connection, self._app.scope, [site.id])
-            )
+            given = approvals_of(connection, site, self._app.scope)
             count = history.extent(connection, site.id)[0]
         awaited = next((each for each in given if (each.awaited_until or now) > now), None)
         return Timeline(site, tuple(with_approvals(spans, given)), count, awaited)

@@ -34,6 +34,7 @@ class Overview:
     more_broken: int  # sites
     muted: frozenset[int]  # of the sites in `broken`
     acknowledged: frozenset[int]  # of the conditions in `broken`
+    shared: frozenset[int]  # of those sites, with someone whom the caller does not speak for
     changes: tuple[ChangeSummary, ...]  # newest first
     last_check: datetime | None
     earliest_due: datetime | None
@@ -97,6 +98,7 @@ class Reports(Part):
                     mutes.covered(troubled, mutes.active(connection, self._app.scope, self._app.clock()))
                 ),
                 frozenset(overview.acknowledged(connection, [each.id for _, each in broken])),
+                frozenset(self._app.shared(connection, (site.id for site in troubled))),
                 tuple(overview.changes(connection, which, limit=most_changes)),
                 last_check,
                 earliest_due,

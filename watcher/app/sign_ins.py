@@ -12,6 +12,7 @@ from watcher.app.base import Part
 from watcher.errors import WatcherError
 from watcher.model.users import WEB_TOKEN, SignInLink, User
 from watcher.store import users
+from watcher.store.channels import SIGN_IN_MAIL
 
 SIGN_IN_LASTS = timedelta(days=30)
 LINK_LASTS = timedelta(minutes=15)
@@ -54,6 +55,7 @@ class SignIns(Part):
         """Does nothing for an address that no user has. `url_of` makes the link from its secret."""
         from watcher.channels.sign_in import send_link  # with the mail libraries
         from watcher.fetch import loop
+        from watcher.monitor.delivery import note_direct_attempt
 
         with self._database.reading() as connection:
             if not ((smtp := self._app.settings.smtp) and users.by_email(connection, address)):
@@ -65,6 +67,8 @@ class SignIns(Part):
             link = SignInLink(user, page, now + LINK_LASTS)
             users.add_link(connection, link, hashed(secret), now - _LINK_REMEMBERED)
         attempt = loop.run(send_link(user.name, address, url_of(secret), LINK_LASTS, smtp, now))
+        with self._database.writing() as connection:
+            note_direct_attempt(connection, SIGN_IN_MAIL, attempt, now)
         if attempt.error:
             raise WatcherError(f"the sign-in link for {user.name} was not sent: {attempt.error}")
 

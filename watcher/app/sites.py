@@ -15,25 +15,25 @@ from watcher.errors import InputError
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Action
-from watcher.model.alerts import Condition, Mute
+from watcher.model.alerts import Condition, Mute, Muted
 from watcher.model.checks import CheckResult, PassRequest
 from watcher.model.fetched import Outcome
 from watcher.model.history import Version
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import OPTIONS, Site, SiteOptions, State
+from watcher.monitor.health import broken_channels
 from watcher.origins import parse_site, short_name
 from watcher.robots.access import Access, Reading, resolve
 from watcher.robots.crawlers import catalogue
 from watcher.robots.parser import parse
 from watcher.robots.rules import Rule
 from watcher.robots.shapes import Budget, OutOfBudgetError
-from watcher.store import alerts, bodies, history, mutes, overview, past, sites
+from watcher.store import alerts, history, mutes, overview, past, sites
+from watcher.watchlist.removing import Removal, remove
 from watcher.watchlist.sites import (
     WatchlistChanges,
     carry_out,
-    leave_shared,
     plan,
-    stop_watching,
 )
 from watcher.watchlist.variants import Variant, VariantAnswer
 
@@ -71,6 +71,7 @@ class SiteStatus(ListedSite):
     conditions: tuple[Condition, ...]
     acknowledged: frozenset[int]  # of the conditions
     mutes: tuple[Mute, ...]
+    shared: bool  # with someone whom the caller does not speak for
 
     def blocking_rules(self, crawler: str, most: int) -> list[Rule]:
         """The first Disallow rules that really keep it from something."""
@@ -90,6 +91,7 @@ class SiteStatus(ListedSite):
 class AddedSite:
     status: SiteStatus
     change: Literal["added", "updated", "resumed", "unchanged"]
+    returned: bool  # it had been stopped, and has its earlier options
     check: CheckResult | None
     variants: tuple[Variant, ...] | None  # None when they were not asked for
 
@@ -167,6 +169,7 @@ class Sites(WatchingPart):
             active = mutes.active(connection, self._app.scope, self._app.clock())
             audience = self._audiences(connection, [site])[site.id]
             ends = past.history_ends(connection, [site])
+            shared = bool(self._app.shared(connection, [site.id]))
         robots = parse(version.body if version else b"")
         by_groups: dict[tuple[int, ...], Access] = {}  # most crawlers share the rules of `*`
         access, readings = {}, {}
@@ -188,7 +191,7 @@ class Sites(WatchingPart):
         return SiteStatus(
             site,
             site.every_seconds or settings.watch.every,
-            bool(covering),
+            Muted(covering).wholly(site),
             min((each.since for each in conditions), default=None),
             ends.get(site.id),
             audience,
@@ -200,6 +203,7 @@ class Sites(WatchingPart):
             tuple(conditions),
             frozenset(acknowledged),
             covering,
+            shared,
         )
 
     def add(
@@ -221,6 +225,7 @@ class Sites(WatchingPart):
             own = [one.origin for one in found.get(origin, ()) if one.answer == VariantAnswer.OWN_FILE]
             by_origin |= {one: replace(each, origin=one) for one in (origin, *own)}
         with self._database.writing() as connection:
+            imported = past.history_ends(connection, list(sites.by_origin(connection, by_origin).values()))
             changes = self._watch(connection, list(by_origin.values()))
             watched = self._app.resolve(connection, by_origin).named
             resumed = self._resume(connection, watched)
@@ -237,6 +242,7 @@ class Sites(WatchingPart):
             AddedSite(
                 self.status(site.origin),
                 did.get(site.id, "unchanged"),
+                did.get(site.id) == "added" and site.origin in changes.former and site.id not in imported,
                 checked.get(site.id),
                 found.get(site.origin),
             )
@@ -264,13 +270,10 @@ class Sites(WatchingPart):
         return site, replace(site, **given)
 
     def watch_again(self, name: str, options: Mapping[str, Any]) -> None:
-        """Unlike `add`, it gives a removed site the options that it had, but for those that are given."""
+        """As `add`, but only for a known site, and one that is paused stays so."""
         with self._database.writing() as connection:
             site = self._app.one_site(connection, name)
-            former = {key: getattr(site, each.attribute) for key, each in OPTIONS.items()}
-            self._watch(
-                connection, [SiteOptions(site.origin, {**former, **self._parsed(site.origin, options).given})]
-            )
+            self._watch(connection, [self._parsed(site.origin, options)])
         if site.state != State.PAUSED:
             self._app.check(PassRequest([site.id]))
 
@@ -295,6 +298,7 @@ class Sites(WatchingPart):
     def pause(self, names: Sequence[str], tags: Sequence[str] = ()) -> tuple[Site, ...]:
         with self._database.writing() as connection:
             chosen = self._app.chosen(connection, names, tags)
+            self._app.require_whole(connection, (site.id for site in chosen), "pause it")
             sites.set_state(connection, [site.id for site in chosen], State.PAUSED, self._app.clock())
             watched = (site for site in chosen if site.state != State.PAUSED)
             self._app.record(connection, Action.PAUSED, ({"site_id": site.id} for site in watched))
@@ -305,19 +309,27 @@ class Sites(WatchingPart):
         with self._database.writing() as connection:
             return self._resume(connection, self._app.chosen(connection, names, tags))
 
-    def remove(
-        self, names: Sequence[str], tags: Sequence[str] = (), *, purge: bool = False
-    ) -> tuple[Site, ...]:
-        """`purge` also deletes the history and the alerts."""
+    def remove(self, names: Sequence[str], tags: Sequence[str] = (), *, purge: bool = False) -> Removal:
+        """`purge` also deletes the options, the history, the alerts, and the addresses that no site names."""
+        app = self._app
         with self._database.writing() as connection:
-            chosen = self._app.chosen(connection, names, tags, removed=purge)
-            app, ids = self._app, [site.id for site in chosen]
-            if purge:
-                sites.erase(connection, leave_shared(connection, app.scope, ids, app.user, app.clock()))
-                bodies.erase_unused(connection)
-            else:
-                stop_watching(connection, app.scope, ids, app.user, app.clock())
-        return tuple(chosen)
+            chosen, which = (
+                app.chosen(connection, names, tags, removed=purge),
+                app.resolve(connection, names, tags, removed=purge),
+            )
+            done = remove(
+                connection,
+                app.scope,
+                which,
+                chosen,
+                app.in_force(connection),
+                app.user,
+                app.clock(),
+                purge=purge,
+            )
+        if done.erased:
+            self._database.shrink()  # or they could still be read from the file's free pages
+        return done
 
     def unreachable(self, recipients: Iterable[str]) -> tuple[str, ...]:
         return self._unreachable(recipients)
@@ -329,11 +341,12 @@ class Sites(WatchingPart):
             shown if scope.is_everything else sites.by_id(connection, [each.id for each in shown]).values()
         )
 
+        broken = broken_channels(connection)
         known: dict[object, Audience] = {}  # many sites are routed alike
 
         def audience(site: Site) -> Audience:
-            if (routed_by := (site.tags, site.notify)) not in known:
-                told = told_of_critical(site, settings)
+            if (routed_by := (site.tags, site.notify, site.notify_owners)) not in known:
+                told = told_of_critical(site, settings, broken)
                 known[routed_by] = Audience(
                     tuple(name for name in told if scope.has_recipient(name, site)), not told
                 )
@@ -344,11 +357,20 @@ class Sites(WatchingPart):
     def _watch(self, connection: Connection, wanted: Sequence[SiteOptions]) -> WatchlistChanges:
         app = self._app
         deep = app.settings.watch.deep
-        changes = plan(connection, app.scope, wanted, app.clock(), trusted_address=app.trusted, deep=deep)
+        changes = plan(
+            connection,
+            app.scope,
+            wanted,
+            app.clock(),
+            trusted_address=app.trusted,
+            deep=deep,
+            unscoped_channels=self._unscoped_channels(connection),
+        )
         return carry_out(connection, changes, app.user, app.clock())
 
     def _resume(self, connection: Connection, chosen: Iterable[Site]) -> tuple[Site, ...]:
         paused = tuple(site for site in chosen if site.state == State.PAUSED)
+        self._app.require_whole(connection, (site.id for site in paused), "resume it")
         sites.set_state(connection, [site.id for site in paused], State.WATCHING, self._app.clock())
         self._app.record(connection, Action.RESUMED, ({"site_id": site.id} for site in paused))
         return paused

@@ -14,14 +14,15 @@ from watcher.errors import InputError, NotFoundError
 from watcher.fetch import loop
 from watcher.model.checks import PassRequest
 from watcher.model.comparison import Severity
-from watcher.model.events import Event, EventType, Message
-from watcher.monitor.delivery import hurry
-from watcher.monitor.health import ChannelHealth, Health, all_channels, health
+from watcher.model.events import Attempt, Event, EventType, Message
+from watcher.monitor.delivery import hurry, note_direct_attempt
+from watcher.monitor.health import ChannelHealth, Health, all_channels, count_unheard, health
 from watcher.monitor.registration import live_daemons
 from watcher.monitor.runtime import Runtime
 from watcher.settings.monitor_policy import Role
 from watcher.settings.values import Channel, Settings
 from watcher.store import deliveries, processes
+from watcher.store.channels import SIGN_IN_MAIL
 from watcher.store.database import DatabaseError
 from watcher.text import nearest
 
@@ -115,17 +116,30 @@ class Status(Part):
             if channel.unusable:
                 raise InputError(channel.unusable)
 
-        async def test(sender: Sender, channel: Channel) -> ChannelTest:
+        async def test(sender: Sender, channel: Channel) -> Attempt:
             id_, title = str(uuid.uuid4()), f"watcher can reach you through the channel {channel.name}"
             event = Event(id_, EventType.TEST, clock(), None, None, Severity.INFO, title)
-            message = Message(id_, (event,), zone=settings.hours(channel).zone)
-            return ChannelTest(channel.name, (await sender.send(channel, message)).error)
+            return await sender.send(channel, Message(id_, (event,), zone=settings.hours(channel).zone))
 
-        async def test_all() -> list[ChannelTest]:
+        async def test_all() -> list[Attempt]:
             sender = Sender(settings, clock)
             return await asyncio.gather(*(test(sender, channel) for channel in chosen))
 
-        return tuple(loop.run(test_all()))
+        attempts = dict(zip(chosen, loop.run(test_all()), strict=True))
+        with self._database.writing() as connection:
+            in_force = self._app.in_force(connection)
+            for channel, attempt in attempts.items():
+                # Under other settings, the monitor's channel of this name may lead elsewhere.
+                if (monitors := in_force.channel(channel.name)) and not monitors.unusable:
+                    note_direct_attempt(connection, channel.name, attempt, clock())
+                    if channel.type == "email" and not attempt.error:
+                        note_direct_attempt(connection, SIGN_IN_MAIL, attempt, clock())
+        return tuple(ChannelTest(channel.name, attempt.error) for channel, attempt in attempts.items())
+
+    def count_unheard(self) -> int:
+        """The watched sites about which nobody would hear a critical alert."""
+        with self._reading() as connection:
+            return count_unheard(connection, self._app.in_force(connection))
 
     def _reading(self) -> AbstractContextManager[Connection]:
         self._app.require_everything()

@@ -175,7 +175,9 @@ class Transfer(Part):
 
     def verify(self, progress: Progress = no_progress) -> tuple[Mapping[str, int], Sequence[Damage]]:
         self._app.require_everything()
-        return maintenance.verify(self._database, progress)
+        counts, found = maintenance.verify(self._database, progress)
+        maintenance.remember(self._database, found, self._app.clock())
+        return counts, found
 
     def compact(self, stages: Stages = _unseen) -> Compaction:
         """Brings what an earlier release stored up to date. It can be stopped, and run again."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sqlalchemy import Connection
+
 from watcher.app.base import Part
 from watcher.deep.agents import user_agent
 from watcher.model.options import ParseContext
@@ -22,6 +24,10 @@ class WatchingPart(Part):
 
     def _parsed(self, origin: str, options: Mapping[str, Any]) -> SiteOptions:
         return SiteOptions.parse(options, ParseContext(origin, self._crawler_name))
+
+    def _unscoped_channels(self, connection: Connection) -> frozenset[str]:
+        channels = self._app.in_force(connection).channels.values()
+        return frozenset(each.name for each in channels if each.tags is None)
 
     def _unreachable(self, recipients: Iterable[str]) -> tuple[str, ...]:
         """A note on those that the monitor's settings cannot reach, if there are any."""

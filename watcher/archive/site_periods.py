@@ -1,8 +1,7 @@
 """Reads from the database what `periods` needs to know of a site."""
 
 import re
-from collections.abc import Container, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -15,7 +14,7 @@ from watcher.model.history import OWN_SOURCE, Approval, Span
 from watcher.model.policy import Policy
 from watcher.model.sites import EVERYTHING, Scope, Site
 from watcher.robots.lines import SIZE_LIMIT
-from watcher.store import activity, alerts, approvals, history
+from watcher.store import alerts, approvals, history
 from watcher.store.bodies import digest
 from watcher.store.columns import chunks
 
@@ -36,14 +35,12 @@ def periods_of(
     scope: Scope = EVERYTHING,
 ) -> SitePeriods:
     """With `last`, of so many spans, and of as many more as it takes to cut no incident in two."""
-    hidden = activity.foreign_notes(connection, scope, [site.id])
-    given = approvals_of(connection, site, hidden)
+    given = approvals_of(connection, site, scope)
     spans = list(with_approvals(history.spans_of(connection, site.id, last=last), given))
     unanswered = any(not (span.version or span.http_status) for span in spans)
-    about_us = alerts.courses(connection, None).values() if unanswered else ()
+    about_us = alerts.courses(connection, None, scope).values() if unanswered else ()
     offline = [each for each in about_us if OFFLINE in each.kinds]
-    courses = alerts.courses(connection, site.id).values()
-    own = [replace(each, note=None) if each.note in hidden else each for each in courses]
+    own = list(alerts.courses(connection, site.id, scope).values())
     found = site_periods(site, spans, _states(connection, site, spans, policy), own, now, offline)
     if len(spans) == last:
         served = next((each.start for each in found.periods if each.span.version), now)
@@ -52,12 +49,9 @@ def periods_of(
     return found
 
 
-def approvals_of(connection: Connection, site: Site, hidden_notes: Container[str]) -> tuple[Approval, ...]:
+def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Approval, ...]:
     """Without their files."""
-    return tuple(
-        each._replace(body=None, note=None if each.note in hidden_notes else each.note)
-        for each in approvals.listed(connection, site.id)
-    )
+    return tuple(each.seen_in(scope)._replace(body=None) for each in approvals.listed(connection, site.id))
 
 
 def _states(

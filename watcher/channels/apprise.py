@@ -37,7 +37,8 @@ def _notify(channel: Channel, message: Message) -> Attempt:
     # As text, since Apprise then escapes it for services that read markup.
     if services.notify(body, title, apprise.NotifyType(kind), body_format=apprise.NotifyFormat.TEXT):
         return Attempt()
-    return Attempt("Apprise could not deliver it; to see why, run `apprise -vv -b test URL` with its URL")
+    cause = "Apprise could not deliver it; to see why, run `apprise -vv -b test URL` with its URL"
+    return Attempt(cause, rejected=True)  # it does not say whether the text was at fault
 
 
 def _body(layout: Layout) -> str:

@@ -37,7 +37,7 @@ async def send(channel: Channel, message: Message, settings: Settings, now: date
         try:
             refused |= await _submit(mail, recipients, smtp)
         except (OSError, aiosmtplib.SMTPException) as error:
-            return Attempt(f"mail server {smtp.host}:{smtp.port}: {_explain(error, smtp)}")
+            return _failed(error, smtp)
     accepted = (*message.accepted, *(address for address in waiting if address not in refused))
     if not refused:
         return Attempt(accepted=accepted)
@@ -56,7 +56,7 @@ async def send_to(mail: EmailMessage, address: str, smtp: Smtp) -> Attempt:
     try:
         refused = await _submit(mail, [address], smtp)
     except (OSError, aiosmtplib.SMTPException) as error:
-        return Attempt(f"mail server {smtp.host}:{smtp.port}: {_explain(error, smtp)}")
+        return _failed(error, smtp)
     return (
         Attempt(f"the mail server refused it ({_quote(*refused[address], smtp)})") if refused else Attempt()
     )
@@ -112,6 +112,13 @@ async def _send_mail(server: aiosmtplib.SMTP, mail: EmailMessage, origin: str, t
     except aiosmtplib.SMTPRecipientsRefused as error:
         return {each.recipient: (each.code, each.message) for each in error.recipients}
     return {address: (each.code, each.message) for address, each in errors.items()}
+
+
+def _failed(error: Exception, smtp: Smtp) -> Attempt:
+    cause = f"mail server {smtp.host}:{smtp.port}: {_explain(error, smtp)}"
+    if isinstance(error, aiosmtplib.SMTPDataError) and error.code != _SIGN_IN_FIRST:
+        return Attempt(cause, permanent=error.code >= 500, rejected=True)
+    return Attempt(cause)
 
 
 def _explain(error: Exception, smtp: Smtp) -> str:

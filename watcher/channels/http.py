@@ -18,6 +18,8 @@ from watcher.version import __version__
 
 LONGEST_WAIT = 3600.0
 _HEADERS = {"user-agent": f"{AGENT_NAME}/{__version__}", "accept-encoding": "identity"}
+_BAD_CONTENT = (400, 413, 422)
+_FORBIDDEN = 403  # for wrong credentials, but also a firewall's answer to a text that it dislikes
 _ADVICE = {
     401: "check the credentials in the URL, or the secret",
     403: "check the credentials in the URL, or the secret",
@@ -43,7 +45,8 @@ class ServiceResponse:
         seconds = wait(self.headers.get("retry-after"), self.headers.get("date"))
         if seconds:
             error += f"; it asked for a pause of {roughly(timedelta(seconds=seconds))}"
-        return Attempt(error, self.status in permanent, seconds)
+        rejected = self.status in (*_BAD_CONTENT, _FORBIDDEN)
+        return Attempt(error, self.status in (*permanent, *_BAD_CONTENT), seconds, rejected=rejected)
 
 
 def encode(payload: object) -> bytes:

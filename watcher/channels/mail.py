@@ -30,7 +30,7 @@ def compose(message: Message, channel: Channel, sender: str, now: datetime) -> E
     mail = headed(layout.subject, sender, channel.to, message.id, now, _thread(message, layout))
     mail.set_content(plain.text(layout), cte="quoted-printable")
     mail.add_alternative(page, subtype="html", cte="quoted-printable")
-    if summary := message.summary:
+    if (summary := message.summary) and summary.page:
         mail.add_attachment(summary.page, subtype="html", cte="base64", filename=summary.file_name)
     return mail
 

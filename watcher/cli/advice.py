@@ -7,16 +7,15 @@ import typer
 from watcher.cli import context
 from watcher.cli.output import note
 from watcher.settings.values import Settings
-from watcher.text import listing
 
 _POLITE_SECONDS = 60
 
 
 def after_watching(ctx: typer.Context, recipients: Sequence[str], intervals: Iterable[int | None]) -> None:
     settings = context.settings(ctx)
-    lines = _about_recipients(settings, recipients)
+    lines: list[str] = []
     if not context.app(ctx).status.channels():
-        lines[:0] = filter(None, [no_channel(settings)])
+        lines += filter(None, [no_channel(settings)])
     if any((seconds or settings.watch.every) < _POLITE_SECONDS for seconds in intervals):
         lines.append("Caution: checking more often than once a minute is fit only for sites of your own.")
     if not context.app(ctx).status.daemon_runs():
@@ -33,19 +32,5 @@ def no_channel(settings: Settings) -> str | None:
         if settings.path
         else "run `watcher init`, fill in one in the file it writes"
     )
-    return (
-        "No channel is set up, so alerts are stored but not sent. "
-        f"To change that, {step}, and run `watcher channels test`."
-    )
-
-
-def _about_recipients(settings: Settings, names: Sequence[str]) -> list[str]:
-    lines = []
-    if everything := [
-        name for name in names if name in settings.channels and settings.channels[name].tags is None
-    ]:
-        lines.append(
-            f"Every site's alerts go to {listing(everything)} already. "
-            "For a channel that takes only the sites that name it, set `tags = []`."
-        )
-    return lines
+    fate = "go only to the addresses that a site names" if settings.smtp else "are stored but not sent"
+    return f"No channel is set up, so alerts {fate}. To change that, {step}, and run `watcher channels test`."

@@ -98,7 +98,7 @@ def _row(logged: EventRecord, now: datetime, zone: tzinfo) -> list[Cell]:
 
 def _delivery_words(delivery: Delivery) -> str:
     if delivery.state == DeliveryState.FOLDED:
-        return "told with the site that it redirects to"
+        return "goes with the site that it redirects to"
     if delivery.held and delivery.state == DeliveryState.WAITING:
         return "held by quiet hours"
     waits = delivery.state == DeliveryState.WAITING and not delivery.attempts
@@ -196,6 +196,11 @@ def mute(
     made = context.app(ctx).alerts.mute(names or (), tags or (), duration)
     until = readable(made[0].until, context.zone(ctx))
     say(f"Muted {_muted(made)} until {until}. Checks and the archive go on.")
+    if shared := context.app(ctx).alerts.partly_muted(tags) if tags else ():
+        say(
+            f"Other tags share {listing([short_name(site.origin) for site in shared], 5)}, so there only "
+            "this tag's own recipients hear nothing. To mute such a site for everyone, name it."
+        )
 
 
 @app.command()

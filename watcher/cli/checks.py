@@ -17,6 +17,7 @@ from watcher.cli.render.checks import note_unconfirmed, print_pass, summary_docu
 from watcher.errors import InputError
 from watcher.origins import short_name
 from watcher.settings.load import load
+from watcher.settings.values import Settings
 from watcher.text import plural
 from watcher.times import readable, roughly
 
@@ -70,8 +71,20 @@ def check(
     for each in result.unsent:
         if each.error in settings.unset.values():
             raise InputError(f"alerts wait for {each.name}: {each.error}")
+    if not names:
+        _note_unset(ctx, settings, from_cron=due)
     if reaches(result.severity, fail_on):
         raise typer.Exit(1)
+
+
+def _note_unset(ctx: typer.Context, settings: Settings, *, from_cron: bool) -> None:
+    """Before an alert is waiting for it. Beside a daemon, that does the sending."""
+    for name, cause in settings.unusable_channels.items():
+        if context.app(ctx).status.daemon_runs():
+            return
+        if from_cron:
+            raise InputError(f"alerts cannot be sent to {name}: {cause}")
+        note((f"Alerts cannot be sent to {name} from here: {cause}.", "yellow"))
 
 
 @app.command()
@@ -112,7 +125,7 @@ def daemon(
 
 @app.command()
 def status(ctx: typer.Context, as_json: Json = False) -> None:
-    """Show the monitor's own health. Exits with 1 when it is unwell.
+    """Show the monitor's own health. Exits with 1 when it is unwell, or nobody would hear.
 
     Example: watcher status
     """
@@ -122,7 +135,7 @@ def status(ctx: typer.Context, as_json: Json = False) -> None:
         print_json(
             document(state) | {"database": database.label, "settings": settings.path and str(settings.path)}
         )
-        raise typer.Exit(1 if state.troubles else 0)
+        raise typer.Exit(0 if state.well else 1)
 
     daemons = [
         f"process {each.pid} on {each.host_name}, up {roughly(now - each.started_at)}"
@@ -149,14 +162,16 @@ def status(ctx: typer.Context, as_json: Json = False) -> None:
         ),
     ):
         say(line)
+    if state.damaged:
+        say(f"Damaged: {plural(len(state.damaged), 'stored version')}; `watcher archive verify` lists them")
     for trouble in state.troubles:
         say(("Unwell: ", "red"), trouble)
     for reason in state.not_set_up:
         say(("Not set up: ", "yellow"), reason)
-    if not (state.troubles or state.not_set_up):
+    if state.well:
         say(("Well.", "green"))
     if state.follows:
         note((f"The monitor goes by other settings than these, from {state.follows}.", "yellow"))
     elif advice := no_channel(settings):
         note((advice, "yellow"))
-    raise typer.Exit(1 if state.troubles else 0)
+    raise typer.Exit(0 if state.well else 1)

@@ -102,7 +102,8 @@ def list_(
         if unheard := [each.site for each in found.items if each.audience.is_nobody]:
             caution(
                 f"Nobody would hear of a critical alert about {_names(unheard)}. Set up a channel that takes "
-                "such a site's tag, or name a recipient with `watcher add SITE --notify CHANNEL|EMAIL`."
+                "such a site's tag, or name a recipient with `watcher add SITE --notify CHANNEL|EMAIL`. "
+                "A channel that fails does not count; `watcher channels` shows those."
             )
     elif problems:
         say("No site has an open condition.")
@@ -120,14 +121,30 @@ def remove(
     ctx: typer.Context,
     names: SiteNames = None,
     tags: Tags = None,
-    purge: Annotated[bool, typer.Option("--purge", help="Also delete the history and alerts.")] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also delete the options, history and alerts.")
+    ] = False,
 ) -> None:
-    """Stop watching sites. Their history is kept, unless --purge.
+    """Stop watching sites. Their options and history are kept, unless --purge.
+
+    With --tag, a site that has another tag too stays watched, and only loses this tag and its recipients.
 
     Example: watcher remove example.com
     """
-    chosen = context.app(ctx).sites.remove(names or (), tags or (), purge=purge)
-    say(f"Removed {_names(chosen)}. The history is {'deleted' if purge else 'kept; --purge deletes it'}.")
+    done = context.app(ctx).sites.remove(names or (), tags or (), purge=purge)
+    if done.removed or not done.left:
+        fate = "deleted" if purge else "kept; --purge deletes them"
+        say(f"Removed {_names(done.removed)}. The options and the history are {fate}.")
+    if done.left:
+        say(f"Took only the tag and its recipients off {_names(done.left)}, which other tags share.")
+    for names_, sentence in (
+        (done.erased, "Erased from the database: {}."),
+        (done.in_doubt, "Still notified, since they were named for other tags too: {}. See `watcher list`."),
+        (done.idle_users, "Users who now have no site: {}. `watcher users remove` ends their access."),
+        (done.idle_channels, "Channels that now have no site: {}. You can take them out of the settings."),
+    ):
+        if names_:
+            say(sentence.format(listing(names_, 20)))
 
 
 @app.command()

@@ -1,13 +1,13 @@
 """The record of who did what to a site, a tag or an alert."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
 
 from watcher.model.alerts import AlertCourse
-from watcher.model.events import Event
+from watcher.model.notes import Author
 from watcher.model.sites import OPTIONS, Scope, Site, State
 from watcher.model.users import User
 
@@ -47,10 +47,6 @@ class Activity:
         meanwhile = alert.held_problems and alert.since <= self.at <= (alert.ended_at or self.at)
         return self.alert_id == alert.id or (self.action == Action.APPROVED and meanwhile)
 
-    def is_known_in(self, scope: Scope) -> bool:
-        """Whether the agency or this scope's own people did it, and not another client's."""
-        return self.by_tags is None or any(map(scope.has_tag, self.by_tags))
-
     def seen_in(self, scope: Scope, site: Site) -> Self | None:
         """Without another client's users, notes, tags and recipients. None for an edit of nothing else."""
         if scope.is_everything:
@@ -66,45 +62,7 @@ class Activity:
         if self.action == Action.EDITED and not changes:
             return None
         seen = replace(self, by_tags=None, changes=changes)
-        return seen if self.is_known_in(scope) else replace(seen, by=None, note=None)
-
-
-def ending_with_note(note: str | None) -> str:
-    """How an event's sentence quotes a note. `without_quotes` looks for these words in stored events."""
-    return f", with the note: {note}" if note else "."
-
-
-def was_approved(note: str | None) -> str:
-    """The same within a sentence."""
-    return f"was approved ({note})" if note else "was approved"
-
-
-def without_quotes(event: Event, notes: Collection[str]) -> Event:
-    """The end of an alert quotes the note of the approval that ended it."""
-
-    def unquoted(text: str) -> str:
-        for note in sorted(notes, key=len, reverse=True):  # one may begin with another
-            for quoting in (ending_with_note, was_approved):
-                text = text.replace(quoting(note), quoting(None))
-        return text
-
-    if not notes:
-        return event
-    return replace(event, title=unquoted(event.title), notes=tuple(map(unquoted, event.notes)))
-
-
-def recipients_given_in(scope: Scope, site: Site, newest_first: Iterable[Activity]) -> set[str]:
-    """Those of the site's recipients that were named by people who see it only through this scope."""
-    others = Scope(tuple(set(site.tags) - set(scope.tags or ())))
-    given: set[str] = set()
-    unexplained = set(site.notify)
-    for each in newest_first:
-        old, new = each.changes.get("notify", ((), ()))
-        named = set(unexplained) if each.action == Action.ADDED else unexplained & (set(new) - set(old))
-        unexplained -= named
-        if each.is_known_in(scope) and not each.is_known_in(others):
-            given |= named
-    return given
+        return seen if Author(self.by, self.by_tags).is_known_in(scope) else replace(seen, by=None, note=None)
 
 
 def of_edit(by: User, at: datetime, old: Site, new: Site) -> Iterator[Activity]:

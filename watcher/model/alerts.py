@@ -1,5 +1,6 @@
 """Open alerts, what is decided about them, and their way to the channels."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from watcher.model.comparison import Finding, Problem, Severity
 from watcher.model.events import Event, EventType
 from watcher.model.history import Approval
+from watcher.model.notes import Note
 from watcher.model.sites import Site
 
 
@@ -38,6 +40,7 @@ class Decision:
     routine: bool = False
     approved: bool = False
     consequence: str | None = None
+    note: Note | None = None  # of the approval
 
 
 class Routing(StrEnum):
@@ -102,6 +105,7 @@ class EventRecord:
     deliveries: tuple[Delivery, ...]
     since: datetime  # when the alert's problems began
     note: str | None  # given with the acknowledgement
+    shared: bool = False  # its site is also watched for someone whom the caller does not speak for
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,4 +159,19 @@ class Mute(NamedTuple):
     until: datetime
 
     def covers(self, site: Site) -> bool:
+        """For some of its recipients at least."""
         return self.site_id == site.id or self.tag in site.tags
+
+
+class Muted:
+    """What some mutes come to. A tag speaks for a whole site only together with the site's other tags."""
+
+    def __init__(self, mutes: Collection[Mute]) -> None:
+        self._site_ids = {each.site_id for each in mutes if each.site_id}
+        self._tags = {each.tag for each in mutes if each.tag}
+
+    def wholly(self, site: Site) -> bool:
+        return site.id in self._site_ids or (bool(site.tags) and self._tags.issuperset(site.tags))
+
+    def tags_of(self, site: Site) -> tuple[str, ...]:
+        return tuple(tag for tag in site.tags if tag in self._tags)

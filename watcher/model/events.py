@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.fix import Fix
+from watcher.model.notes import Note
 from watcher.times import iso_or_none
 
 
@@ -45,6 +46,7 @@ class Event:
     consequence: str | None = None  # a clause that follows from the title
     reply: str | None = None  # a sentence on what the server answered
     expect: Expect = Expect.OPEN  # of the site
+    note: Note | None = None  # of the approval; `as_seen_by` adds it to `notes` for those who may read it
 
     def data(self) -> dict[str, Any]:
         """The webhook's `data`."""
@@ -118,3 +120,4 @@ class Attempt:
     permanent: bool = False
     retry_after: float | None = None
     accepted: tuple[str, ...] = ()  # email recipients who have it now, earlier attempts included
+    rejected: bool = False  # the receiver was reached, and may object to what this one message says

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 from watcher.model.comparison import Severity
 from watcher.model.fetched import Fetched, Outcome
+from watcher.model.notes import AGENCY, UNKNOWN_CLIENT, Author, Note
+from watcher.model.sites import Scope
 
 OWN_SOURCE = "watcher"
 GAP = "unobserved"
@@ -43,6 +45,14 @@ class Approval(NamedTuple):
     note: str | None
     version: int | None  # None while the approved file is awaited
     body: bytes | None = None  # of that file
+    author: Author = AGENCY
+
+    @property
+    def signed_note(self) -> Note | None:
+        return Note(self.note, self.author) if self.note else None
+
+    def seen_in(self, scope: Scope) -> "Approval":
+        return self if self.author.is_known_in(scope) else self._replace(note=None, author=UNKNOWN_CLIENT)
 
     @property
     def awaited_until(self) -> datetime | None:

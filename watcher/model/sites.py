@@ -133,6 +133,8 @@ class Site:
         headings="routinepath routinepattern",
     )
 
+    # Each recipient with the site's tags when it was named, as far as the user who named it saw them.
+    notify_owners: tuple[tuple[str, tuple[str, ...]], ...] = ()
     trusted_address: bool = False  # the operator gave this very address, so the guard lets it pass
     condition: str | None = None  # the kind of the worst open condition
     severity: Severity = Severity.NONE  # and its severity
@@ -145,6 +147,18 @@ class Site:
     def never_watched(self) -> bool:
         """So whatever history it has was imported."""
         return self.state == State.REMOVED and not self.last_checked_at
+
+    def owners_of(self, recipient: str) -> tuple[str, ...]:
+        """The tags for which it was named."""
+        return next((tags for name, tags in self.notify_owners if name == recipient), self.tags)
+
+    def with_owners(self, scope: "Scope") -> Self:
+        """A recipient without an owner gets the tags that this scope sees. The others keep theirs."""
+        if not (self.notify or self.notify_owners):
+            return self
+        known, own = dict(self.notify_owners), tuple(filter(scope.has_tag, self.tags))
+        owners = ((name, known.get(name, own)) for name in self.notify)
+        return replace(self, notify_owners=tuple((name, tags) for name, tags in owners if tags))
 
     @property
     def status(self) -> str:
@@ -192,11 +206,16 @@ class Scope:
         return self.tags is None or any(tag in self.tags for tag in site.tags)
 
     def narrowed(self, site: Site) -> Site:
-        """Without the tags that do not exist for this caller, and the recipients that may go with them."""
-        if not self.shares(site):
+        """Without the tags and recipients that do not exist for this caller."""
+        if self.tags is None:
             return site
-        notify = tuple(name for name in site.notify if name in self.recipients)
-        return replace(site, tags=tuple(filter(self.has_tag, site.tags)), notify=notify)
+        notify = tuple(name for name in site.notify if self.has_recipient(name, site))
+        return replace(
+            site,
+            tags=tuple(filter(self.has_tag, site.tags)),
+            notify=notify,
+            notify_owners=tuple(each for each in site.notify_owners if all(map(self.has_tag, each[1]))),
+        )
 
     def shares(self, site: Site) -> bool:
         """Whether the site also has a tag outside this scope."""
@@ -204,7 +223,9 @@ class Scope:
 
     def has_recipient(self, name: str, site: Site) -> bool:
         """Whether the caller may know that this channel or address hears of that site."""
-        return self.tags is None or name in self.recipients or name in self.narrowed(site).notify
+        if self.tags is None or name in self.recipients:
+            return True
+        return name in site.notify and all(map(self.has_tag, site.owners_of(name)))
 
 
 EVERYTHING = Scope()

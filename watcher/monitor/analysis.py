@@ -17,7 +17,7 @@ from watcher.diff.fix import FixedFile, Fixer
 from watcher.diff.good_versions import ProblemFinder, Verdict, is_robots_file, standing
 from watcher.lint.idle import idle_lines
 from watcher.lint.linter import introduced
-from watcher.model.comparison import Comparison, Finding, Problem, Severity, worst
+from watcher.model.comparison import Comparison, Expect, Finding, Problem, Severity, worst
 from watcher.model.fetched import Outcome, too_many_redirects
 from watcher.model.fix import Fix
 from watcher.model.history import Approval, GoodVersions, Version
@@ -39,6 +39,7 @@ _UNANALYSED = Finding(
     "The file could not be compared with the one before it. Read it, and look for blocks.",
     details={"case": "not_compared"},
 )
+_UNCOMPARED = Problem(f"{_UNANALYSED.kind}:", _UNANALYSED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,8 @@ class AnalysisInput:
     awaited: Approval | None = None  # of a file that is yet to be released
     approved: Approval | None = None  # of one of `versions`, just now
     served_lately: bool = False  # the fetched body was a version before, within a day
+    damaged: Collection[int] = ()  # the versions that belong in `versions`, but cannot be read
+    open_problems: Sequence[Problem] = ()  # only where there are such
 
     @property
     def size(self) -> int:
@@ -75,7 +78,7 @@ def unanalysed(given: AnalysisInput) -> Analysis:
         return Analysis()
     analysis = Analysis(_rated(given.fetched, [_UNANALYSED]), (_UNANALYSED,), switched=True)
     with suppress(Exception):
-        problems = (*standing(given.fetched, given.context), Problem(f"{_UNANALYSED.kind}:", _UNANALYSED))
+        problems = (*standing(given.fetched, given.context), _UNCOMPARED)
         return replace(analysis, problems=problems)
     return analysis
 
@@ -119,6 +122,7 @@ class _Judged(NamedTuple):
     verdict: Verdict
     approval: Approval | None
     old_news: frozenset[str]
+    unsettled: tuple[Problem, ...]  # no edit is known to end them
 
     def fixed(self, deadline: float, *, keep_ai_blocks: bool) -> FixedFile | None:
         fixer = Fixer(
@@ -129,7 +133,9 @@ class _Judged(NamedTuple):
             lambda: time.thread_time() < deadline,
             keep_ai_blocks=keep_ai_blocks,
         )
-        return fixer.fixed(self.verdict.problems) if self.verdict.problems else None
+        mendable = [each for each in self.verdict.problems if not any(each is one for one in self.unsettled)]
+        fixed = fixer.fixed(mendable) if mendable else None
+        return fixed and fixed._replace(left=(*fixed.left, *self.unsettled))
 
 
 def _judged(given: AnalysisInput, live: Version) -> _Judged:
@@ -145,7 +151,30 @@ def _judged(given: AnalysisInput, live: Version) -> _Judged:
     good, old_news = _good_versions(given, live, finder)
     if approval and approval.version:
         good = finder.approve(versions[approval.version], given.good)
-    return _Judged(live, context, versions, finder, good, finder.verdict(live, good), approval, old_news)
+    verdict = finder.verdict(live, good)
+    if unsettled := () if approval else _unsettled(given, live, good, finder):
+        found = {each.key: each for each in (*unsettled, *verdict.problems)}
+        verdict = Verdict(tuple(found.values()), good)
+    return _Judged(live, context, versions, finder, good, verdict, approval, old_news, unsettled)
+
+
+def _unsettled(
+    given: AnalysisInput, live: Version, good: GoodVersions, finder: ProblemFinder
+) -> tuple[Problem, ...]:
+    """What only a damaged good version could settle. It stays open, since damage mends nothing."""
+    damaged = {good.first, good.last}.intersection(given.damaged)
+    if not damaged or (given.context.expect == Expect.ANY and not given.context.strict):
+        return ()
+    kept = [
+        each
+        for each in given.open_problems
+        if each.finding.details.get("good_version") in damaged or each.key == _UNCOMPARED.key
+    ]
+    if kept and given.stored and not finder.findings(given.stored, live):
+        return tuple(kept)
+    rules = {rule.text for group in parse(live.body).groups for rule in group.rules}
+    still = [each for each in kept if each.finding.details.get("new_rule") in (None, *rules)]
+    return (*still, _UNCOMPARED) if kept or good.last in damaged else ()
 
 
 def problems_and_fix(

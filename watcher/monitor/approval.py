@@ -14,6 +14,7 @@ from watcher.model.alerts import ApprovalResult, Decision
 from watcher.model.checks import LeasedSite
 from watcher.model.comparison import Expect
 from watcher.model.history import Approval, Version
+from watcher.model.notes import Author
 from watcher.model.users import OPERATOR, User
 from watcher.monitor import policy
 from watcher.monitor.analysis import AnalysisInput, analyse
@@ -43,7 +44,8 @@ def approve(
             site = schedule.as_it_stands(connection, site_id)
             if site is None:
                 raise NotFoundError("the site is no longer watched")
-            approval = Approval(now, note, None if file is not None else number or site.version, file)
+            version = None if file is not None else number or site.version
+            approval = Approval(now, note, version, file, Author.of(by))
             given = _input(connection, site, settings, approval)
         analysis = analyse(given) if given else Analysis()  # too slow to hold up every other writer
         with database.writing() as connection:
@@ -107,7 +109,7 @@ def _store(
         values = {"good": analysis.good.to_dict(), "memory": plan.memory.to_dict()}
         if approval.version == site.version and not holds(conditions, FILE_KINDS):  # see `ends_by_approval`
             accepted, sitemaps = deep_alerts.approve_sitemaps(
-                short_name(site.origin), conditions, note=approval.note, now=now
+                short_name(site.origin), conditions, note=approval.signed_note, now=now
             )
             decisions += accepted
             deep.forget_usual(connection, site.id, sitemaps, now)

@@ -34,7 +34,7 @@ from watcher.monitor.routing import AlertSubject, publish, route
 from watcher.monitor.runtime import Runtime
 from watcher.origins import short_name
 from watcher.settings.values import Settings
-from watcher.store import alerts, approvals, bodies, deep, history, processes, schedule
+from watcher.store import alerts, approvals, bodies, damage, deep, history, processes, schedule
 
 log = logging.getLogger("watcher")
 
@@ -95,7 +95,7 @@ async def check_site(
 
 def _validators(site: LeasedSite, now: datetime) -> Validators | None:
     full_at = site.fetched_in_full_at
-    at_rest = site.version and not (site.condition or site.memory or site.needs_baseline)
+    at_rest = site.version and site.judged_by and not (site.condition or site.memory or site.needs_baseline)
     if at_rest and site.validated_url and full_at and timedelta() <= now - full_at < pacing.FULL_FETCH_EVERY:
         return Validators(site.etag, site.last_modified, site.validated_url)
     return None
@@ -115,9 +115,20 @@ async def _analyse(check: Check, runtime: Runtime, pool: AnalysisPool) -> Check:
         new = Version.of(fetched, history.next_number(connection, site.id), check.stamp) if changed else None
         return analysis_input(connection, site, new, policy, check.at)
 
-    analysis = await pool.load_and_analyse(
-        lambda: runtime.errors.persist("reading the archive", lambda: runtime.read(read))
-    )
+    async def load() -> AnalysisInput:
+        given = await runtime.read(read)
+        if not given.damaged:
+            return given
+        body = fetched.body if fetched.outcome == Outcome.OK else None
+        await runtime.write(lambda connection: damage.mend_or_mark(connection, site.id, given.damaged, body))
+        given = await runtime.read(read)
+        for number in given.damaged:
+            log.error("%s: version %d is damaged; run `watcher archive verify`", site.origin, number)
+        return given
+
+    analysis = await pool.load_and_analyse(lambda: runtime.errors.persist("reading the archive", load))
+    if analysis.problems is None and not analysis.version:
+        judged_by = ""  # it could not be judged, so the next check fetches it in full
     return check._replace(analysis=analysis, judged_by=judged_by)
 
 
@@ -146,10 +157,10 @@ def analysis_input(
         )
     numbers = {site.version or 0, *recent, *((good.first, good.last) if good else ())}
     known = history.readable(connection, site.id, numbers)
-    if site.version and site.version not in known:
-        log.error("%s: version %d is damaged; run `watcher archive verify`", site.origin, site.version)
+    damaged = frozenset(numbers - known.keys() - {0})
     kept = deep.kept(connection, site.id) if site.deep else {}
-    conditions = alerts.conditions_of(connection, [site.id])[site.id] if site.deep and site.condition else ()
+    needed = site.condition and (site.deep or damaged)
+    conditions = alerts.conditions_of(connection, [site.id])[site.id] if needed else ()
     context = SiteContext(
         site=site.origin,
         key_urls=tuple(site.key_urls or ()),
@@ -172,6 +183,8 @@ def analysis_input(
         served_lately=bool(
             new and good and history.began_since(connection, site.id, new.body, now - _LATELY)
         ),
+        damaged=damaged,
+        open_problems=[each for one in conditions for each in one.problems] if damaged else (),
     )
 
 
@@ -228,9 +241,23 @@ def commit(
     for _, finish in pending:
         finish(transaction)
     transaction.flush()
+    _examine_unchanged(
+        connection, [check for check, _ in pending if check.fetched.outcome == Outcome.OK], now
+    )
     if transaction.committed.events:
         route(connection, settings, now)
     return transaction.committed
+
+
+def _examine_unchanged(connection: Connection, fetched_in_full: Sequence[Check], now: datetime) -> None:
+    """Damage can be mended only while a site still serves those bytes. Costly bodies are read once a day."""
+    by_haste: dict[bool, list[int]] = {True: [], False: []}
+    for check in fetched_in_full:
+        last, version_id = check.site.fetched_in_full_at, check.site.version_id
+        if version_id and not check.analysis:
+            by_haste[last is not None and last.day == check.at.day].append(version_id)
+    for quickly, version_ids in by_haste.items():
+        damage.examine(connection, version_ids, now, quickly=quickly)
 
 
 class Transaction:
@@ -326,7 +353,10 @@ class Transaction:
         site, fetched = check.site, check.fetched
         expect = Expect(site.expect)
         if not fetched.outcome.failed:
-            row |= {"needs_baseline": False, "judged_by": check.judged_by or site.judged_by}
+            row |= {
+                "needs_baseline": False,
+                "judged_by": site.judged_by if check.judged_by is None else check.judged_by or None,
+            }
             if not plan.leaves_open(self.conditions[site.id]):
                 row["last_well_at"] = check.at
         if check.analysis and (check.analysis.problems or site.condition):

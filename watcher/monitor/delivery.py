@@ -14,17 +14,16 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from watcher.alerts import dispatch
-from watcher.alerts.routing import as_seen_by
+from watcher.alerts.routing import as_seen_by, reader_scope
 from watcher.channels.sender import Sender
+from watcher.channels.short_form import short_form
 from watcher.log_format import fields
-from watcher.model.activity import without_quotes
 from watcher.model.alerts import Delivery, DeliveryState
-from watcher.model.events import Attempt, Message
-from watcher.model.sites import Scope
+from watcher.model.events import Attempt, Event, Message
 from watcher.monitor import quiet_hours, routing
 from watcher.monitor.runtime import Runtime
 from watcher.settings.values import Channel, Settings
-from watcher.store import activity, channels, deliveries, events, processes
+from watcher.store import channels, deliveries, events, processes, sites
 from watcher.text import plural, shorten, visible
 
 log = logging.getLogger("watcher")
@@ -33,6 +32,7 @@ _WEBHOOKS_AT_ONCE = 8
 _ADDRESSES_AT_ONCE = 4  # the addresses in `notify` may be thousands, all behind one mail server
 _ROUND_SECONDS = 1.0
 _FAILURES_PER_ROUND = 20
+_ATTEMPTS_IN_FULL = 2  # after a rejection that may pass, since the short form says so much less
 # What a one-off pass will wait for: a receiver's Retry-After, and another process that is sending.
 _LONGEST_HOLD = 10.0
 _LONGEST_WAIT = 45.0
@@ -171,8 +171,8 @@ class DeliveryWorker:
 
     async def _attempt(self, channel: Channel, batch: Batch, result: RoundResult) -> None:
         began = self._runtime.clock()
-        attempt = await self.sender.send(channel, batch.message)
-        await self._mark(channel, batch, attempt, began)
+        attempt, rejection = await self._send(channel, batch)
+        await self._mark(channel, batch, attempt, rejection, began)
         what = (
             "the summary"
             if batch.message.summary
@@ -186,6 +186,8 @@ class DeliveryWorker:
         if attempt.error is None:
             self.sent += len(batch.members)
             log.info("sent %s to %s", what, channel.name, extra=about)
+            if rejection:
+                log.warning("%s rejected %s, and took its short form: %s", channel.name, what, rejection)
         elif attempt.permanent:
             log.error("%s refused %s: %s", channel.name, what, attempt.error, extra=about)
         else:
@@ -202,11 +204,25 @@ class DeliveryWorker:
             result.failed += 1
             result.hold = attempt.retry_after or result.hold
 
-    async def _mark(self, channel: Channel, batch: Batch, attempt: Attempt, began: datetime) -> None:
+    async def _send(self, channel: Channel, batch: Batch) -> tuple[Attempt, str | None]:
+        """The last attempt, and why the full message was rejected, if that attempt was at the short form."""
+        attempt = await self.sender.send(channel, batch.message)
+        lasting = attempt.permanent or batch.members[0].attempts >= _ATTEMPTS_IN_FULL
+        if (
+            attempt.rejected
+            and lasting
+            and (short := short_form(batch.message, for_people=channel.for_people))
+        ):
+            return await self.sender.send(channel, short), attempt.error
+        return attempt, None
+
+    async def _mark(
+        self, channel: Channel, batch: Batch, attempt: Attempt, rejection: str | None, began: datetime
+    ) -> None:
         """The daemon keeps at it: to forget that a message went out would be to send it again and again."""
 
         def mark(connection: Connection) -> None:
-            _record_attempt(connection, channel.name, batch, attempt, began, self._runtime.clock())
+            _record_attempt(connection, channel.name, batch, attempt, rejection, began, self._runtime.clock())
 
         await self._runtime.errors.persist("delivering", lambda: self._runtime.write(mark))
 
@@ -243,11 +259,13 @@ def _take(
         if any(members[0].id not in carried for members in messages)
         else {}
     )
-    site_ids = {each.site_id for members in messages for each in members if each.site_id}
-    if hidden := activity.foreign_notes(connection, Scope(channel.tags), site_ids):
-        carried = {
-            id_: (without_quotes(event, hidden), only, by) for id_, (event, only, by) in carried.items()
-        }
+    # Only a note depends on whose recipient the channel is.
+    known = sites.by_origin(connection, {event.site or "" for event, _, _ in carried.values() if event.note})
+
+    def seen_by_channel(delivery: Delivery) -> Event:
+        event, only_sites, _ = carried[delivery.id]
+        return as_seen_by(event, reader_scope(channel, known.get(event.site or "")), base_url, only_sites)
+
     batches = []
     for members in messages:
         if members[0].id in summaries:
@@ -258,7 +276,7 @@ def _take(
             continue
         first, _, accepted = carried[members[0].id]
         message_id = members[0].message_id or (str(uuid.uuid4()) if channel.for_people else first.uuid)
-        seen = tuple(as_seen_by(carried[each.id][0], carried[each.id][1], base_url) for each in members)
+        seen = tuple(map(seen_by_channel, members))
         message = Message(message_id, seen, members[0].digest, tuple(accepted or ()), earlier, hours.zone)
         batches.append(Batch(message, members))
     if channel.for_people:
@@ -270,24 +288,33 @@ def _take(
 
 
 def _record_attempt(
-    connection: Connection, name: str, batch: Batch, attempt: Attempt, began: datetime, now: datetime
+    connection: Connection,
+    name: str,
+    batch: Batch,
+    attempt: Attempt,
+    rejection: str | None,
+    began: datetime,
+    now: datetime,
 ) -> None:
     ids = [each.id for each in batch.members]
     record = channels.record(connection, name)
     if attempt.error is None:
-        deliveries.record_attempt(connection, ids, DeliveryState.SENT, sent_at=now, error=None, summary=None)
-        channels.note(connection, name, last_sent_at=now, failing_since=None, hold_until=None)
+        error = rejection and f"only the short form was taken; for the full message, {_stored(rejection)}"
+        deliveries.record_attempt(connection, ids, DeliveryState.SENT, sent_at=now, error=error, summary=None)
+        channels.note(connection, name, last_sent_at=now, failing_since=None, hold_until=None, down=False)
         processes.advance(connection, processes.NETWORK_SEEN, began)
         if record.failing_since:
             deliveries.hurry(connection, name, now)
         return
-
-    error = visible(shorten(attempt.error, 500)).rstrip(".")
+    error = _stored(attempt.error)
     if attempt.permanent:
         deliveries.record_attempt(
             connection, ids, DeliveryState.REFUSED, error=error, accepted=attempt.accepted
         )
-        channels.note(connection, name, error=error)
+        # A rejection says nothing of the next message.
+        channels.note(connection, name, error=error, down=not (attempt.rejected or attempt.accepted))
+        if not attempt.accepted:
+            deliveries.unfold(connection, ids)
         return
     asked = timedelta(seconds=min(attempt.retry_after or 0, dispatch.LONGEST_BACK_OFF))
     again = now + (asked or dispatch.back_off(batch.members[0].attempts + 1, random.random()))
@@ -300,6 +327,21 @@ def _record_attempt(
     channels.note(
         connection, name, error=error, failed_at=now, failing_since=record.failing_since or now, **held
     )
+
+
+def note_direct_attempt(connection: Connection, name: str, attempt: Attempt, now: datetime) -> None:
+    """For a message that went past the queue: a test, or a sign-in link."""
+    channels.add(connection, name)
+    if attempt.error is None:
+        channels.note(connection, name, failing_since=None, down=False)
+        return
+    since = channels.record(connection, name).failing_since or now
+    failure = {"error": _stored(attempt.error), "failed_at": now, "failing_since": since}
+    channels.note(connection, name, **failure, down=not attempt.accepted)
+
+
+def _stored(error: str) -> str:
+    return visible(shorten(error, 500)).rstrip(".")
 
 
 def _release(

@@ -1,27 +1,43 @@
 """How the monitor itself is doing, and the heartbeat that tells an outside service so."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from watcher.alerts import about_monitor, pacing
+from watcher.alerts.routing import told_of_critical
 from watcher.channels.sender import Sender
-from watcher.model.alerts import Mute, Routing
+from watcher.model.alerts import Mute, Muted, Routing
 from watcher.model.checks import Lane
 from watcher.model.comparison import Severity
-from watcher.model.sites import EVERYTHING
+from watcher.model.sites import EVERYTHING, Site
 from watcher.monitor.registration import is_alive
 from watcher.monitor.runtime import Runtime
+from watcher.origins import short_name
 from watcher.settings.values import Settings
-from watcher.store import alerts, channels, clock_steps, deliveries, events, mutes, processes, schedule, sites
+from watcher.store import (
+    alerts,
+    channels,
+    clock_steps,
+    damage,
+    deliveries,
+    events,
+    mutes,
+    processes,
+    schedule,
+    sites,
+)
+from watcher.store.damage import DamagedVersion
 from watcher.store.processes import Process
 from watcher.text import listing, plural
 from watcher.times import roughly
 
 STUCK = timedelta(minutes=10)  # a delivery that has waited this long is no longer a hiccup
 
+_LONGEST_SILENCE = timedelta(days=32)  # whatever the intervals are, nobody hears in time after this
 _UNKNOWN = "these settings have no such channel (for an email address, no [smtp] section)"
 
 
@@ -38,20 +54,57 @@ class ChannelHealth:
     failing_since: datetime | None
     failed_at: datetime | None
     error: str | None
+    down: bool  # it refused a message for good, or failed a test, and has taken none since
 
     @property
     def state(self) -> str:
         if self.refused:
             return "refused"
+        if self.failing_since or self.down:
+            return "failing"
         if self.waiting:
-            return "failing" if self.failing_since else "waiting"
+            return "waiting"
         return "ok" if self.last_sent_at else "unused"
 
     @property
     def broken(self) -> bool:
-        """Old failures prove nothing: the monitor itself may have been stopped since."""
-        lasting = self.failing_since and self.failed_at and self.failed_at - self.failing_since >= STUCK
-        return bool(self.refused or (self.stuck and (lasting or self.type is None)))
+        """An alert waits for it in vain."""
+        return bool(self.refused or (self.stuck and (_lasts(self) or self.type is None)))
+
+    @property
+    def troubles(self) -> Iterator[str]:
+        if self.refused:
+            count = plural(self.refused, "delivery", "deliveries")
+            yield f"{self.name} refused {count}: {self.error}. Mend it, then run `watcher channels retry`."
+        if self.waiting and (self.failing_since or self.stuck):
+            count = plural(self.waiting, "delivery waits", "deliveries wait")
+            yield f"{count} for {self.name}: {self.error or 'no process is sending'}."
+        elif self.state == "failing":
+            yield (
+                f"The last message to {self.name} did not arrive: {self.error}. "
+                f"Mend it, then run `watcher channels test {self.name}`."
+            )
+
+
+def _lasts(failure: ChannelHealth | channels.ChannelRecord) -> bool:
+    """One old failure proves nothing: the monitor itself may have been stopped since."""
+    since, last = failure.failing_since, failure.failed_at
+    return bool(since and last and last - since >= STUCK)
+
+
+def broken_channels(connection: Connection) -> set[str]:
+    """Those that are known to reach nobody just now. `told_of_critical` takes them."""
+    failed = {name for name, each in channels.records(connection).items() if each.down or _lasts(each)}
+    return failed | processes.unusable_channels(connection)
+
+
+def count_unheard(connection: Connection, settings: Settings) -> int:
+    """The watched sites about which nobody would hear a critical alert."""
+    broken = broken_channels(connection)
+    if told_of_critical(Site(0, ""), settings, broken):  # whoever hears of a bare site hears of all
+        return 0
+    alike = sites.routed_alike(connection)
+    return sum(count for site, count in alike if not told_of_critical(site, settings, broken))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +127,16 @@ class Health:
     sender_lacks_settings: bool
     unrouted_late: bool  # although these settings would take them
     unknown_recipients: tuple[str, ...]
-    untaken_sites: int  # that no channel takes
+    unheard_sites: int  # about which nobody would hear
     any_site_heard: bool  # one that is neither paused nor muted
     heartbeat_failing: timedelta  # from the first to the latest of a run of failures
+    sign_in_error: str | None  # why the last sign-in link was not sent
+    damaged: tuple[DamagedVersion, ...]  # as far as it has come to light
     follows: str | None  # where the monitor's policy comes from, if the caller's settings differ
+
+    @property
+    def well(self) -> bool:
+        return not (self.troubles or self.not_set_up)
 
     @property
     def not_set_up(self) -> list[str]:
@@ -94,8 +153,8 @@ class Health:
             ),
             (not self.can_send, "No channel is set up, so alerts are stored but not sent."),
             (
-                self.untaken_sites,
-                f"No channel takes the alerts of {plural(self.untaken_sites, 'site')}. "
+                self.unheard_sites and self.can_send,
+                f"Nobody would hear of a critical alert about {plural(self.unheard_sites, 'site')}. "
                 "`watcher list` shows which, and how to change that.",
             ),
             (self.unknown_recipients and not self.can_send, self._unknown_recipients),
@@ -111,7 +170,7 @@ class Health:
 
     @property
     def troubles(self) -> list[str]:
-        """Empty when it is well."""
+        """What has failed."""
         found = []
         if self.dead_daemons and not self.daemons:
             silence = roughly(self.now - max(each.seen_at for each in self.dead_daemons))
@@ -123,6 +182,11 @@ class Health:
                 else "Run `watcher daemon`, or `watcher check` from cron"
             )
             found.append(f"{plural(self.overdue_sites, 'site has', 'sites have')} missed a check. {step}.")
+        elif self.any_site_heard and self.last_check_at and self.now - self.last_check_at > _LONGEST_SILENCE:
+            found.append(
+                f"No site has been checked for {roughly(self.now - self.last_check_at)}. "
+                "Run `watcher check`, and give the sites a shorter `every`."
+            )
         if self.offline:
             found.append("No site can be reached. See to this machine's network.")
         if self.heartbeat_failing >= STUCK:
@@ -130,17 +194,20 @@ class Health:
                 f"No heartbeat has got through for {roughly(self.heartbeat_failing)}. See to heartbeat.url; "
                 "the daemon's log or `watcher check` gives the reason."
             )
-        found += self._settings_troubles
-        for each in self.channels:
-            if each.refused:
-                count = plural(each.refused, "delivery", "deliveries")
-                found.append(
-                    f"{each.name} refused {count}: {each.error}. Mend it, then run `watcher channels retry`."
-                )
-            if each.waiting and (each.failing_since or each.stuck):
-                count = plural(each.waiting, "delivery waits", "deliveries wait")
-                found.append(f"{count} for {each.name}: {each.error or 'no process is sending'}.")
-        return found
+        if self.sign_in_error:
+            found.append(
+                f"The last sign-in link was not sent: {self.sign_in_error}. "
+                "Mend it, then ask for a link again, or run `watcher channels test ADDRESS`."
+            )
+        if in_use := [
+            f"version {each.number} of {short_name(each.site)}" for each in self.damaged if each.in_use
+        ]:
+            found.append(
+                f"The stored copy of {listing(in_use)} is damaged, so changes cannot be judged against it. "
+                "It is mended when the site serves it again. Otherwise read the live file, "
+                "and run `watcher approve`."
+            )
+        return [*found, *self._settings_troubles, *(one for each in self.channels for one in each.troubles)]
 
     @property
     def _settings_troubles(self) -> list[str]:
@@ -166,9 +233,9 @@ class Health:
 
     @property
     def advancing(self) -> bool:
-        """Checks and deliveries get done. A receiver's hiccup or refusal does not stop the heartbeat."""
+        """Checks and deliveries get done, and someone would hear. A mute or a pause is meant."""
         stalled = self.overdue_sites or self.sites_ahead or self.sender_lacks_settings or self.unrouted_late
-        return not (stalled or any(each.stuck for each in self.channels))
+        return not (stalled or self.unheard_sites or any(each.stuck for each in self.channels))
 
 
 def health(connection: Connection, settings: Settings, now: datetime) -> Health:
@@ -181,6 +248,8 @@ def health(connection: Connection, settings: Settings, now: datetime) -> Health:
     ending = (now, now + pacing.lease(timeout) - pacing.longest_check(timeout))
     stuck = schedule.count_held(connection, [each.id for each in alive], ending)
     pending = events.unrouted(connection, Routing.PENDING, 1, notify_only=not settings.channels)
+    active = mutes.active(connection, EVERYTHING, now)
+    sign_in = channels.record(connection, channels.SIGN_IN_MAIL)
     last_pass = processes.moment(connection, processes.LAST_PASS)
     return Health(
         now,
@@ -194,29 +263,31 @@ def health(connection: Connection, settings: Settings, now: datetime) -> Health:
         about_monitor.find(alerts.own_conditions(connection), about_monitor.OFFLINE) is not None,
         events.count_unrouted(connection),
         tuple(all_channels(connection, settings, now)),
-        tuple(mutes.active(connection, EVERYTHING, now)),
+        tuple(active),
         sites_ahead=clock_steps.count_sites_ahead(connection, None if alive else settings.watch.every, now),
         on_schedule=bool(alive or (last_pass and abs(now - last_pass) < _passes_apart(settings))),
         can_send=settings.can_send,
-        sender_lacks_settings=processes.moment(connection, processes.CANNOT_SEND) is not None,
+        sender_lacks_settings=bool(processes.unusable_channels(connection)),
         unrouted_late=bool(
             settings.can_send and pending and (not alive or now - pending[0].event.at >= STUCK)
         ),
         unknown_recipients=tuple(
             sorted(name for name in sites.recipients(connection) if not settings.channel(name))
         ),
-        untaken_sites=_untaken_sites(connection, settings),
-        any_site_heard=mutes.any_site_heard(connection, now),
+        unheard_sites=count_unheard(connection, settings),
+        any_site_heard=_any_unmuted(connection, active),
+        sign_in_error=sign_in.error if sign_in.down and settings.smtp else None,
+        damaged=tuple(damage.listed(connection)),
         heartbeat_failing=_heartbeat_failing(connection) if settings.heartbeat else timedelta(),
         follows=settings.follows,
     )
 
 
-def _untaken_sites(connection: Connection, settings: Settings) -> int:
-    filters = [channel.tags for channel in settings.channels.values()]
-    if not settings.can_send or None in filters:
-        return 0
-    return sites.count_untaken(connection, {tag for tags in filters for tag in tags or ()})
+def _any_unmuted(connection: Connection, active: Sequence[Mute]) -> bool:
+    if not active:
+        return sites.any_watching(connection)
+    muted, named = Muted(active), {each.site_id for each in active if each.site_id}
+    return not all(muted.wholly(site) for site, _ in list(sites.routed_alike(connection, without=named)))
 
 
 def _heartbeat_failing(connection: Connection) -> timedelta:
@@ -228,20 +299,21 @@ def _heartbeat_failing(connection: Connection) -> timedelta:
 
 def _passes_apart(settings: Settings) -> timedelta:
     """At the most. Sites that miss their turn meanwhile are overdue, which is a trouble of its own."""
-    return max(timedelta(days=1), timedelta(seconds=2 * settings.watch.every))
+    return min(max(timedelta(days=1), timedelta(seconds=2 * settings.watch.every)), _LONGEST_SILENCE)
 
 
 def all_channels(connection: Connection, settings: Settings, now: datetime) -> list[ChannelHealth]:
-    """Those in the settings, and any other for which something is unsent."""
-    backlog = deliveries.backlog(connection)
-    names = list(dict.fromkeys([*settings.channels, *sorted(backlog)]))
-    records = channels.records(connection)
+    """Those in the settings, any other for which something is unsent, and the sites' addresses that fail."""
+    backlog, records = deliveries.backlog(connection), channels.records(connection)
+    failing = {name for name, each in records.items() if "@" in name and (each.down or each.failing_since)}
+    others = backlog.keys() | (failing and failing & sites.recipients(connection))
+    names = list(dict.fromkeys([*settings.channels, *sorted(others)]))
     found = []
     for name in names:
         waiting, in_digest, held, refused, oldest = backlog.get(name, deliveries.Backlog())
         channel, record = settings.channel(name), records.get(name, channels.ChannelRecord())
         stuck = oldest is not None and now - oldest >= STUCK
-        error = record.error if record.failing_since or refused else None
+        error = record.error if record.failing_since or record.down or refused else None
         found.append(
             ChannelHealth(
                 name,
@@ -255,6 +327,7 @@ def all_channels(connection: Connection, settings: Settings, now: datetime) -> l
                 record.failing_since,
                 record.failed_at,
                 error or (None if channel else _UNKNOWN),
+                record.down,
             )
         )
     return found
@@ -276,7 +349,7 @@ async def send_heartbeat(runtime: Runtime, sender: Sender) -> None:
     # In a write, so that a database that takes none, as on a full disk, silences the heartbeat too.
     state = await runtime.write(lambda connection: _health_if_writable(connection, runtime))
     if not state.advancing:
-        log.warning("the heartbeat is held back: %s", " ".join(state.troubles))
+        log.warning("the heartbeat is held back: %s", " ".join([*state.troubles, *state.not_set_up]))
         return
     if error := (await sender.ping(heartbeat.url)).error:
         log.warning("the heartbeat did not get through: %s", error)

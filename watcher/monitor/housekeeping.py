@@ -16,7 +16,17 @@ from watcher.monitor import health, routing
 from watcher.monitor.routing import AlertSubject, publish
 from watcher.origins import short_name
 from watcher.settings.values import Settings
-from watcher.store import alerts, channels, deliveries, mutes, network_failures, processes, schedule, sites
+from watcher.store import (
+    alerts,
+    channels,
+    damage,
+    deliveries,
+    mutes,
+    network_failures,
+    processes,
+    schedule,
+    sites,
+)
 from watcher.store.network_failures import UnreachableSite
 
 _REMINDERS_AT_ONCE = 2000
@@ -33,7 +43,7 @@ def housekeeping(
         published += _remind(connection, now)
     if settings.channels:
         published += _report_channels(connection, settings, now)
-    return published, [*recheck, *awaited]
+    return published, [*recheck, *awaited, *damage.due_for_mending(connection, now)]
 
 
 def _remind(connection: Connection, now: datetime) -> list[Event]:

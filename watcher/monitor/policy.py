@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from watcher.alerts.routing import unusable_names
 from watcher.monitor.registration import live_daemons
 from watcher.settings.monitor_policy import MonitorPolicy, Role, following, policy_document
 from watcher.settings.values import Settings
@@ -37,7 +38,7 @@ def settle(
             connection, MonitorPolicy(document, _name(own), socket.gethostname(), max(role, rank), used_at)
         )
     if role > Role.COMMAND:
-        processes.set_moment(connection, processes.CANNOT_SEND, now if settings.unusable_channels else None)
+        processes.note_unusable_channels(connection, unusable_names(settings), now)
     return settings
 
 

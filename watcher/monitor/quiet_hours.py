@@ -8,7 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from watcher.alerts.local_time import quiet_until
+from watcher.alerts.local_time import last_quiet_end, quiet_until
 from watcher.model.alerts import Delivery
 from watcher.model.comparison import Severity
 from watcher.settings.values import Hours, Settings
@@ -18,8 +18,9 @@ from watcher.store import deliveries, events
 def free_to_go(connection: Connection, channel: str, hours: Hours, now: datetime) -> list[Delivery]:
     """What waits for the channel, oldest first, without what its quiet hours hold."""
     waiting, until = deliveries.waiting(connection, channel), quiet_until(hours, now)
-    passing = _urgent(connection, waiting) if until else {each.id for each in waiting}
+    passing = {each.id for each in waiting}
     if until:
+        passing = _urgent(connection, waiting) | _waited_out(connection, waiting, last_quiet_end(hours, now))
         early = (each for each in waiting if each.held or each.next_attempt_at <= now or not each.digest)
         held = [each.id for each in early if each.id not in passing and each.next_attempt_at != until]
         deliveries.hold(connection, held, until)
@@ -49,3 +50,20 @@ def _urgent(connection: Connection, waiting: Sequence[Delivery]) -> set[int]:
     urgent = {each.id for each in news if each.id <= last.get(carried[each.id].alert_id, 0)}
     begun = {each.message_id for each in news if each.id in urgent and each.message_id}
     return urgent | {each.id for each in news if each.message_id in begun}
+
+
+def _waited_out(connection: Connection, waiting: Sequence[Delivery], last_end: datetime) -> set[int]:
+    """What was due when the last quiet hours ended, as where cron runs only at night.
+
+    Later news of the same alerts goes with it, or it would tell of a problem that is over.
+    """
+    overdue = {each.id for each in waiting if each.queued_at <= last_end}
+    if not overdue:
+        return overdue
+    news = events.carried_by(connection, (each.id for each in waiting if not each.digest))
+    alert_ids: set[int | None] = set()
+    for id_, (event, _, _) in sorted(news.items()):
+        if id_ in overdue or alert_ids.intersection((event.alert_id, *event.resolves)):
+            overdue.add(id_)
+            alert_ids.add(event.alert_id)
+    return overdue

@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from watcher.model.alerts import Condition
+from watcher.alerts.conditions import REMINDERS
+from watcher.model.alerts import Condition, Delivery, DeliveryState
 from watcher.model.checks import Lane
 from watcher.model.events import Event, EventType
 from watcher.model.sites import Site
 from watcher.origins import bare_name, short_name
-from watcher.store import alerts, events, history, schedule, sites
+from watcher.store import alerts, deliveries, events, history, schedule, sites
 from watcher.store.events import UnroutedEvent
 from watcher.store.history import RedirectTarget
 from watcher.text import listing
@@ -20,15 +21,47 @@ _LONGEST_WAIT = timedelta(minutes=1)
 _NOTE_BEGINS = "This holds for"
 
 
-def is_repeat(connection: Connection, unrouted: UnroutedEvent, target: RedirectTarget) -> bool:
-    """Whether the target has an alert that says the same."""
+def repeated_events(
+    connection: Connection, unrouted: UnroutedEvent, target: RedirectTarget
+) -> list[list[int]]:
+    """For each alert of the target that this event repeats, the ids of the events that say the same."""
     event = unrouted.event
-    if not unrouted.open:
-        return _gist(event) in map(_gist, events.latest_news(connection, target.id))
+    if not unrouted.open or event.type == EventType.UPDATED:
+        news = events.latest_news(connection, target.id)
+        return [[id_] for id_, each in news.items() if _gist(each) == _gist(event)][:1]
     assert unrouted.site_id
     conditions = alerts.conditions_of(connection, [unrouted.site_id, target.id])
-    own = [each for each in conditions[unrouted.site_id] if each.id == event.alert_id]
-    return _keys(own) <= _keys(conditions[target.id])
+    own = _keys([each for each in conditions[unrouted.site_id] if each.id == event.alert_id])
+    if not own <= _keys(conditions[target.id]):
+        return []
+    # The target may have been acknowledged, and so have stopped reminding.
+    since = (
+        event.at - REMINDERS.get(event.severity, timedelta()) / 2
+        if event.type == EventType.REMINDER
+        else None
+    )
+    return [
+        events.ids_of(connection, each.id, since) for each in conditions[target.id] if own & _keys([each])
+    ]
+
+
+def covering_deliveries(connection: Connection, repeated: Sequence[Sequence[int]]) -> dict[str, Delivery]:
+    """By channel, for those that are really told of each of the repeated alerts."""
+    per_alert = [
+        {
+            each.channel: each
+            for made in deliveries.of_events(connection, event_ids).values()
+            for each in made
+            if each.state in (DeliveryState.WAITING, DeliveryState.SENT)
+        }
+        for event_ids in repeated
+    ]
+    return {
+        name: each
+        for one in per_alert
+        for name, each in one.items()
+        if all(name in other for other in per_alert)
+    }
 
 
 def should_wait(event: Event, target: RedirectTarget, now: datetime) -> bool:

@@ -1,10 +1,10 @@
 """Who did what to a site, a tag or an alert, and when."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from sqlalchemy import ColumnElement, Connection, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from watcher.model.activity import Action, Activity, recipients_given_in
+from watcher.model.activity import Action, Activity
 from watcher.model.sites import Scope, Site
 from watcher.store.columns import chunks
 from watcher.store.tables import activity
@@ -24,21 +24,19 @@ def of_site(connection: Connection, scope: Scope, site: Site) -> Iterator[Activi
     return filter(None, (each.seen_in(scope, site) for each in _newest_first(connection, about)))
 
 
-def recipients_given(connection: Connection, scope: Scope, site: Site) -> set[str]:
-    return recipients_given_in(scope, site, _newest_first(connection, activity.c.site_id == site.id))
-
-
-def foreign_notes(connection: Connection, scope: Scope, site_ids: Iterable[int]) -> set[str]:
-    """The notes on these sites that only another client's people wrote.
-
-    Alerts and approvals keep a note without its author, so whoever shows one leaves these out.
-    """
-    foreign: set[str] = set()
-    own: set[str] = set()
-    for chunk in () if scope.is_everything else chunks(site_ids):
-        for each in _newest_first(connection, activity.c.site_id.in_(chunk) & activity.c.note.is_not(None)):
-            (own if each.is_known_in(scope) else foreign).add(each.note or "")
-    return foreign - own
+def erase_names(connection: Connection, recipients: Collection[str], tags: Collection[str]) -> None:
+    """Takes these recipients out of every edit, and deletes what was done to these tags."""
+    connection.execute(delete(activity).where(activity.c.tag.in_(tags)))
+    edits = select(activity.c.id, activity.c.changes).where(activity.c.changes.is_not(None))
+    for id_, changes in connection.execute(edits).all() if recipients else ():
+        before = changes.pop("notify", [[], []])
+        old, new = ([name for name in side if name not in recipients] for side in before)
+        if [old, new] == before:
+            continue
+        if old != new:
+            changes["notify"] = [old, new]
+        statement = update(activity).values(changes=changes) if changes else delete(activity)
+        connection.execute(statement.where(activity.c.id == id_))
 
 
 def _newest_first(connection: Connection, about: ColumnElement[bool]) -> Iterator[Activity]:

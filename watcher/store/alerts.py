@@ -1,7 +1,7 @@
 """Alerts, and the problems that keep them open."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,6 +13,7 @@ from sqlalchemy import (
     bindparam,
     case,
     cast,
+    delete,
     func,
     insert,
     literal,
@@ -25,6 +26,8 @@ from watcher.model.alerts import AlertCourse, Condition, Decision, Ending
 from watcher.model.comparison import Finding, Problem, Severity
 from watcher.model.events import EventType
 from watcher.model.fix import Fix
+from watcher.model.notes import Note
+from watcher.model.sites import Scope
 from watcher.robots.harm import finding_rank
 from watcher.store.columns import Moment, chunks
 from watcher.store.sites import SiteFilter
@@ -32,6 +35,7 @@ from watcher.store.tables import alerts, events, moments, sites
 from watcher.text import visible
 
 OPEN = alerts.c.problems.is_not(None)
+_REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised moments apart
 _UNWATCHED_AT = literal("unwatched:") + cast(alerts.c.id, Text)
 
 
@@ -61,11 +65,11 @@ def own_conditions(connection: Connection) -> list[Condition]:
     return [_condition(row) for row in connection.execute(query)]
 
 
-def courses(connection: Connection, site_id: int | None) -> dict[int, AlertCourse]:
+def courses(connection: Connection, site_id: int | None, scope: Scope) -> dict[int, AlertCourse]:
     """By id, oldest first: the alerts of one site, or those about the monitor itself."""
     query = (
         select(events, alerts.c.since, OPEN.label("open"), moments.c.at.label("unwatched_at"))
-        .add_columns(alerts.c.title, alerts.c.note)
+        .add_columns(alerts.c.title, alerts.c.note, alerts.c.note_author)
         .join_from(events, alerts)
         .outerjoin(moments, moments.c.name == _UNWATCHED_AT)
         .where(alerts.c.site_id == site_id, events.c.type.in_([EventType.RAISED, EventType.RESOLVED]))
@@ -87,7 +91,7 @@ def courses(connection: Connection, site_id: int | None) -> dict[int, AlertCours
                 row.unwatched_at,
                 version=row.data["new_version"],
                 last_title=row.title,
-                note=row.note,
+                note=row.note if row.note_author.is_known_in(scope) else None,
             )
         elif row.alert_id in found:
             found[row.alert_id] = replace(
@@ -155,22 +159,34 @@ def close_silently(connection: Connection, site_ids: Sequence[int], now: datetim
 
 
 def acknowledge(
-    connection: Connection, alert_id: int, now: datetime, note: str | None
-) -> tuple[str, str | None]:
+    connection: Connection, alert_id: int, now: datetime, note: Note | None
+) -> tuple[str, Note | None]:
     """Gives the alert's title and its note. Without a new note, an earlier one stays."""
     first_time = func.coalesce(alerts.c.acknowledged_at, bindparam("now", now, alerts.c.acknowledged_at.type))
     statement = (
         update(alerts).where(alerts.c.id == alert_id).values(acknowledged_at=first_time, remind_at=None)
     )
     if note:
-        statement = statement.values(note=note)
-    row = connection.execute(statement.returning(alerts.c.title, alerts.c.note)).one()
-    return row.title, row.note
+        statement = statement.values(note=note.text, note_author=note.author)
+    row = connection.execute(statement.returning(*alerts.c["title", "note", "note_author"])).one()
+    return row.title, row.note and Note(row.note, row.note_author)
 
 
 def site_of(connection: Connection, alert_id: int) -> int | None:
     site_id: int | None = connection.scalar(select(alerts.c.site_id).where(alerts.c.id == alert_id))
     return site_id
+
+
+def erase_about_channels(connection: Connection, names: Collection[str]) -> None:
+    """The alerts which said that these were broken."""
+    raised = select(events.c.alert_id, events.c.data).join(alerts).where(alerts.c.site_id.is_(None))
+    about = {
+        alert_id
+        for alert_id, data in connection.execute(raised)
+        if any(each["details"].get("channel") in names for each in data["findings"])
+    }
+    for chunk in chunks(about):
+        connection.execute(delete(alerts).where(alerts.c.id.in_(chunk)))
 
 
 def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tuple[int | None, Condition]]:
@@ -180,9 +196,9 @@ def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tup
         sites.c.last_checked_at > now - timedelta(hours=1),
         (sites.c.next_check_at > now) & sites.c.lease_owner.is_(None),
     )
-    query = select(alerts).outerjoin(sites).where(alerts.c.remind_at <= now, fresh)
-    query = query.order_by(alerts.c.remind_at).limit(limit)
-    return [(row.site_id, _condition(row)) for row in connection.execute(query)]
+    query = select(alerts).outerjoin(sites).where(alerts.c.remind_at <= now + _REMINDED_TOGETHER, fresh)
+    rows = connection.execute(query.order_by(alerts.c.remind_at).limit(limit)).all()
+    return [(row.site_id, _condition(row)) for row in rows if rows[0].remind_at <= now]
 
 
 def remind(connection: Connection, alert_ids: Iterable[int], at: datetime | None) -> None:

@@ -1,10 +1,12 @@
 """Approvals: of a version, or of a file that is yet to be released."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from watcher.model.history import AWAITED_FOR, Approval
+from watcher.store.columns import chunks
 from watcher.store.tables import approvals
 
 _ROWS = select(*(approvals.c[name] for name in Approval._fields)).order_by(approvals.c.at, approvals.c.id)
@@ -13,8 +15,15 @@ _ROWS = select(*(approvals.c[name] for name in Approval._fields)).order_by(appro
 def add(connection: Connection, site_id: int, approval: Approval) -> None:
     """A site awaits one file at a time."""
     if approval.version is None:
-        connection.execute(delete(approvals).where(*_awaiting(site_id)))
+        withdraw_awaited(connection, [site_id])
     connection.execute(insert(approvals), {"site_id": site_id, **approval._asdict()})
+
+
+def withdraw_awaited(connection: Connection, site_ids: Iterable[int]) -> None:
+    for chunk in chunks(site_ids):
+        connection.execute(
+            delete(approvals).where(approvals.c.site_id.in_(chunk), approvals.c.version.is_(None))
+        )
 
 
 def listed(connection: Connection, site_id: int) -> list[Approval]:

@@ -10,7 +10,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    TextClause,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from watcher.errors import WatcherError
 from watcher.model.fetched import MAX_BODY_BYTES
@@ -93,15 +105,29 @@ def put(connection: Connection, body: bytes, site_id: int, number: int) -> int:
     sha256 = digest(body)
     if known := connection.execute(_BY_DIGEST, {"sha256": sha256}).first():
         if not _serves_as_it_is(connection, known, site_id):
-            # Its depth stays, since those that rest on it count from there.
-            connection.execute(_CHANGE, {"body": known.id, "size": len(body), **_whole(body)})
-            _Recent.of(connection).keep(known.id, body)
+            _store_whole(connection, known.id, body)
         return int(known.id)
     packed = _as_difference(connection, body, _base_for(connection, len(body), site_id, number))
     row = {"sha256": sha256, "size": len(body), **(packed or {**_whole(body), "depth": 0})}
     body_id: int = connection.execute(_ADD, row).scalar_one()
     _Recent.of(connection).keep(body_id, body)
     return body_id
+
+
+def mend(connection: Connection, body: bytes) -> None:
+    if (known := connection.execute(_BY_DIGEST, {"sha256": digest(body)}).first()) and known.damaged:
+        _store_whole(connection, known.id, body)
+
+
+def unsound(connection: Connection, *which: ColumnElement[bool] | TextClause) -> list[int]:
+    """The ids of those that cannot be read."""
+    found = []
+    for row in connection.execute(select(bodies).where(*which).execution_options(yield_per=100)):
+        try:
+            _checked(connection, row)
+        except DamagedBodyError:
+            found.append(row.id)
+    return found
 
 
 def convert(connection: Connection, body_id: int, body: bytes, site_id: int, number: int) -> bool:
@@ -125,6 +151,12 @@ def convert(connection: Connection, body_id: int, body: bytes, site_id: int, num
 
 def erase_unused(connection: Connection) -> None:
     connection.execute(delete(bodies).where(~exists().where(versions.c.body_id == bodies.c.id)))
+
+
+def _store_whole(connection: Connection, body_id: int, body: bytes) -> None:
+    # Its depth stays, since those that rest on it count from there.
+    connection.execute(_CHANGE, {"body": body_id, "size": len(body), "damaged": None, **_whole(body)})
+    _Recent.of(connection).keep(body_id, body)
 
 
 def _serves_as_it_is(connection: Connection, known: Row[Any], site_id: int) -> bool:

@@ -4,10 +4,12 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, or_, select, update
+from sqlalchemy import Connection, delete, or_, select, update
 
-from watcher.store.columns import upsert
-from watcher.store.tables import channels, processes
+from watcher.store.columns import chunks, upsert
+from watcher.store.tables import channels, deliveries, processes
+
+SIGN_IN_MAIL = "sign-in mail"  # on record like a channel, under a name that none can have
 
 
 class ChannelRecord(NamedTuple):
@@ -16,6 +18,7 @@ class ChannelRecord(NamedTuple):
     failing_since: datetime | None = None
     failed_at: datetime | None = None
     error: str | None = None
+    down: bool = False  # it refused a message for good, or failed a test, and has taken none since
 
 
 def records(connection: Connection, names: Collection[str] | None = None) -> dict[str, ChannelRecord]:
@@ -29,9 +32,20 @@ def record(connection: Connection, name: str) -> ChannelRecord:
     return records(connection, [name]).get(name, ChannelRecord())
 
 
+def add(connection: Connection, name: str) -> None:
+    connection.execute(upsert(connection, channels).values(name=name).on_conflict_do_nothing())
+
+
+def erase(connection: Connection, names: Collection[str]) -> None:
+    """With their deliveries."""
+    for chunk in chunks(names):
+        connection.execute(delete(deliveries).where(deliveries.c.channel.in_(chunk)))
+        connection.execute(delete(channels).where(channels.c.name.in_(chunk)))
+
+
 def lease(connection: Connection, name: str, owner: str) -> bool:
     """A channel's lease lasts as long as its holder's row in `processes`."""
-    connection.execute(upsert(connection, channels).values(name=name).on_conflict_do_nothing())
+    add(connection, name)
     holder = channels.c.lease_owner
     free = or_(holder.is_(None), holder == owner, holder.not_in(select(processes.c.id)))
     return bool(

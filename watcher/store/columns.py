@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 
 from watcher.model.comparison import Severity
+from watcher.model.notes import AGENCY, Author
 
 T = TypeVar("T")
 
@@ -68,6 +69,19 @@ class Document(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
+
+
+class Signature(TypeDecorator[Author]):
+    """An author as JSON. NULL is the agency, with no name on record."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Author | None, dialect: Dialect) -> str | None:
+        return value and json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Author:
+        return Author.from_list(json.loads(value)) if value else AGENCY
 
 
 def microseconds(moment: datetime) -> int:

@@ -127,7 +127,33 @@ def retry_refused(connection: Connection, channel: str | None, now: datetime) ->
     return connection.execute(refused.values(state=DeliveryState.WAITING.value, next_attempt_at=now)).rowcount
 
 
+def unfold(connection: Connection, ids: Iterable[int]) -> None:
+    """These will not be made, so what was folded into them goes by itself."""
+    freed = update(deliveries).values(state=DeliveryState.WAITING.value, folded_into=None)
+    for chunk in chunks(ids):
+        connection.execute(freed.where(deliveries.c.folded_into.in_(chunk)))
+
+
+def unsent_of(connection: Connection, site_ids: Iterable[int]) -> list[int]:
+    query = select(deliveries.c.id).where(UNSENT)
+    return [
+        id_
+        for chunk in chunks(site_ids)
+        for id_ in connection.scalars(query.where(deliveries.c.site_id.in_(chunk)))
+    ]
+
+
+def addresses_told(connection: Connection, site_ids: Iterable[int]) -> set[str]:
+    query = select(deliveries.c.channel).where(deliveries.c.channel.contains("@")).distinct()
+    return {
+        name
+        for chunk in chunks(site_ids)
+        for name in connection.scalars(query.where(deliveries.c.site_id.in_(chunk)))
+    }
+
+
 def discard(connection: Connection, channel: str) -> int:
+    unfold(connection, connection.scalars(select(deliveries.c.id).where(UNSENT, *_of(channel))).all())
     statement = (
         update(deliveries)
         .where(UNSENT, *_of(channel))

@@ -24,14 +24,17 @@ from watcher.model.alerts import DeliveryState, EventRecord, Routing
 from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.events import Event, EventType
 from watcher.model.fix import Fix
+from watcher.model.notes import Author, Note
 from watcher.store import deliveries as delivery_store
 from watcher.store.alerts import OPEN
 from watcher.store.columns import chunks
 from watcher.store.sites import SiteFilter
-from watcher.store.tables import alerts, deliveries, events, mutes, site_tags, sites
+from watcher.store.tables import alerts, deliveries, events, sites
 
 _WITH_ALERT = select(
-    events, alerts.c.site_id, OPEN.label("open"), alerts.c.acknowledged_at, alerts.c.since, alerts.c.note
+    events,
+    OPEN.label("open"),
+    *alerts.c["site_id", "acknowledged_at", "since", "note", "note_author"],
 ).join_from(events, alerts)
 
 
@@ -79,7 +82,7 @@ def add(connection: Connection, event: Event) -> None:
         "type": event.type.value,
         "at": event.at,
         "routing": Routing.PENDING.value,
-        "data": event.data(),
+        "data": event.data() | {"note": event.note},
     }
     connection.execute(insert(events), row)
 
@@ -96,14 +99,6 @@ def unrouted(
     if notify_only:
         query = query.join(sites).where(sites.c.notify.is_not(None))
     return [UnroutedEvent(row.id, row.site_id, row.open, _event(row)) for row in connection.execute(query)]
-
-
-def any_freed(connection: Connection, now: datetime) -> bool:
-    """Whether an event is held for a site that no mute covers any more."""
-    tags = select(site_tags.c.tag).where(site_tags.c.site_id == alerts.c.site_id).correlate(alerts)
-    muted = exists().where(mutes.c.until > now, (mutes.c.site_id == alerts.c.site_id) | mutes.c.tag.in_(tags))
-    held = select(events.c.id).join_from(events, alerts).where(events.c.routing == Routing.HELD.value, ~muted)
-    return connection.scalar(held.limit(1)) is not None
 
 
 def count_unrouted(connection: Connection) -> int:
@@ -138,11 +133,16 @@ def heard(connection: Connection, alert_ids: Iterable[int]) -> dict[int, dict[st
     return found
 
 
-def latest_news(connection: Connection, site_id: int) -> list[Event]:
-    """The events of the last check of that site that had any."""
+def latest_news(connection: Connection, site_id: int) -> dict[int, Event]:
+    """By id, the events of the last check of that site that had any."""
     news = _WITH_ALERT.where(alerts.c.site_id == site_id, events.c.type != EventType.REMINDER.value)
     rows = connection.execute(news.order_by(events.c.id.desc()).limit(20)).all()
-    return [_event(row) for row in rows if row.at == rows[0].at]
+    return {row.id: _event(row) for row in rows if row.at == rows[0].at}
+
+
+def ids_of(connection: Connection, alert_id: int, since: datetime | None) -> list[int]:
+    recent = [events.c.at >= since] if since else []
+    return list(connection.scalars(select(events.c.id).where(events.c.alert_id == alert_id, *recent)))
 
 
 def carried_by(connection: Connection, delivery_ids: Iterable[int]) -> dict[int, tuple[Event, Any, Any]]:
@@ -200,7 +200,7 @@ def logged(
             row.acknowledged_at,
             tuple(sent[row.id]),
             row.since,
-            row.note,
+            row.note if row.note_author.is_known_in(which.sites.scope) else None,
         )
         for row in rows
     ]
@@ -227,7 +227,7 @@ def count(connection: Connection, which: EventFilter) -> int:
 
 
 def _event(row: Row[Any]) -> Event:
-    data = row.data
+    data, note = row.data, row.data.get("note")
     return Event(
         uuid=row.uuid,
         type=EventType(row.type),
@@ -250,4 +250,5 @@ def _event(row: Row[Any]) -> Event:
         consequence=data.get("consequence"),
         reply=data.get("reply"),
         expect=Expect(data.get("expect", Expect.OPEN)),
+        note=note and Note(note[0], Author.from_list(note[1])),
     )

@@ -1,13 +1,16 @@
 """Examining the whole database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from watcher.model.fetched import Outcome
 from watcher.model.progress import Progress
 from watcher.store import bodies as body_store
+from watcher.store import damage
 from watcher.store.database import Database, DatabaseError
 from watcher.store.tables import bodies, sites, spans, versions
 
@@ -42,6 +45,16 @@ def verify(database: Database, progress: Progress) -> tuple[dict[str, int], list
             raise
         found.append(Damage(None, None, str(error)))
     return counts, found
+
+
+def remember(database: Database, found: Iterable[Damage], now: datetime) -> None:
+    """So that `status` tells of it, and the next check mends what it can."""
+    ids = select(versions.c.id).join(sites, versions.c.site_id == sites.c.id)
+    if of_versions := [each for each in found if each.version]:
+        with suppress(DatabaseError), database.writing() as connection:  # it may be too damaged to write to
+            for each in of_versions:
+                own = ids.where(sites.c.origin == each.site, versions.c.number == each.version)
+                damage.examine(connection, connection.scalars(own).all(), now)
 
 
 def _own_check(connection: Connection) -> list[str]:

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from watcher.model.alerts import Mute
-from watcher.model.sites import EVERYTHING, Scope, Site, State
+from watcher.model.alerts import Mute, Muted
+from watcher.model.sites import EVERYTHING, Scope, Site
 from watcher.store.columns import chunks
 from watcher.store.sites import tagged
-from watcher.store.tables import mutes, site_tags, sites
+from watcher.store.tables import mutes, sites
 
 
 def listed(connection: Connection, scope: Scope) -> list[Mute]:
@@ -26,18 +26,8 @@ def active(connection: Connection, scope: Scope, now: datetime) -> list[Mute]:
 
 
 def covered(among: Iterable[Site], by: Sequence[Mute]) -> set[int]:
-    """The ids of the sites that are muted, by name or through a tag."""
-    ids, tags = {each.site_id for each in by}, {each.tag for each in by}
-    return {site.id for site in among if site.id in ids or not tags.isdisjoint(site.tags)}
-
-
-def any_site_heard(connection: Connection, now: datetime) -> bool:
-    """Whether some site is neither paused nor muted."""
-    lasting = mutes.c.until > now
-    by_name = select(mutes.c.site_id).where(lasting, mutes.c.site_id.is_not(None))
-    by_tag = select(site_tags.c.site_id).join(mutes, mutes.c.tag == site_tags.c.tag).where(lasting)
-    heard = sites.c.state == State.WATCHING.value, sites.c.id.not_in(by_name), sites.c.id.not_in(by_tag)
-    return connection.scalar(select(sites.c.id).where(*heard).limit(1)) is not None
+    """The ids of the sites that are muted for all their recipients."""
+    return {site.id for site in filter(Muted(by).wholly, among)}
 
 
 def any_ended(connection: Connection, now: datetime) -> bool:

@@ -1,6 +1,6 @@
 """The processes at work on this database, and the marks and counts that they share."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ LAST_CHECK = "last_check"
 LAST_HEARTBEAT = "last_heartbeat"
 HEARTBEAT_FAILING = "heartbeat_failing"  # since when none has got through
 LAST_PASS = "last_pass"  # over all sites that were due
-CANNOT_SEND = "cannot_send"  # set while the process that checks lacks a channel's address or secret
+SITES_EDITED = "sites_edited"  # set until the mutes have been applied to their new tags and recipients
+_CANNOT_SEND = "cannot_send:"  # before a channel whose address or secret the process that checks lacks
 
 
 class Process(NamedTuple):
@@ -64,6 +65,16 @@ def set_moment(connection: Connection, name: str, at: datetime | None) -> None:
         advance(connection, name, at)
     else:
         connection.execute(delete(moments).where(moments.c.name == name))
+
+
+def unusable_channels(connection: Connection) -> set[str]:
+    names = connection.scalars(select(moments.c.name).where(moments.c.name.startswith(_CANNOT_SEND)))
+    return {name.removeprefix(_CANNOT_SEND) for name in names}
+
+
+def note_unusable_channels(connection: Connection, names: Collection[str], now: datetime) -> None:
+    for name in unusable_channels(connection).symmetric_difference(names):
+        set_moment(connection, _CANNOT_SEND + name, now if name in names else None)
 
 
 def add_counts(connection: Connection, counts: Mapping[str, int]) -> None:

@@ -36,6 +36,7 @@ _TAGS_OF = select(site_tags).where(site_tags.c.site_id.in_(_GIVEN))
 _VOID_LEASE = {"lease_owner": None, "revision": sites.c.revision + 1}
 _STORED = [each for each in OPTIONS.values() if each.name != "tags"]
 
+_WATCHING = sites.c.state == State.WATCHING.value
 IMPORTED = (
     (sites.c.state == State.REMOVED.value) & sites.c.last_checked_at.is_(None) & sites.c.span_id.is_not(None)
 )
@@ -130,16 +131,26 @@ def origins(connection: Connection, which: SiteFilter) -> Iterator[tuple[int, st
     yield from connection.execute(query.execution_options(yield_per=1000))
 
 
-def recipients(connection: Connection) -> set[str]:
-    """All that any watched or paused site names in `notify`."""
-    query = select(sites.c.notify).where(sites.c.notify.is_not(None), sites.c.state != State.REMOVED.value)
+def recipients(connection: Connection, *, removed: bool = False) -> set[str]:
+    """All that any watched or paused site names in `notify`; with `removed`, any site."""
+    query = select(sites.c.notify).where(sites.c.notify.is_not(None))
+    if not removed:
+        query = query.where(sites.c.state != State.REMOVED.value)
     return {name for names in connection.scalars(query.distinct()) for name in names}
 
 
-def count_untaken(connection: Connection, tags: Collection[str]) -> int:
-    """The sites that are checked, have none of the tags, and name nobody in `notify`."""
-    untaken = sites.c.state == State.WATCHING.value, sites.c.notify.is_(None), ~tagged(tags)
-    return connection.execute(select(func.count()).select_from(sites).where(*untaken)).scalar_one()
+def any_watching(connection: Connection) -> bool:
+    return connection.scalar(select(sites.c.id).where(_WATCHING).limit(1)) is not None
+
+
+def routed_alike(connection: Connection, without: Collection[int] = ()) -> Iterator[tuple[Site, int]]:
+    """For each set of tags and recipients, a nameless site that has them, and how many watched ones do."""
+    joined = func.aggregate_strings(site_tags.c.tag, "\n")
+    tags = select(joined).where(site_tags.c.site_id == sites.c.id).scalar_subquery().label("tags")
+    left_out: BindParameter[Any] = bindparam(None, list(without), expanding=True, literal_execute=True)
+    each = select(tags, sites.c.notify).where(_WATCHING, sites.c.id.not_in(left_out)).subquery()
+    for named, notify, count in connection.execute(select(each, func.count()).group_by(*each.c)):
+        yield Site(0, "", tags=tuple(named.split("\n")) if named else (), notify=tuple(notify or ())), count
 
 
 def count(connection: Connection, which: SiteFilter) -> int:
@@ -189,6 +200,7 @@ def _values(site: Site) -> dict[str, Any]:
     values = {each.attribute: getattr(site, each.attribute) for each in _STORED}
     values |= {each.attribute: values[each.attribute].value for each in _STORED if each.kind is Kind.CHOICE}
     return values | {
+        "notify_owners": dict(site.notify_owners),
         "state": site.state.value,
         "trusted_address": site.trusted_address,
         "next_check_at": site.next_check_at,
@@ -221,4 +233,6 @@ def _with_tags(connection: Connection, rows: Sequence[Any]) -> Iterator[Site]:
             values[name] = tuple(values[name] or ())
         for name, choice in choices.items():
             values[name] = choice(values[name])
+        owners = values["notify_owners"]
+        values["notify_owners"] = tuple((name, tuple(owners[name])) for name in owners or ())
         yield Site(**values, tags=tuple(sorted(tags.get(values["id"], ()))))

@@ -20,9 +20,9 @@ from sqlalchemy import (
 
 from watcher.model.options import Kind, Option
 from watcher.model.sites import OPTIONS
-from watcher.store.columns import Document, Id, Moment, Rank
+from watcher.store.columns import Document, Id, Moment, Rank, Signature
 
-REVISION = "0009"
+REVISION = "0010"
 
 # A query must spell these as their indexes do.
 UNKNOWN = "(needs_baseline OR doubted_since IS NOT NULL) AND condition IS NULL AND state = 'watching'"
@@ -67,6 +67,7 @@ sites = Table(
     # What the user said.
     Column("state", Text, nullable=False),
     *(_option_column(each) for each in OPTIONS.values() if each.name != "tags"),
+    Column("notify_owners", Document),  # by recipient, the tags for which it was named
     Column("typed", Boolean, key="trusted_address", nullable=False, default=False),
     # The schedule. A lease moves next_check_at to its end; NULL is never due.
     Column("lane", SmallInteger, nullable=False, default=0),
@@ -138,6 +139,8 @@ bodies = Table(
     Column("deflated", LargeBinary, nullable=False),  # zlib; with a base, Zstandard with that as its prefix
     Column("base_id", Id),
     Column("depth", SmallInteger),  # at least the number of bases below it; NULL until it is converted
+    Column("damaged", Boolean),  # it was found so. Mending its base mends it too, so this is only a lead
+    _partial("ix_bodies_damaged", "id", where="damaged"),
 )
 
 versions = Table(
@@ -190,6 +193,7 @@ approvals = Table(
     Column("note", Text),
     Column("version", Integer),  # its number; NULL while the approved file is awaited
     Column("body", LargeBinary),  # of that file
+    Column("author", Signature),
 )
 
 alerts = Table(
@@ -203,6 +207,7 @@ alerts = Table(
     Column("problems", Document),  # not NULL while it is open
     Column("acknowledged_at", Moment),
     Column("note", Text),  # given with the acknowledgement
+    Column("note_author", Signature),
     Column("remind_at", Moment),
     _partial("ix_alerts_open", "site_id", where="problems IS NOT NULL"),
     _partial("ix_alerts_reminders", "remind_at", where="remind_at IS NOT NULL"),
@@ -242,6 +247,8 @@ deliveries = Table(
     Column("sent_at", Moment),
     Column("held", Boolean, nullable=False, server_default=false()),  # by quiet hours, since its last attempt
     Column("summary", Document),  # until it is sent
+    Column("folded_into", Id),  # the delivery that covers this one
+    _partial("ix_deliveries_folded", "folded_into", where="folded_into IS NOT NULL"),
     Index(None, "state", "next_attempt_at"),
     Index(None, "state", "channel", "site_id"),
     sqlite_autoincrement=True,
@@ -257,6 +264,7 @@ channels = Table(
     Column("failing_since", Moment),
     Column("failed_at", Moment),
     Column("error", Text),
+    Column("down", Boolean, nullable=False, server_default=false()),  # it refused, or failed a test
     Column("summaries", Document),  # the latest periods that it has been given a summary of
 )
 

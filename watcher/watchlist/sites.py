@@ -1,19 +1,19 @@
 """What watching sites would change, and the change itself."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from watcher.errors import InputError, NotFoundError
+from watcher.errors import ForbiddenError, InputError, NotFoundError
 from watcher.model.activity import Action, Activity, of_edit
 from watcher.model.policy import DEFAULT_POLICY, Policy
-from watcher.model.sites import OPTIONS, Scope, Site, SiteOptions, State
+from watcher.model.sites import EVERYTHING, OPTIONS, Scope, Site, SiteOptions, State
 from watcher.model.users import OPERATOR, User
 from watcher.origins import short_name
 from watcher.robots.crawlers import catalogue
-from watcher.store import activity, alerts, sites
+from watcher.store import activity, alerts, approvals, mutes, processes, sites
 from watcher.text import listing, nearest, shorten
 
 
@@ -50,11 +50,13 @@ def plan(
     trusted_address: bool,
     deep: bool = False,
     paused: Container[str] | None = None,
+    unscoped_channels: Container[str] = (),
 ) -> WatchlistChanges:
     """What watching these would change. Of two requests for one site, the later counts.
 
     `deep` is for new sites that do not say.
     With `paused`, the origins in it are paused and the others resumed.
+    `unscoped_channels` are those without `tags`, which no site may be given.
     """
     by_origin = {each.origin: each for each in wanted}
     known = sites.by_origin(connection, by_origin)
@@ -66,23 +68,51 @@ def plan(
             given["tags"] = _tags_within(scope, old, given.get("tags"))
             if "notify" in given:
                 given["notify"] = _recipients_within(scope, old, given["notify"])
+        refuse_unscoped(set(given.get("notify", ())).difference(old.notify), unscoped_channels)
         rests = old.state == State.PAUSED if paused is None else origin in paused
         state, due = (State.PAUSED, None) if rests else (State.WATCHING, now)
         trusted = trusted_address or (old.trusted_address and old.state != State.REMOVED)
-        if old.state == State.REMOVED:
-            if old.never_watched:
-                given.setdefault("deep", old.deep or deep)
-            changes.added.append(
-                replace(old, state=state, trusted_address=trusted, next_check_at=due, **given)
-            )
-            if old.id:
-                changes.former[origin] = old
-        elif (new := replace(old, state=state, trusted_address=trusted, **given)) != old:
-            changes.updated.append(replace(new, next_check_at=due))
-            changes.former[origin] = old
-        else:
+        if old.never_watched:
+            given.setdefault("deep", old.deep or deep)
+        # The old recipients belong to the old tags, whatever the site is given now.
+        new = replace(old.with_owners(EVERYTHING), state=state, trusted_address=trusted, **given)
+        new = new.with_owners(scope)
+        if scope.shares(old) and _common_part(new) != _common_part(old):
+            require_whole(scope, old, "change how it is watched")
+        if new == old:
             changes.unchanged.append(old)
+            continue
+        (changes.added if old.state == State.REMOVED else changes.updated).append(
+            replace(new, next_check_at=due)
+        )
+        if old.id:
+            changes.former[origin] = old
     return changes
+
+
+def refuse_unscoped(recipients: Iterable[str], unscoped_channels: Container[str]) -> None:
+    """Whoever names a channel for one site takes it to hear of that site alone."""
+    for name in sorted(each for each in recipients if each in unscoped_channels):
+        raise InputError(
+            f"the channel {name} has no `tags`, so it gets the alerts of every site; to keep it to the sites "
+            f"that name it, set `tags = []` under [channels.{name}], and otherwise leave it out here"
+        )
+
+
+def require_whole(scope: Scope, site: Site, deed: str) -> None:
+    """What holds for all who share a site needs a user who sees all its tags. `site` is as it is stored."""
+    if scope.shares(site):
+        raise ForbiddenError(
+            f"{short_name(site.origin)} is also watched for others, so you cannot {deed}; ask an admin"
+        )
+
+
+def _common_part(site: Site) -> list[object]:
+    """What holds for everyone who shares it."""
+    values = (
+        getattr(site, each.attribute) for each in OPTIONS.values() if each.name not in ("tags", "notify")
+    )
+    return [site.state, *(set(each) if isinstance(each, tuple) else each for each in values)]
 
 
 def _tags_within(scope: Scope, old: Site, given: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -104,7 +134,8 @@ def _recipients_within(scope: Scope, old: Site, given: tuple[str, ...]) -> tuple
     for name in given:
         if not ("@" in name or name in seen or name in scope.recipients):
             raise NotFoundError(f"{name!r} is none of your channels; give an email address, or ask an admin")
-        if scope.shares(old) and name not in scope.recipients:  # they could neither see it nor take it out
+        # It may be another client's address, which they could then take out again.
+        if scope.shares(old) and not (name in scope.recipients or name in seen):
             raise InputError(
                 f"only an admin can add {name} to {short_name(old.origin)}; "
                 "you can give your own address, or one of your channels"
@@ -124,28 +155,38 @@ def carry_out(connection: Connection, changes: WatchlistChanges, by: User, now: 
     activity.add(connection, (Activity.of(by, now, Action.ADDED, site_id=site.id) for site in noted))
     edits = (each for site in changes.updated for each in of_edit(by, now, changes.former[site.origin], site))
     activity.add(connection, edits)
+    if changes.updated:
+        processes.set_moment(connection, processes.SITES_EDITED, now)
     return replace(changes, added=[*created, *returning])
 
 
 def leave_shared(
     connection: Connection, scope: Scope, ids: Sequence[int], by: User, now: datetime
-) -> list[int]:
-    """A site that others have too only loses the caller's tags and recipients. Gives the ids of the rest."""
+) -> WatchlistChanges:
+    """A site that others have too only loses this scope's tags and recipients."""
     stored = {} if scope.is_everything else sites.by_id(connection, ids)
     shared = {site.origin: site for site in stored.values() if scope.shares(site)}
-    left = []
-    for site in shared.values():
-        theirs = scope.recipients | activity.recipients_given(connection, scope, site)
-        tags = tuple(tag for tag in site.tags if not scope.has_tag(tag))
-        notify = tuple(name for name in site.notify if name not in theirs)
-        left.append(replace(site, tags=tags, notify=notify))
-    carry_out(connection, WatchlistChanges(updated=left, former=shared), by, now)
-    return sorted(set(ids) - {site.id for site in left})
+    left = [
+        replace(
+            site.with_owners(EVERYTHING),
+            tags=tuple(tag for tag in site.tags if not scope.has_tag(tag)),
+            notify=tuple(name for name in site.notify if not scope.has_recipient(name, site)),
+        ).with_owners(EVERYTHING)
+        for site in shared.values()
+    ]
+    return carry_out(connection, WatchlistChanges(updated=left, former=shared), by, now)
 
 
 def stop_watching(connection: Connection, scope: Scope, ids: Sequence[int], by: User, now: datetime) -> None:
-    """The history stays, and alerts that are on their way still arrive."""
-    ids = leave_shared(connection, scope, ids, by, now)
+    """The history and the options stay, and alerts that are on their way still arrive.
+
+    Whatever silenced a site ends, or it would silence whoever watches it next.
+    """
+    stopped = set(ids) - {site.id for site in leave_shared(connection, scope, ids, by, now).updated}
+    ids = sorted(stopped)
     activity.add(connection, (Activity.of(by, now, Action.REMOVED, site_id=each) for each in ids))
     sites.set_state(connection, ids, State.REMOVED, now)
     alerts.close_silently(connection, ids, now)
+    approvals.withdraw_awaited(connection, ids)
+    active = mutes.active(connection, EVERYTHING, now)
+    mutes.end(connection, [each.id for each in active if each.site_id in stopped], now)

@@ -47,7 +47,7 @@ def _families(state: Health, counts: Mapping[str, int]) -> Iterator[str]:
         ("refused_deliveries", "Deliveries refused for good.", sum(each.refused for each in state.channels)),
         ("daemons", "Daemons that are alive.", len(state.daemons)),
         ("last_check_timestamp_seconds", "When the last check was stored; 0 before the first.", last_check),
-        ("well", "1 when `watcher status` finds nothing wrong.", int(not state.troubles)),
+        ("well", "1 when `watcher status` finds nothing wrong.", int(state.well)),
     ):
         yield _family(name, meaning, {"": round(value, 3)})
 

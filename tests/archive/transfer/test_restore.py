@@ -102,7 +102,7 @@ def test_what_a_daemon_held_during_the_backup_is_free(world, backup, fresh, cloc
         connection.execute(update(sites).values(lease_owner="d"))
     world.run("archive", "restore", backup, "--db", fresh)
     assert world.json("check", "--due", "--db", fresh)["checked"] == 1
-    assert world.json("status", "--db", fresh)["daemons"] == []
+    assert world.json("status", "--db", fresh, status=1)["daemons"] == []
 
 
 def test_a_file_that_is_no_sound_backup_restores_nothing(world, backup, fresh, tmp_path):

@@ -72,7 +72,8 @@ def export(
                     yield entry
 
         def judgement(site: Site) -> tuple[GoodVersions | None, list[Approval]]:
-            return history.good_versions(connection, site.id), approvals.listed(connection, site.id)
+            given = [each.seen_in(scope) for each in approvals.listed(connection, site.id)]
+            return history.good_versions(connection, site.id), given
 
         with closing(entries()) as stream:
             if kind == "warc":

@@ -15,9 +15,9 @@ from watcher.errors import WatcherError
 from watcher.fetch.guard import permits
 from watcher.model.history import GoodVersions
 from watcher.model.options import parse_tags
-from watcher.model.sites import Site, State
+from watcher.model.sites import EVERYTHING, Site, State
 from watcher.origins import host_of, short_name
-from watcher.store import approvals, history_insert, sites
+from watcher.store import approvals, history_insert, processes, sites
 from watcher.store.database import Database
 from watcher.times import Clock, readable
 
@@ -150,8 +150,14 @@ class Importer:
     def _tag(self, connection: Connection, imported: Iterable[Site]) -> None:
         untagged = [site for site in imported if not set(self._tags) <= set(site.tags)]
         sites.save(
-            connection, [replace(site, tags=parse_tags([*site.tags, *self._tags])) for site in untagged]
+            connection,
+            [
+                replace(site, tags=parse_tags([*site.tags, *self._tags])).with_owners(EVERYTHING)
+                for site in untagged
+            ],
         )
+        if untagged:
+            processes.set_moment(connection, processes.SITES_EDITED, self._clock())
 
     def _count(self, insertion: Insertion, capture: Capture) -> None:
         if reason := _LEFT_OUT.get(insertion):
@@ -162,7 +168,9 @@ class Importer:
     def _list(self, connection: Connection, here: Site, listing: ExportedSite) -> Site:
         """A site that this database has ever watched keeps its own settings."""
         there, is_ours = listing.site, bool(here.state != State.REMOVED or here.last_checked_at)
-        self._add_approvals(connection, here, listing, with_awaited=not is_ours)
+        self._add_approvals(
+            connection, here, listing, with_awaited=not is_ours and there.state != State.REMOVED
+        )
         if is_ours:
             if (
                 self._trust

@@ -137,7 +137,8 @@ class _Export:
                 self._first_seen.setdefault(capture.version.number, capture.span.first_seen)
             yield capture
         elif kind == "approval":
-            self._approvals.append(records.to_approval(record))
+            assert self._site
+            self._approvals.append(records.to_approval(record, self._site))
         elif kind == "site":
             yield from self._close_site()
             self._site, self._good = records.to_site(record), records.to_good_versions(record)

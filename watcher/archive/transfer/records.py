@@ -13,8 +13,9 @@ from watcher.errors import InputError
 from watcher.model.comparison import Severity
 from watcher.model.fetched import MAX_BODY_BYTES, Outcome
 from watcher.model.history import OWN_SOURCE, Approval, GoodVersions, Span, Version
+from watcher.model.notes import UNKNOWN_CLIENT, Author
 from watcher.model.options import Kind, Option, ParseContext, parse_note
-from watcher.model.sites import OPTIONS, Site, State
+from watcher.model.sites import EVERYTHING, OPTIONS, Site, State
 from watcher.origins import parse_site
 from watcher.store.bodies import digest
 from watcher.text import shorten, visible
@@ -46,6 +47,7 @@ def of_site(site: Site, good: GoodVersions | None) -> dict[str, Any]:
         "site": site.origin,
         "state": site.state.value,
         **{each.attribute: getattr(site, each.attribute) for each in OPTIONS.values()},
+        "notify_owners": dict(site.notify_owners),
         "typed": site.trusted_address,
         "needs_baseline": site.needs_baseline,
         "last_checked_at": site.last_checked_at and timestamp(site.last_checked_at),
@@ -62,6 +64,7 @@ def of_approval(origin: str, approval: Approval) -> dict[str, Any]:
         "version": approval.version,
         "approved_at": timestamp(approval.at),
         "note": approval.note,
+        "author": approval.author._asdict(),
         **({} if approval.body is None else of_body(approval.body)),
     }
 
@@ -193,17 +196,19 @@ def to_site(record: Record) -> Site:
         options = {each.attribute: _to_option(record, each, context) for each in OPTIONS.values()}
     except InputError as error:
         raise BadRecord(f"is not valid ({error})") from None
+    owners = record.get("notify_owners", dict, {})
     return Site(
         0,
         context.origin,
         record.choice("state", State, State.REMOVED),
         **options,
+        notify_owners=tuple((name, _tags("notify_owners", tags)) for name, tags in owners.items()),
         trusted_address=record.get("typed", bool, False),
         needs_baseline=record.get("needs_baseline", bool, True),
         last_checked_at=record.moment("last_checked_at")
         if record.get("last_checked_at", str, None)
         else None,
-    )
+    ).with_owners(EVERYTHING)
 
 
 def to_good_versions(record: Record) -> GoodVersions | None:
@@ -217,15 +222,32 @@ def to_good_versions(record: Record) -> GoodVersions | None:
     )
 
 
-def to_approval(record: Record) -> Approval:
+def to_approval(record: Record, site: Site) -> Approval:
     version, body = record.number("version", 1, _MOST_VERSION, None), to_body(record)
     if len(body) > MAX_BODY_BYTES:
         raise _invalid("body")
     at = record.moment("approved_at")
     try:
-        return Approval(at, parse_note(record.text("note", None)), version, None if version else body)
+        note = parse_note(record.text("note", None))
     except InputError:
         raise _invalid("note") from None
+    return Approval(at, note, version, None if version else body, _author(record, site))
+
+
+def _author(record: Record, site: Site) -> Author:
+    """An export without authors does not say which of several clients wrote a note."""
+    if (given := record.get("author", dict, None)) is None:
+        return UNKNOWN_CLIENT if site.tags[1:] else Author(None, site.tags or None)
+    name, tags = given.get("name"), given.get("tags")
+    return Author(
+        None if name is None else _text("author", name), None if tags is None else _tags("author", tags)
+    )
+
+
+def _tags(name: str, values: Any) -> tuple[str, ...]:
+    if not isinstance(values, list) or len(values) > _MOST_ITEMS:
+        raise _invalid(name)
+    return tuple(_text(name, each) for each in values)
 
 
 def to_body(record: Record) -> bytes:

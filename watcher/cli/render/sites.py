@@ -37,6 +37,12 @@ _MOST_DIFFERENCES = 3
 def print_added(added: AddedSite) -> None:
     verbs = {"added": "Watching", "updated": "Updated", "resumed": "Resumed", "unchanged": "Already watching"}
     _print_site(added.status.site, added.status.every_seconds, verbs[added.change])
+    if added.returned:
+        say("  It was watched before, and has its earlier options again, but for those that you gave now.")
+    for mute in added.status.mutes:
+        whom = "its recipients hear" if added.status.muted else "that tag's recipients hear"
+        through = f" through the tag {mute.tag}" if mute.tag else ""
+        say((f"  It is muted{through}, so {whom} nothing for now. `watcher unmute` ends that.", "yellow"))
     if added.check:
         _print_status(added.status.site, added.check, added.status)
     if added.variants is not None:

@@ -54,6 +54,7 @@ def home(
         broken=found.broken,
         more_broken=found.more_broken,
         acknowledged=found.acknowledged,
+        shared=found.shared,
         muted=found.muted | {each.site.id for each in listed.items if each.muted},
         changes=found.changes,
         last_check=found.last_check,
@@ -135,8 +136,13 @@ def _notices(app: App, late: timedelta) -> Iterator[tuple[str, str]]:
         yield "No daemon is running.", "Start `watcher daemon`, or run `watcher check` from cron."
     elif late > _LATE:
         yield f"Checks are {wording.lasted(late)} behind.", "Raise `concurrency` or `every` under [watch]."
-    if not app.settings.channels:
+    if not app.settings.can_send:
         yield "No channel is set up.", "Alerts are shown here, but sent to nobody. Start with `watcher init`."
+    elif unheard := app.status.count_unheard():
+        yield (
+            f"Alerts about {plural(unheard, 'site')} are shown here, but sent to nobody.",
+            "The status page says why, and what to do.",
+        )
     if troubled := [
         each.name for each in app.status.channels() if each.state in ("refused", "failing") or each.stuck
     ]:
