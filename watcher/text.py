@@ -1,11 +1,23 @@
 """Small pieces of wording, and the defusing of text that strangers wrote."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from http import HTTPStatus
+from urllib.parse import quote, unquote_to_bytes
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_ESCAPES_BEYOND_ASCII = re.compile(r"(?:%[89a-fA-F][0-9a-fA-F])+")
+# Printable to Python, but not what they seem.
+_DECEPTIVE = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"  # blank
+    "\U0001d159\U000e0100-\U000e01ef"
+    "\u2044\u2215\u2217\u2571\u29f8\ufe56\ufe5f\ufe61\ufe69\ufe6a\uff03-\uff05\uff0a\uff0f\uff1f"  # like /?#%*$
+    "\u2026\ufffd]"  # like text that was cut or lost
+)
+UNKNOWN_LETTER = "\ufffd"
+_LONGEST_COMPOSED = 1000  # composing takes quadratic time on a long run of marks
 
 
 def visible(text: str) -> str:
@@ -15,6 +27,41 @@ def visible(text: str) -> str:
 
 def _spelled(code: int) -> str:
     return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
+
+
+def legible(url: str) -> str:
+    """A path or an address as people are shown it. What they read is still the same address.
+
+    So the escapes stay of ASCII, of bytes that are not UTF-8, and of what is unseen or could mislead.
+    """
+    return _ESCAPES_BEYOND_ASCII.sub(_legible_run, url)
+
+
+def _legible_run(escapes: re.Match[str]) -> str:
+    if (text := _utf8(escapes[0])) is None:
+        return escapes[0]
+    return "".join(
+        each if each.isprintable() and not _DECEPTIVE.match(each) else quote(each) for each in text
+    )
+
+
+def path_text(path: str) -> str:
+    """A wire path as heuristics read it. It is not for matching, and `legible` is for showing.
+
+    The escapes of ASCII stay, so %2F begins no folder. A byte of another encoding is an `UNKNOWN_LETTER`.
+    """
+    if "%" not in path:
+        return path
+    text = _ESCAPES_BEYOND_ASCII.sub(lambda run: _utf8(run[0]) or UNKNOWN_LETTER * run[0].count("%"), path)
+    return unicodedata.normalize("NFC", text[:_LONGEST_COMPOSED]) + text[_LONGEST_COMPOSED:]
+
+
+def _utf8(escapes: str) -> str | None:
+    """All or nothing, since some bytes of GBK or windows-1251 are UTF-8 by chance, for other letters."""
+    try:
+        return unquote_to_bytes(escapes).decode()
+    except UnicodeDecodeError:
+        return None
 
 
 def shorten(text: str, limit: int) -> str:

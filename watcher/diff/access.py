@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from watcher.diff import causes
 from watcher.diff.cohorts import Cohort, Flip
-from watcher.diff.effects import CohortEffect, severity
+from watcher.diff.effects import CohortEffect, severity, shortest_first
 from watcher.diff.files import FilePair
 from watcher.diff.reach import reach
 from watcher.diff.wording import (
@@ -72,7 +72,7 @@ def _text(rule: Rule | None) -> str | None:
 def _changes(effect: CohortEffect) -> dict[str, Any]:
     flips = effect.flips
     if effect.kind == "paths_blocked":  # its most harmful block leads the finding, but not this list
-        flips = tuple(sorted(flips, key=lambda flip: len(flip.path)))
+        flips = tuple(shortest_first(flips))
     details: dict[str, Any] = {
         "count": effect.count,
         "changes": [{"example": flip.path, **_lines(flip), **_texts(flip)} for flip in flips],

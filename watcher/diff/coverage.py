@@ -7,7 +7,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from watcher.diff.words import runs_of_letters, words_in
 from watcher.robots.rules import RuleSet
+from watcher.text import path_text
 
 _LONGEST = 500  # a longer shape is not read
 _PARAMETER = re.compile(r"[?&=;]")
@@ -15,7 +17,6 @@ _VERSION_QUERY = re.compile(r"\*[?&]?(?:v|ver|version)=\*")  # which scripts and
 _FRONT_SCRIPT = re.compile(r"/index\.\w+/?\*")
 _DRUPAL_ALIAS = re.compile(r"\A/(?:\?q=/?|index\.php/)")
 _WILDCARDS = {"*": "[^/*]*", "?": "[^/*]", "\\*": r"\*"}
-_JOINING_WORDS = frozenset({"and", "of", "the", "for", "amp"})
 
 
 class Coverage(NamedTuple):
@@ -92,6 +93,7 @@ class Classifier:
         return None
 
     def of(self, shape: str) -> Coverage:
+        shape = path_text(shape)
         if len(shape) > _LONGEST or (shape.endswith("*") and shape[:-1].lower() in _lists()["beginnings"]):
             return SECTION
         shape, endings = shape.lower(), _lists()["endings"]
@@ -131,10 +133,11 @@ def _is_page(path: str) -> bool:
     if _segments((), tuple(_lists()["pages"])).match(path):
         return True
     *folders, last = stem(path)[1:].split("/")
-    words = [word for word in re.findall(r"[a-z0-9]+", last) if word not in _JOINING_WORDS]
-    if len(words) >= 5:
+    runs = [run for run in runs_of_letters(last) if run not in _lists()["joining"]]
+    words = sum(map(words_in, runs))
+    if words >= 5:
         return True
     if path.endswith("/*") or not folders:
         return False
-    dated = any(word.isdigit() for word in words)
-    return len(words) + dated >= 4 or (len(folders) >= 3 and len(words) >= 2)
+    dated = any(run.isdigit() for run in runs)
+    return words + dated >= 4 or (len(folders) >= 3 and words >= 2)

@@ -16,6 +16,7 @@ from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+from watcher.text import path_text
 
 LISTED = 500  # flips that one finding spells out; the rest are counted
 _STEPS_TO_LIST_A_FLIP = 300
@@ -24,7 +25,8 @@ _MINOR = (Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
 _FILE = re.compile(r"\.(?:m?js|css)\*?(?:\?|\Z)", re.IGNORECASE)
 _FOLDER = re.compile(
     r"/(?:_next(?:/static)?|_nuxt|_astro|assets|static|dist|bundles|js|javascripts?|scripts|themes"
-    r"|wp-includes|wp-content(?:/plugins|/themes/[\w-]{1,80})?|(?P<styles>css|styles|stylesheets))/?\*?\Z",
+    r"|wp-includes|wp-content(?:/plugins|/themes/[\w\x80-\U0010ffff-]{1,80})?"
+    r"|(?P<styles>css|styles|stylesheets))/?\*?\Z",
     re.IGNORECASE,
 )
 # No public page is rendered from these.
@@ -104,6 +106,11 @@ def effects(files: FilePair, cohorts: Sequence[Cohort], real_paths: RealPaths) -
             yield from examples.effect("group_shadowed", cohort, _escapes(files, cohort, deciding))
 
 
+def shortest_first(flips: Iterable[Flip]) -> list[Flip]:
+    """Short paths reach furthest."""
+    return sorted(flips, key=lambda flip: len(path_text(flip.path)))
+
+
 @dataclass(frozen=True)
 class _Examples:
     """Every effect gets one. The others share a budget, which bounds the size of the report."""
@@ -112,7 +119,7 @@ class _Examples:
     others: Budget
 
     def of(self, cohort: Cohort, flips: Sequence[Flip]) -> tuple[Flip, ...]:
-        shortest, *others = sorted(flips, key=lambda flip: len(flip.path))[:LISTED]  # they reach furthest
+        shortest, *others = shortest_first(flips)[:LISTED]
         listed = [cohort.example(shortest, self.first)]
         with suppress(OutOfBudgetError):
             for flip in others:
@@ -175,7 +182,7 @@ def _likely_assets(flips: Iterable[Flip]) -> Iterator[str]:
     for shape, old, new in flips:
         if _FILE.search(shape):
             path = shape.removesuffix("*")
-        elif (folder := _FOLDER.search(shape)) and shape.endswith("*"):
+        elif (folder := _FOLDER.search(path_text(shape))) and shape.endswith("*"):
             path = shape.removesuffix("*").removesuffix("/") + ("/*.css" if folder["styles"] else "/*.js")
         elif shape == "/wp-*":
             path = "/wp-includes/js/*.js"

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from watcher.text import path_text
+
 _SEVERAL = 3  # lines with a weak sign, such as a site may have one or two of
 
 _SCRIPT = re.compile(r"\.(?:php\d?|phtml|aspx?|jsp|cgi|pl)(?:/|\Z)")
@@ -16,17 +18,20 @@ _NO_PROGRAMS = re.compile(
 _NO_SITEMAPS = re.compile(r"/(?:wp-includes|wp-admin(?!/admin-ajax)|\.(?!well-known/)\w[\w-]*)/")
 _FILE_AS_QUERY = re.compile(r"[^=&]*\.xml\Z")
 _RANDOM = re.compile(r"[bcdfghj-np-tv-xz]{2,}\d{1,3}|[a-z]*(?:\d+[a-z]+){2,}\d*|[a-z]+\d+[a-z]+\d+")
-_SPAM = re.compile(r"viagra|cialis\b|casino|gacor|togel|\bjudi\b|\bslot\d|\bporn|replica\b|payday")
+_SPAM = re.compile(
+    r"viagra|cialis\b|casino|gacor|togel|\bjudi\b|\bslot\d|\bporn|replica\b|payday"
+    r"|виагра|казино|\bпорно|赌场|カジノ|카지노|คาสิโน"
+)
 
 
 def hacked(added: Iterable[str], before: Collection[str], host: str) -> dict[str, str]:
     """By path, why each that looks planted does. `before` are the paths that the file listed already."""
-    known = {path.lower().partition("?")[0] for path in before}
+    known = {path_text(path).lower().partition("?")[0] for path in before}
     usual = " ".join([host, *known])
     found: dict[str, str] = {}
     weak: dict[str, list[str]] = defaultdict(list)
     for each in added:
-        path, _, query = each[:500].lower().partition("?")
+        path, _, query = path_text(each)[:500].lower().partition("?")
         if path in known:
             continue
         if sign := _strong_sign(path, query, usual):

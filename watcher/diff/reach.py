@@ -5,6 +5,7 @@ import re
 from watcher.diff.cohorts import Cohort, Flip
 from watcher.diff.wording import quoted
 from watcher.robots.rules import permits
+from watcher.text import path_text
 
 _MOST_RULES = 2000  # looking for exceptions takes a pass over them, for each finding
 _LONGEST_REPEATED = 20  # a longer path is not worth spelling out twice
@@ -46,8 +47,10 @@ def reach(cohort: Cohort, flip: Flip) -> str | None:
 
 def _longer(start: str) -> list[str]:
     usual = [path for path in _USUAL_PAGES.split() if path.startswith(start) and path.rstrip("/") != start]
-    invented = start + ("-example" if start[-1].isalnum() else "example")
-    return usual + [invented] * (len(start) <= _LONGEST_REPEATED)
+    text = path_text(start)
+    if len(text) > _LONGEST_REPEATED:
+        return usual
+    return [*usual, start + ("-example" if text[-1].isalnum() or not text[-1].isascii() else "example")]
 
 
 def _is_lost(cohort: Cohort, path: str) -> bool:

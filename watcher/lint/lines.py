@@ -7,7 +7,8 @@ from itertools import pairwise
 from watcher.lint.remark import Remark, quoted
 from watcher.model.comparison import Severity
 from watcher.robots.lines import EXTENSION_FIELDS, LINE_LIMIT, STANDARD_FIELDS, Line
-from watcher.text import nearest
+from watcher.robots.rules import encode_pattern
+from watcher.text import nearest, path_text
 
 _FIELDS = sorted(STANDARD_FIELDS | EXTENSION_FIELDS)
 _MOST_GUESSES = 200  # a guess at a misspelled name is slow
@@ -28,10 +29,12 @@ _REGEX = re.compile(r"\\[dw.?]|\[\^?\w-\w|\(\?[:!=]|\(\w+\|\w|[\])][+]|^/?\^")
 _NO_PATHS = ("all", "none", "nothing", "no", "yes")
 _SPACE = re.compile(r"\s")
 _SHOPIFY = re.compile(r"/products/\*-(?:\[a-f0-9\]){8}-remote\Z")  # in every shop's default file
+_LETTER = r"\w\x80-\U0010ffff"  # \w alone leaves out marks, as in Hindi and Thai
 _SECRET_FILE = re.compile(
     r"/(?:\.(?:env|git|svn|hg|aws|ssh|htpasswd)(?![a-z])|id_rsa"
-    r"|[\w.-]*\w\.(?:sql(?:\.gz|\.zip)?|sqlite3?|bak|pem|kdbx)\$?$"
-    r"|(?:backup|dump|passwords|credentials|secrets)[\w.-]{0,40}\.(?:zip|tar|gz|tgz|txt|csv|json|xlsx?|ya?ml)\$?$)",
+    rf"|[{_LETTER}.-]*[{_LETTER}]\.(?:sql(?:\.gz|\.zip)?|sqlite3?|bak|pem|kdbx)\$?$"
+    rf"|(?:backup|dump|passwords|credentials|secrets)[{_LETTER}.-]{{0,40}}"
+    r"\.(?:zip|tar|gz|tgz|txt|csv|json|xlsx?|ya?ml)\$?$)",
     re.IGNORECASE,
 )
 _SECRET_FOLDER = re.compile(
@@ -178,6 +181,11 @@ def _path(line: Line) -> Remark | None:
     return _start(line) or _spaces(line) or _fragment(line) or _regex(line) or _secret(line)
 
 
+def _as_text(line: Line) -> str:
+    """The same however the file spells the path."""
+    return path_text(encode_pattern(line.raw_value))
+
+
 def _rewritten(line: Line, path: str) -> str:
     return quoted(f"{line.field.capitalize()}: {path}")
 
@@ -254,7 +262,7 @@ def _fragment(line: Line) -> Remark | None:
 
 
 def _regex(line: Line) -> Remark | None:
-    if not _REGEX.search(line.value):
+    if not _REGEX.search(_as_text(line)):
         return None
     message = f"{quoted(line.text)} looks like a regular expression, but crawlers match it letter by letter."
     if _SHOPIFY.search(line.value):
@@ -263,7 +271,7 @@ def _regex(line: Line) -> Remark | None:
 
 
 def _secret(line: Line) -> Remark | None:
-    path = line.value[:500]
+    path = _as_text(line)[:500]
     if line.field != "disallow" or not (
         (is_file := _SECRET_FILE.search(path)) or _SECRET_FOLDER.search(path)
     ):
