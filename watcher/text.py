@@ -9,12 +9,12 @@ from urllib.parse import quote, unquote_to_bytes
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _ESCAPES_BEYOND_ASCII = re.compile(r"(?:%[89a-fA-F][0-9a-fA-F])+")
-# Printable to Python, but not what they seem.
+# Printable to Python, but blank, or like one of /?#%*$, or like text that was cut or lost.
 _DECEPTIVE = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"  # blank
-    "\U0001d159\U000e0100-\U000e01ef"
-    "\u2044\u2215\u2217\u2571\u29f8\ufe56\ufe5f\ufe61\ufe69\ufe6a\uff03-\uff05\uff0a\uff0f\uff1f"  # like /?#%*$
-    "\u2026\ufffd]"  # like text that was cut or lost
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\U0001d159"
+    "\U000e0100-\U000e01ef"
+    "\u2044\u2215\u2217\u2571\u29f8\ufe56\ufe5f\ufe61\ufe69\ufe6a\uff03-\uff05\uff0a\uff0f\uff1f"
+    "\u2026\ufffd]"
 )
 UNKNOWN_LETTER = "\ufffd"
 _LONGEST_COMPOSED = 1000  # composing takes quadratic time on a long run of marks

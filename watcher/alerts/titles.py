@@ -12,7 +12,9 @@ from watcher.model.comparison import Finding, Severity
 from watcher.model.kinds import kind_of_finding
 from watcher.robots.harm import crawlers_of, finding_rank
 from watcher.robots.parser import STAR
-from watcher.text import plural, shorten
+from watcher.text import legible, plural, shorten
+
+_ADDRESSES = ("page", "replaced_by")  # details that titles name, and that programs read in their wire form
 
 
 def lead(findings: Sequence[Finding]) -> Finding:
@@ -65,12 +67,13 @@ def _filled(template: str, site: str, findings: Sequence[Finding]) -> str:
     affected = crawlers_of(of_kind) if first.crawlers == (STAR,) else crawlers
     peers = (each for each in findings if (each.kind, each.severity) == (first.kind, first.severity))
     examples = list(dict.fromkeys(example for each in (first, *peers) for example in each.examples))
-    example = shorten(examples[0], 50) if examples else "some pages"
+    example = shorten(legible(examples[0]), 50) if examples else "some pages"
     more = f" and {plural(len(examples) - 1, 'other key URL')}" if len(examples) > 1 else ""
     pages = "those pages" if more or first.kind == "paths_blocked" else "that page"
     sitemap_lost = any(each.kind == "sitemap_removed" and each.needs_person for each in findings)
     whole = bool(first.details.get("whole_site"))
-    words = defaultdict(str, {name: _word(value) for name, value in first.details.items()})
+    addresses = {name: legible(first.details[name]) for name in _ADDRESSES if name in first.details}
+    words = defaultdict(str, {name: _word(value) for name, value in {**first.details, **addresses}.items()})
     words |= {
         "site": site,
         "crawlers": audiences.names(crawlers),

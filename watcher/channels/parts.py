@@ -13,7 +13,7 @@ from watcher.model.evidence import deciding_lines
 from watcher.model.kinds import KINDS, Source
 from watcher.origins import short_name
 from watcher.robots.harm import crawlers_of
-from watcher.text import listing, plural
+from watcher.text import legible, listing, plural
 
 Facts = tuple[tuple[str, str], ...]  # label and value; without a label, the value continues a list
 
@@ -149,7 +149,7 @@ def _evidence(cause: Cause, event: Event) -> Iterator[tuple[str, str]]:
     shown = next((each for each in cause.findings if each.examples or deciding_lines(each)), cause.root)
     pages = shown.details.get("impact", {}).get("examples") or shown.examples
     for example in pages[:1]:
-        yield "Example", (event.site or "") + example if example.startswith("/") else example
+        yield "Example", legible((event.site or "") + example if example.startswith("/") else example)
     compared = event.old_version is not None or "good_version" in shown.details
     for each in deciding_lines(shown, compared=compared):
         yield each.label, each.text

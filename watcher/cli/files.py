@@ -40,7 +40,7 @@ from watcher.robots.crawlers import Catalogue, Crawler, catalogue
 from watcher.robots.lines import SIZE_LIMIT
 from watcher.robots.parser import parse
 from watcher.robots.pasted import Pasted, parse_url, with_scheme
-from watcher.text import listing, nearest, shorten
+from watcher.text import legible, listing, nearest, shorten
 
 app = typer.Typer()
 
@@ -244,7 +244,7 @@ def _verdict_row(result: UrlVerdict) -> list[Cell]:
     return [
         ("allowed", "green") if verdict.allowed else ("blocked", "red"),
         shorten(spoken(crawler.name), 40),
-        shorten((url.origin or "") + url.path, 200),
+        shorten((url.origin or "") + legible(url.path), 200),
         f"{shorten(verdict.agent.value, 40)} (line {verdict.agent.line})" if verdict.agent else "-",
         reason,
     ]

@@ -29,7 +29,7 @@ from watcher.origins import parse_site, wire_path
 from watcher.readers.url_files import UrlFile
 from watcher.robots.crawlers import Catalogue, Crawler, catalogue
 from watcher.robots.pasted import with_scheme
-from watcher.text import listing, plural, shorten
+from watcher.text import legible, listing, plural, shorten
 
 if TYPE_CHECKING:
     from watcher.pages.inspection import CrawlerView, Inspection
@@ -181,7 +181,7 @@ def inspect(
     if reaches(worst(seen.findings), fail_on):
         raise typer.Exit(1)
     if seen.chain[-1][1] is None:
-        raise WatcherError(f"cannot fetch {address}: {seen.failure}")
+        raise WatcherError(f"cannot fetch {legible(address)}: {seen.failure}")
     if fail_on and (seen.truncated or any(view.verdict is None for view in seen.views)):
         raise WatcherError("the page could not be judged in full, so --fail-on cannot pass")
 
@@ -197,7 +197,7 @@ def _address(text: str) -> str:
 def _print(seen: Inspection) -> None:
     for url, status in seen.chain:
         colour = "green" if status and status < 300 else "cyan" if status and status < 400 else "red"
-        say((str(status or "---"), colour), " ", shorten(url, 300))
+        say((str(status or "---"), colour), " ", shorten(legible(url), 300))
     say()
     rows = (_row(view, served=seen.page is not None) for view in seen.views)
     print_table(["CRAWLER", "ROBOTS.TXT", "INDEXING", "DECIDED BY"], rows)
@@ -231,12 +231,12 @@ def _facts(seen: Inspection) -> Iterator[tuple[str, str]]:
     texts = list(dict.fromkeys(each.text for each in seen.directives))[:_MOST_DIRECTIVES]
     for position, text in enumerate(texts or ["no meta robots tag or X-Robots-Tag"]):
         yield "" if position else "Directives", text
-    yield "Canonical", ", ".join(page.canonicals) or "none"
+    yield "Canonical", ", ".join(map(legible, page.canonicals)) or "none"
     if not page.markup:
         yield "Content", "not HTML"
         return
     if page.refreshes_to:
-        yield "Meta refresh to", page.refreshes_to
+        yield "Meta refresh to", legible(page.refreshes_to)
     yield "Title", page.markup.title or "none"
     yield "Readable text", f"{'yes' if page.readable else 'no'}, {plural(page.markup.words, 'word')}"
     yield "Internal links", f"{page.internal_links:,}"

@@ -19,7 +19,7 @@ from watcher.model.comparison import Expect, Finding, Problem, Severity
 from watcher.model.fetched import Cause
 from watcher.origins import origin_of
 from watcher.robots.parser import RobotsFile, parse
-from watcher.text import plural, shorten
+from watcher.text import legible, plural, shorten
 
 _SECONDS = 300
 _BOUNDS = Bounds(urls=2_000_000)  # for all of a site's sitemaps together
@@ -135,19 +135,21 @@ def _is_unusual(visit: Visit, url: str, host: str) -> bool:
     return host not in {*known, *map(_host, (*visit.origins, origin_of(url) or ""))}
 
 
+def _shown(url: str) -> str:
+    return shorten(legible(url), 200)
+
+
 def _moved(url: str, host: str, count: int, total: int) -> Finding:
     share = "Every URL" if count == total else f"{count:,} of the {total:,} URLs"
     verb = "is" if count == total else "are"
-    message = f"{share} in the sitemap {shorten(url, 200)} {verb} now on another host, {shorten(host, 200)}"
+    message = f"{share} in the sitemap {_shown(url)} {verb} now on another host, {shorten(host, 200)}"
     details = {"url": url, "sitemap": url, "fault": "moved", "host": host, "case": "sitemap_moved"}
     return Finding(SITEMAP, Severity.WARNING, message, details=details | {"urls": count})
 
 
 def _failure(url: str, read: Walk) -> Finding:
     first, *others = read.failures
-    what = f"The sitemap {shorten(first.url, 200)}" + f", which {shorten(url, 200)} lists," * bool(
-        first.depth
-    )
+    what = f"The sitemap {_shown(first.url)}" + (f", which {_shown(url)} lists," if first.depth else "")
     more = f" Nor can {plural(len(others), 'other')}." * bool(others)
     details = {
         "url": first.url,
@@ -171,7 +173,7 @@ def _loss(visit: Visit, visited: Visited, url: str, count: int) -> Finding | Non
         visited.usual[url] = {"urls": count, "at": now} if lost <= 0 or outdated else usual
         return None
     visited.usual[url] = usual
-    message = f"The sitemap {shorten(url, 200)} lists {plural(count, 'URL')}, down from {usual['urls']:,}."
+    message = f"The sitemap {_shown(url)} lists {plural(count, 'URL')}, down from {usual['urls']:,}."
     details = {"url": url, "sitemap": url, "fault": "shrunk", "urls": count, "usual_urls": usual["urls"]}
     return Finding(SITEMAP, Severity.WARNING, message, details=details | {"case": "sitemap_shrunk"})
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from watcher.alerts.deep import CLOSED, FORBIDDEN, NOINDEX, REFUSED, ROBOTS_PATH, UNREACHABLE, key
 from watcher.deep.asking import Answer, ask
 from watcher.deep.kept import KeyPages
-from watcher.deep.probes import Probe
+from watcher.deep.probes import Probe, page_names
 from watcher.deep.visit import SiteDownError, Visit, Visited
 from watcher.model.comparison import Expect, Finding, Problem, Severity
 from watcher.model.fetched import Cause, may_be_ours_alone
@@ -17,7 +17,6 @@ from watcher.pages.inspection import who
 from watcher.pages.page import Page
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.proof import literal_paths
-from watcher.text import listing, shorten
 
 _SECONDS = 600  # after which no further page is asked for
 
@@ -137,21 +136,17 @@ class _Pages:
             outlook = "This may affect watcher alone"
         else:
             outlook = "Search engines drop pages that keep failing"
-        message = f"The site fails to serve {_named(paths)}: {detail}. {outlook}."
+        message = f"The site fails to serve {page_names(paths)}: {detail}. {outlook}."
         url = self._site.origin + paths[0]
         details = {"url": url, "detail": detail, "http_status": status, "refused": refused}
         return Finding(UNREACHABLE, Severity.WARNING, message, (), tuple(paths), details=details)
 
     def _noindex(self, paths: list[str], text: str, names: tuple[str, ...], probed: bool) -> Finding:
         only = ", when asked with its User-Agent," * probed
-        message = f"The site tells {who(names)}{only} not to index {_named(paths)}: {text}"
+        message = f"The site tells {who(names)}{only} not to index {page_names(paths)}: {text}"
         details = {
             "url": self._site.origin + paths[0],
             "directive": text,
             "probed": names[0] if probed else None,
         }
         return Finding(NOINDEX, Severity.CRITICAL, message, names, tuple(paths), details=details)
-
-
-def _named(paths: list[str]) -> str:
-    return listing(["the home page" if path == "/" else shorten(path, 80) for path in paths])

@@ -20,7 +20,7 @@ from watcher.model.fetched import Cause, Fetched, Outcome
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import parse
-from watcher.text import listing, shorten
+from watcher.text import legible, listing, shorten
 
 _REFUSED = "refused"
 
@@ -107,7 +107,7 @@ class Probe:
 
     def _finding(self, treatment: _Treatment, paths: list[str]) -> Finding:
         name, site, refused = self.crawler.name, self._visit.site, treatment.mark == _REFUSED
-        named = listing(["the home page" if path == "/" else shorten(path, 80) for path in paths])
+        named = page_names(paths)
         if refused:
             served = "those" if paths[1:] else "it"
             did = f"does not serve {named} ({treatment.detail}), though it serves {served} to watcher"
@@ -127,6 +127,10 @@ class Probe:
         severity = Severity.CRITICAL if grave else Severity.WARNING
         message = f"Asked as {name}, the site now {did}."
         return Finding(REFUSED, severity, message, (name,), tuple(paths), details=details)
+
+
+def page_names(paths: list[str]) -> str:
+    return listing(["the home page" if path == "/" else shorten(legible(path), 80) for path in paths])
 
 
 def _departs(usual: Mapping[str, str], name: str, treatment: _Treatment) -> bool:

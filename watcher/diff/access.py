@@ -14,9 +14,10 @@ from watcher.diff.wording import (
     at_line,
     key_url_names,
     quoted,
+    quoted_url,
     redirect_details,
     sentences,
-    some,
+    some_urls,
     what_stays_open,
     who,
 )
@@ -118,7 +119,8 @@ def _differences(group: FindingGroup) -> str | None:
     """What a folded finding must not pass off as true of all its crawlers."""
     if len({part.effect.still_open for part in group.parts}) > 1:
         part = next(part for part in group.parts if part.effect.still_open)
-        return f"What stays open differs; for {who(part.crawlers)} it is {some(part.effect.still_open, 4)}"
+        still_open = some_urls(part.effect.still_open, 4)
+        return f"What stays open differs; for {who(part.crawlers)} it is {still_open}"
     if any(part.effect.count > group.effect.count for part in group.parts):
         return "For some of them, other URLs change too"
     return None
@@ -135,7 +137,7 @@ def _headline(files: FilePair, crawlers: Sequence[Crawler], effect: CohortEffect
 
 def _what(effect: CohortEffect) -> str:
     paths = [flip.path for flip in effect.flips]
-    such_as = listing([quoted(path, 60) for path in paths[:2]])
+    such_as = listing([quoted_url(path, 60) for path in paths[:2]])
     match effect.kind:
         case "site_blocked":
             return "the site"
@@ -150,9 +152,9 @@ def _what(effect: CohortEffect) -> str:
         case "preview_image_blocked":
             return f"{such_as}, which link previews show as their image"
         case "sitemap_blocked":
-            return f"the sitemap{'s' * (len(paths) > 1)} {some(paths)}"
+            return f"the sitemap{'s' * (len(paths) > 1)} {some_urls(paths)}"
         case "paths_blocked" if first := reach(effect.cohort, effect.flips[0]):
-            second = (reach(effect.cohort, flip) or quoted(flip.path, 60) for flip in effect.flips[1:2])
+            second = (reach(effect.cohort, flip) or quoted_url(flip.path, 60) for flip in effect.flips[1:2])
             return " or ".join([first, *second]).replace("everything ", "anything ")
         case _:
             return f"URLs such as {such_as}"

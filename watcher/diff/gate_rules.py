@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from watcher.diff.wording import at_line, quoted, spoken, who
+from watcher.diff.wording import at_line, quoted_url, spoken, who
 from watcher.model.comparison import Finding, Severity
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler
@@ -18,9 +18,8 @@ class GateRule(NamedTuple):
 
     @property
     def text(self) -> str:
-        return (
-            f"{'allow' if self.allowed else 'block'} {quoted(self.pattern)} for {spoken(self.crawler.name)}"
-        )
+        verb = "allow" if self.allowed else "block"
+        return f"{verb} {quoted_url(self.pattern)} for {spoken(self.crawler.name)}"
 
 
 def check_rules(robots: RobotsFile, rules: Iterable[GateRule]) -> tuple[list[GateRule], list[Finding]]:
@@ -38,13 +37,12 @@ def check_rules(robots: RobotsFile, rules: Iterable[GateRule]) -> tuple[list[Gat
 
 def _finding(pattern: str, allowed: bool, proof: Proof, crawlers: list[Crawler]) -> Finding:
     _, url, rule = proof
-    demand = f"{quoted(pattern) if is_pattern(pattern) or not url else 'it'} must be "
+    demand = f"{quoted_url(pattern) if is_pattern(pattern) or not url else 'it'} must be "
     demand += "allowed" if allowed else "blocked"
     if url:
         cause = at_line(rule) if rule else "no line blocks it"
-        message = (
-            f"{who(crawlers)} {'cannot' if allowed else 'can'} crawl {quoted(url)}, but {demand}: {cause}"
-        )
+        verb = "cannot" if allowed else "can"
+        message = f"{who(crawlers)} {verb} crawl {quoted_url(url)}, but {demand}: {cause}"
     else:
         message = (
             f"For {who(crawlers)}, {demand}, but the file is too tangled to prove that it is. "

@@ -6,7 +6,7 @@ from typing import Any
 from watcher.diff.cohorts import Cohort
 from watcher.diff.effects import severity
 from watcher.diff.files import FilePair
-from watcher.diff.wording import at_line, quoted, who
+from watcher.diff.wording import at_line, quoted_url, who
 from watcher.model.comparison import Finding, Severity
 from watcher.robots.crawlers import Crawler
 from watcher.robots.proof import Proof, is_pattern, prove
@@ -48,11 +48,12 @@ def pattern_finding(
     changes = [{"example": url, **lines, **texts}] if url else []
     details: dict[str, Any] = {**texts, "count": len(changes), "changes": changes}
     details |= {"pattern": pattern, "decided": proof.decided}
+    shown = quoted_url(pattern)
     if url and new:
-        message = f"{verb} crawl {quoted(url)}, which the key URL {quoted(pattern)} covers: {at_line(new)}"
+        message = f"{verb} crawl {quoted_url(url)}, which the key URL {shown} covers: {at_line(new)}"
     else:
         message = (
-            f"may be blocked from part of the key URL {quoted(pattern)}: the rules are too many or too "
+            f"may be blocked from part of the key URL {shown}: the rules are too many or too "
             "tangled to prove otherwise. Use fewer * in the rules or in the key URL"
         )
     names, examples = tuple(crawler.name for crawler in crawlers), (url,) if url else ()

@@ -3,7 +3,7 @@
 import re
 
 from watcher.diff.cohorts import Cohort, Flip
-from watcher.diff.wording import quoted
+from watcher.diff.wording import quoted_url
 from watcher.robots.rules import permits
 from watcher.text import path_text
 
@@ -27,7 +27,7 @@ def reach(cohort: Cohort, flip: Flip) -> str | None:
     if not parts or rule[:2] in cohort.old.rules.rules:
         return None
     text = parts["text"] if parts["anywhere"] else f"/{parts['text']}"
-    shown = quoted(rule.value.strip("*$") if text == rule.pattern.strip("*$") else text, 60)
+    shown = quoted_url(text, 60)
     start = "" if parts["anywhere"] else text
     # An Allow that is at least as long wins wherever both match.
     rivals = (each for each in cohort.new.rules.allow_rules if each.priority > rule.priority)
@@ -41,7 +41,7 @@ def reach(cohort: Cohort, flip: Flip) -> str | None:
     if text.endswith("/"):
         return f"{'pages' if excepted else 'everything'} under {shown}"
     longer = next((path for path in _longer(text) if _is_lost(cohort, path)), None)
-    such_as = f" (such as {quoted(longer, 60)})" if longer else ""
+    such_as = f" (such as {quoted_url(longer, 60)})" if longer else ""
     return f"{'addresses that begin' if excepted else 'everything that begins'} with {shown}{such_as}"
 
 

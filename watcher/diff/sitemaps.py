@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from watcher.diff.files import FilePair, ParsedFile
 from watcher.diff.hacked import hacked
-from watcher.diff.wording import quoted, some
+from watcher.diff.wording import quoted, quoted_url, some_urls
 from watcher.model.comparison import Finding, Severity
 from watcher.origins import bare_name, domain_of, host_of, origin_of, same_domain, wire_path
 from watcher.robots.parser import Field, without_dots
@@ -142,10 +142,8 @@ _RELATIVE = "but crawlers need a full address with scheme and host"
 
 
 def _subject(sitemaps: Sequence[Field]) -> str:
-    addresses = [each.value for each in sitemaps]
-    return (
-        f"The sitemap {some(addresses)} is" if len(addresses) == 1 else f"The sitemaps {some(addresses)} are"
-    )
+    addresses = some_urls([each.value for each in sitemaps])
+    return f"The sitemap {addresses} is" if len(sitemaps) == 1 else f"The sitemaps {addresses} are"
 
 
 def _details(sitemaps: Sequence[Field], old: Field | None, new: Field | None) -> dict[str, Any]:
@@ -165,7 +163,8 @@ def _removed(sitemaps: Sequence[Field], remaining: int, successor: Field | None)
 
 
 def _mended(dead: Sequence[Field], successor: Field) -> Finding:
-    message = f"{quoted(successor.value)} is now listed in place of {some([each.value for each in dead])}"
+    former = some_urls([each.value for each in dead])
+    message = f"{quoted_url(successor.value)} is now listed in place of {former}"
     details = _details([successor], dead[0], successor)
     details |= {"old_sitemaps": [each.value for each in dead], "case": "dead_sitemap_replaced"}
     lines = dead[0].line, successor.line
@@ -184,7 +183,7 @@ def _planted(sitemaps: Sequence[Field], sign: str) -> Finding:
 
 def _moved(pairs: Sequence[tuple[Field, Field]]) -> Finding:
     old, new = pairs[0]
-    message = f"The sitemap {quoted(old.value)} is now listed as {quoted(new.value)}"
+    message = f"The sitemap {quoted_url(old.value)} is now listed as {quoted_url(new.value)}"
     if len(pairs) > 1:
         message += f", and {len(pairs) - 1:,} more changed likewise"
     details = _details([new for _, new in pairs], old, new) | {

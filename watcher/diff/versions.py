@@ -13,7 +13,7 @@ from watcher.model.history import Version
 from watcher.origins import bare_name, origin_of, short_name
 from watcher.robots.body import BodyKind
 from watcher.robots.harm import finding_rank
-from watcher.text import shorten
+from watcher.text import legible, shorten
 
 
 def compare_versions(
@@ -95,7 +95,7 @@ def _serving(old: Version, new: Version, site: str) -> Iterator[Finding]:
         yield Finding(
             "redirect_changed",
             Severity.INFO if bare_name(was) == bare_name(now) else Severity.WARNING,
-            f"The file now comes from {shorten(new.url, 200)}, no longer from {was}. "
+            f"The file now comes from {shorten(legible(new.url), 200)}, no longer from {was}. "
             f"Crawlers apply whatever is served there to {site}.",
             details={"old_url": old.url, "new_url": new.url, "case": case, "target": short_name(target)},
         )
@@ -104,7 +104,7 @@ def _serving(old: Version, new: Version, site: str) -> Iterator[Finding]:
 def missing(new: Version, site: str) -> Finding:
     status = new.http_status
     answer = "endless redirects" if status and status < 400 else f"HTTP {status}" if status else "no file"
-    elsewhere = f" at {shorten(new.url, 200)}" if new.url and moved(site, new.url) else ""
+    elsewhere = f" at {shorten(legible(new.url), 200)}" if new.url and moved(site, new.url) else ""
     details = {"http_status": status, "url": new.url, "answer": answer}
     message = f"The robots.txt is gone ({answer}{elsewhere}). Crawlers take that to mean that no rules apply."
     if status and status < 400:

@@ -6,7 +6,7 @@ from watcher.robots.crawlers import Crawler
 from watcher.robots.harm import brings_visitors, crawler_rank, roll_call
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
-from watcher.text import listing, visible
+from watcher.text import legible, listing, visible
 
 _UNNAMED = "unnamed crawlers"
 
@@ -21,6 +21,14 @@ def quoted(text: str, limit: int = 100) -> str:
 def some(texts: Sequence[str], limit: int = 3) -> str:
     """'a, b and 41 more' of texts that a stranger wrote."""
     return listing([*map(quoted, texts[:limit]), *texts[limit:]], limit)
+
+
+def quoted_url(url: str, limit: int = 100) -> str:
+    return quoted(legible(url), limit)
+
+
+def some_urls(urls: Sequence[str], limit: int = 3) -> str:
+    return listing([quoted_url(url) for url in urls[:limit]], limit, of=len(urls))
 
 
 def spoken(name: str) -> str:
@@ -46,8 +54,8 @@ def who(crawlers: Sequence[Crawler]) -> str:
 def key_url_names(paths: Sequence[str], redirecting: str | None = None) -> str:
     """`redirecting` is the key URL that leads to the paths, if they are none themselves."""
     if redirecting:
-        return f"{key_url_names([redirecting])}, which redirects to {some(paths)}"
-    return some(["the home page" if path == "/" else f"the key URL {path}" for path in paths])
+        return f"{key_url_names([redirecting])}, which redirects to {some_urls(paths)}"
+    return some_urls(["the home page" if path == "/" else f"the key URL {path}" for path in paths])
 
 
 def redirect_details(key_url: str | None) -> dict[str, str]:
@@ -56,7 +64,7 @@ def redirect_details(key_url: str | None) -> dict[str, str]:
 
 
 def what_stays_open(parts: Sequence[str]) -> str | None:
-    return f"Still open: {some(parts, 4)}" if parts else None
+    return f"Still open: {some_urls(parts, 4)}" if parts else None
 
 
 def at_line(rule: Rule) -> str:

@@ -11,6 +11,7 @@ from watcher.robots.access import Reading
 from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import Rule
 from watcher.robots.shapes import Budget, shapes
+from watcher.text import legible
 
 _STEPS = 1_000_000
 _ORIGIN = re.compile(r"[^/?]*//[^/?]*")
@@ -84,7 +85,7 @@ def _sitemaps(file: LintedFile, reading: Reading, crawlers: str, budget: Budget)
                 Severity.WARNING,
                 sitemap.line,
                 f"{quoted(rule.text)} (line {rule.line}) keeps {crawlers} "
-                f"from the sitemap {quoted(sitemap.value)}.",
+                f"from the sitemap {quoted(legible(sitemap.value))}.",
                 "Add a longer Allow for the sitemap, or move it.",
                 sitemap.value,
             )

@@ -13,7 +13,7 @@ from watcher.pages.page import Page
 from watcher.robots.access import Verdict, resolve
 from watcher.robots.crawlers import Catalogue, Crawler
 from watcher.robots.parser import STAR, RobotsFile
-from watcher.text import listing, plural, shorten
+from watcher.text import legible, listing, plural, shorten
 
 
 class CrawlerView(NamedTuple):
@@ -154,7 +154,9 @@ class Inspection:
 
     def _faults(self, view: CrawlerView) -> Iterator[tuple[str, Severity, str]]:
         if view.blocked:
-            where = "the page" if view.url == self.chain[0][0] else f"{view.url}, to which it redirects"
+            where = (
+                "the page" if view.url == self.chain[0][0] else f"{legible(view.url)}, to which it redirects"
+            )
             yield "page_blocked", Severity.CRITICAL, f"may not crawl {where}: {view.rule}"
         if view.noindex and view.blocked:
             advice = "The address can stay in search results until robots.txt lets the page be crawled"
@@ -163,7 +165,7 @@ class Inspection:
         elif view.noindex:
             yield "page_noindex", Severity.CRITICAL, f"may not index the page: {view.noindex.text}"
         if view.blocked_assets and not (view.blocked or view.crawler.ignores_robots):
-            some = listing([shorten(url, 120) for url in view.blocked_assets])
+            some = listing([shorten(legible(url), 120) for url in view.blocked_assets])
             count = plural(len(view.blocked_assets), "script or style", "scripts or styles")
             yield "assets_blocked", Severity.WARNING, f"may not fetch {count} of the page: {some}"
 
@@ -177,10 +179,10 @@ class Inspection:
             message = "The page has next to no text without JavaScript, which many crawlers do not run."
             yield Finding("no_text", Severity.WARNING, message)
         if page.canonicals[1:]:
-            message = f"The page names several canonical addresses: {listing(page.canonicals)}."
+            message = f"The page names several canonical addresses: {legible(listing(page.canonicals))}."
             yield Finding("canonical_conflict", Severity.WARNING, message)
         elif page.canonicals and page.canonicals[0] != f"{origin_of(page.url)}{wire_path(page.url)}":
-            message = f"The page asks that {page.canonicals[0]} be indexed in its place."
+            message = f"The page asks that {legible(page.canonicals[0])} be indexed in its place."
             yield Finding("canonical_elsewhere", Severity.INFO, message)
         for each in [each for each in self.directives if each.unreadable][:3]:
             message = (

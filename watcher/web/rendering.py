@@ -22,7 +22,7 @@ from watcher.model.options import MAX_NOTE_LENGTH
 from watcher.model.sites import OPTIONS
 from watcher.model.users import OPEN_DASHBOARD
 from watcher.origins import short_name
-from watcher.text import listing, plural, shorten, visible
+from watcher.text import legible, listing, plural, shorten, visible
 from watcher.times import day, format_duration, iso, minute
 from watcher.version import __version__
 from watcher.web import links, wording
@@ -96,6 +96,7 @@ def environment(context: Context) -> Environment:
         "key": links.site_key,
         "label": wording.label,
         "lasted": wording.lasted,
+        "legible": legible,
         "listing": listing,
         "minute": lambda moment: minute(moment, _CALLER.get().zone),
         "name": short_name,

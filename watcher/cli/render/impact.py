@@ -6,7 +6,7 @@ from watcher.cli.output import say
 from watcher.impact.counting import RuleEffect
 from watcher.impact.survey import Survey
 from watcher.robots.rules import Rule
-from watcher.text import listing, plural, share, shorten
+from watcher.text import legible, listing, plural, share, shorten
 
 _SHOWN = 10  # rules of each direction, and gaps
 
@@ -22,7 +22,7 @@ def show_survey(survey: Survey) -> None:
         say()
         say(("Not read in full:", "yellow"))
         for gap in gaps[:_SHOWN]:
-            say(f"  {shorten(gap.source, 200)}: {gap.reason}")
+            say(f"  {shorten(legible(gap.source), 200)}: {gap.reason}")
         if gaps[_SHOWN:]:
             say(f"  and {len(gaps) - _SHOWN:,} more, which --json lists")
 
@@ -50,7 +50,7 @@ def _show_counts(survey: Survey) -> None:
             weighed = f", {plural(round(effect.weight), unit.removesuffix('s'))}" if unit else ""
             say(f"  {plural(effect.urls, 'URL')}{weighed}: {_cause(effect)}")
             for path in effect.examples:
-                say((f"      {shorten(path, 200)}", "bright_black"))
+                say((f"      {shorten(legible(path), 200)}", "bright_black"))
         if rest := effects[_SHOWN:]:
             more = plural(sum(effect.urls for effect in rest), "URL")
             say(f"  {more} by {plural(len(rest), 'more rule')}, which --json lists")
@@ -71,7 +71,7 @@ def _cited(rule: Rule) -> str:
 
 def _about_sources(survey: Survey) -> Iterator[str]:
     coverage = survey.coverage
-    yield f"URLs from {listing([shorten(source, 200) for source in coverage.sources])}."
+    yield f"URLs from {listing([shorten(legible(source), 200) for source in coverage.sources])}."
     if survey.others:
         if survey.site_assumed:
             yield f"The site is taken to be {survey.site}; --site names another."
