@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.receivers import Hook
 from tests.web.support import dashboard, path_of, text
 from watcher.origins import wire_path
 from watcher.settings.load import load
@@ -229,6 +230,18 @@ def test_a_blocked_section_is_mailed_and_posted(world, site, path):
     site.serve(RULES)
     world.check()
     assert f"no longer blocks everything under {path}" in world.mail.subjects[-1]
+
+
+@pytest.mark.parametrize("kind", ["slack", "discord"])
+def test_chat_messages_show_text(world, site, kind):
+    with Hook(signed=False) as chat:
+        world.configure(f'[channels.chat]\ntype = "{kind}"\nurl = "{chat.url}"\n', channels=False)
+        site.serve(RULES)
+        world.add(site)
+        site.serve(blocking(CATALOGUE))
+        world.check()
+    said = json.dumps(chat.events, ensure_ascii=False)
+    assert f"everything under {CATALOGUE}" in said and not ESCAPED.search(said)
 
 
 def test_lines_stay_as_the_file_spells_them_and_the_fix_works(world, site, tmp_path):
