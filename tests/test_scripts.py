@@ -284,3 +284,35 @@ def test_the_dashboard_shows_text(world, site, database, clock):
         for page in (change, *map(client.get, others)):
             assert CATALOGUE in text(page) and not ESCAPED.search(text(page)), page.url
         assert f'value="{CATALOGUE}"' in page.text and "Blocked" in text(page)
+
+
+@pytest.mark.parametrize("style", ["text", "markdown", "github"])
+def test_the_examples_of_compare_and_gate_are_text(cli, files, style):
+    old, new = files(blocking(CATALOGUE))
+    for command in (("compare", old, new), ("gate", new, "--key-url", CATALOGUE)):
+        shown = cli(*command, "--format", style).stdout
+        assert "Example" in shown and "D0" not in shown
+
+
+def test_options_are_shown_as_text_and_saved_unchanged(world, site, database, clock):
+    site.serve(RULES)
+    added = world.add(site, "--key-url", "/обувь", "--routine", "/события/*").stdout
+    assert "/обувь" in added and "/события/*" in added
+    before = world.json("list")[0]
+    with dashboard(database, load(world.settings_path), clock) as client:
+        page = client.get(path_of(site))
+        fields = dict(re.findall(r'<textarea name="(key_urls|routine)"[^>]*>([^<]*)', page.text))
+        assert fields == {"key_urls": "/обувь", "routine": "/события/*"}
+        saved = client.post(path_of(site, "settings"), data=fields, headers={"Origin": str(client.base_url)})
+        assert saved.status_code == 303
+    assert all(world.json("list")[0][name] == before[name] for name in fields)
+
+
+def test_a_recovery_names_its_own_pattern(world, site):
+    site.serve(RULES)
+    world.add(site)
+    shoes = blocking("/*/обувь/")
+    for body in (shoes, shoes + "Disallow: /*/игрушки/\n".encode(), shoes):
+        site.serve(body)
+        world.check()
+    assert "игрушки" in world.mail.subjects[-1] and "обувь" not in world.mail.subjects[-1]

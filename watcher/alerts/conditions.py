@@ -13,6 +13,7 @@ from watcher.model.events import EventType
 from watcher.model.history import Approval
 from watcher.model.kinds import KINDS, NO_FILE_KINDS, Source, kinds_from
 from watcher.robots.harm import finding_rank
+from watcher.robots.rules import encode_pattern
 from watcher.times import readable, roughly
 
 # A problem's key begins with its kind. A check ends only problems of the kinds that it looked for.
@@ -86,7 +87,8 @@ def _narrowed(finding: Finding, keys: Sequence[str]) -> Finding:
 
 
 def _has_pattern(change: Mapping[str, Any], section: str) -> bool:
-    return "*" in section and section.removeprefix("/") in (change["new_rule"] or "")
+    rule = encode_pattern((change["new_rule"] or "").encode())  # as the section is spelled
+    return "*" in section and section.removeprefix("/") in rule
 
 
 def reconcile(conditions: Sequence[Condition], update: ProblemUpdate, now: datetime) -> list[Decision]:

@@ -16,6 +16,7 @@ from watcher.model.comparison import Expect, Problem, worst
 from watcher.model.events import EventType
 from watcher.model.notes import Note
 from watcher.model.sites import Site
+from watcher.text import legible
 
 NOINDEX = "page_noindex"
 UNREACHABLE = "page_unreachable"
@@ -109,7 +110,7 @@ def excuse_for(problem: Problem, site: Site, sitemaps: Collection[str] | None) -
     if problem.finding.details.get("probed") and crawler not in site.probe_as:
         return f"the site is no longer asked as {crawler}"
     if subject not in ("/", *site.key_urls) and (kind, subject) != (REFUSED, ROBOTS_PATH):
-        return f"{subject} is no longer a key URL"
+        return f"{legible(subject)} is no longer a key URL"
     return None
 
 

@@ -1,7 +1,7 @@
 """What the server's reply itself was, which a browser hides: its redirects, status, type and size."""
 
 from watcher.model.fetched import Cause, Fetched, Outcome
-from watcher.text import plural, shorten, status_words
+from watcher.text import legible, plural, shorten, status_words
 
 
 def describe(reply: Fetched, size: int) -> str | None:
@@ -9,7 +9,7 @@ def describe(reply: Fetched, size: int) -> str | None:
     status, hops = reply.http_status, reply.redirects
     if reply.outcome == Outcome.NOT_MODIFIED or not (status or hops):
         return None
-    asked, last = shorten(hops[0] if hops else reply.url, 200), shorten(reply.url, 200)
+    asked, last = (shorten(legible(url), 200) for url in (hops[0] if hops else reply.url, reply.url))
     if reply.cause == Cause.REDIRECTS:
         return f"{asked} redirects again and again, and never arrives at a file."
     steps = f", in {len(hops)} steps," * (len(hops) > 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from watcher.model.comparison import Finding
-from watcher.text import shorten
+from watcher.text import legible, shorten
 
 MAX_EXAMPLES = 3
 MAX_WIDTH = 200
@@ -35,6 +35,7 @@ def deciding_lines(finding: Finding, *, compared: bool = True) -> list[DecidingL
 def evidence_lines(finding: Finding, site: str | None, *, compared: bool = True) -> Iterator[tuple[str, str]]:
     """(label, text) for the example URLs and the deciding lines. A problem's message names its own line."""
     for example in finding.examples[:MAX_EXAMPLES]:
-        yield "Example", shorten((site or "") + example if example.startswith("/") else example, MAX_WIDTH)
+        url = (site or "") + example if example.startswith("/") else example
+        yield "Example", shorten(legible(url), MAX_WIDTH)
     for each in deciding_lines(finding) if compared else ():
         yield each.label, each._replace(rule=each.rule and shorten(each.rule, MAX_WIDTH)).text

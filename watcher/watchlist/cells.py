@@ -7,7 +7,7 @@ from watcher.errors import InputError
 from watcher.model.options import Kind, Option, ParseContext
 from watcher.model.sites import OPTIONS, Site, State
 from watcher.origins import parse_site
-from watcher.text import shorten
+from watcher.text import legible, shorten
 from watcher.times import format_duration
 
 # Later options follow `paused`, so that a file without a header keeps its meaning.
@@ -89,7 +89,7 @@ def differences(old: Site, new: Site) -> list[tuple[str, str, str]]:
 
 def shown(column: str, cell: str) -> str:
     """For a person, to whom an empty cell would say nothing."""
-    return cell or ("(default)" if column == "every" else "(none)")
+    return legible(cell) or ("(default)" if column == "every" else "(none)")
 
 
 def read(column: str, cell: str, context: ParseContext) -> Any:

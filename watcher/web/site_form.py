@@ -5,7 +5,7 @@ from typing import Any
 
 from watcher.model.options import Kind, Option
 from watcher.model.sites import OPTIONS, Site
-from watcher.text import listing
+from watcher.text import legible, listing
 from watcher.times import format_duration
 from watcher.watchlist.cells import read_flag, split_paths, written_path
 from watcher.web.parameters import FORM_OPTIONS
@@ -16,7 +16,7 @@ def fields_of(site: Site) -> dict[str, str]:
         if not value:
             return ""
         if kind is Kind.PATHS:
-            value = [written_path(each, site.origin) for each in value]
+            value = [written_path(legible(each), site.origin) for each in value]
         if kind.is_list:
             return (", " if kind is Kind.WORDS else "\n").join(value)
         return format_duration(value) if kind is Kind.DURATION else str(value)
@@ -46,7 +46,7 @@ def differences(old: Site, new: Site) -> Iterator[str]:
         if before == after:
             continue
         if option.kind.is_list:
-            gained = [f"“{each}”" for each in after if each not in before]
+            gained = [f"“{legible(each)}”" for each in after if each not in before]
             yield f"“{option.label}” gains {listing(gained, 10)}."
         else:
             yield f"“{option.label}” goes from {_words(option, before)} to {_words(option, after)}."

@@ -16,7 +16,7 @@ from watcher.model.options import Kind
 from watcher.model.sites import OPTIONS, Site
 from watcher.origins import short_name
 from watcher.robots.access import Access
-from watcher.text import listing, plural
+from watcher.text import legible, listing, plural
 from watcher.times import format_duration
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def _print_site(site: Site, every: int, verb: str) -> None:
         value, name = getattr(site, option.attribute), option.name.replace("_", " ").replace("url", "URL")
         if option.name != "every" and value != option.default:
             shown = listing(value, 6) if option.kind.is_list else "" if option.kind is Kind.FLAG else value
-            parts.append(f"{name} {shown}".rstrip())
+            parts.append(legible(f"{name} {shown}".rstrip()))
     say((f"{verb} ", "green"), site.origin, f" ({'; '.join(parts)})")
 
 
@@ -93,7 +93,7 @@ def _print_variants(variants: Sequence[Variant]) -> None:
     for variant in variants:
         said = {
             "own_file": "has a file of its own, so it is watched too",
-            "redirect": f"redirects to {variant.detail}, which is covered",
+            "redirect": f"redirects to {legible(variant.detail)}, which is covered",
             "no_file": f"has no robots.txt ({variant.detail}), so it was not added",
             "failed": f"gave no file ({variant.detail}), so it was not added",
         }[variant.answer]
