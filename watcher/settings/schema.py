@@ -131,6 +131,7 @@ class HeartbeatSection(Section):
 class WebSection(Section):
     token: Annotated[str | None, Read(fields.header)] = None
     base_url: Annotated[str | None, Read(fields.base_url)] = None
+    proxy_signs_in: Flag = None
 
 
 class SummarySection(Section):

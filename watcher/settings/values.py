@@ -81,6 +81,7 @@ class Heartbeat:
 class Web:
     token: str | None = field(default=None, repr=False)
     base_url: str | None = None
+    proxy_signs_in: bool = False  # so whoever it lets through may be an admin
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from watcher.errors import WatcherError
 from watcher.model.users import OPEN_DASHBOARD, STRANGER, WEB_TOKEN, User
 from watcher.origins import origin_of
 from watcher.web import failures, links
-from watcher.web.address import answers_to, has_short_token
+from watcher.web.address import LOCK_IT, answers_to, has_short_token, is_forwarded, may_be_open
 from watcher.web.context import Context
 from watcher.web.parameters import IGNORED_HEADER
 from watcher.web.throttle import ThrottledError, client_of
@@ -95,8 +95,21 @@ def _admit(request: Request, context: Context) -> Response | None:
     except WatcherError as error:
         log.error("%s", error)  # it names the database, which is not for strangers
         return failures.bare(request, 503, failures.UNAVAILABLE)
+    if user is OPEN_DASHBOARD and not _may_enter_freely(request, context):
+        return failures.bare(
+            request, 403, f"this request came through a proxy, and watcher has no sign-in yet; {LOCK_IT}"
+        )
     request.state.user = user
     return None
+
+
+def _may_enter_freely(request: Request, context: Context) -> bool:
+    web = context.settings.web
+    if web.proxy_signs_in or context.demo:  # the demo holds nothing, and fetches nothing
+        return True
+    return may_be_open(context.address, web) and not is_forwarded(
+        request.headers, request.scope["http_version"]
+    )
 
 
 def _identified(request: Request, context: Context) -> User | None:
