@@ -58,7 +58,7 @@ def test_every_section(read):
         type = "email"
         to = ["Ann <a@example.com>", "b@example.com; a@example.com"]
         min_severity = "critical"
-        tags = ["Shop", "blog, SHOP"]
+        tags = ["Shop", "blog", "SHOP"]
         digest = "weekly"
         [channels.hook]
         type = "webhook"

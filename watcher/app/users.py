@@ -8,20 +8,32 @@ from sqlalchemy import Connection
 from watcher.app.base import Part
 from watcher.app.sign_ins import hashed, new_token
 from watcher.errors import InputError, NotFoundError
-from watcher.model.options import parse_tags
+from watcher.model.options import parse_single_tags
+from watcher.model.sites import EVERYTHING, Site
 from watcher.model.users import OPERATOR, User, UserRole, parse_name, parse_role
 from watcher.settings.fields import is_email_address
-from watcher.store import users
+from watcher.store import sites, users
+from watcher.store.sites import SiteFilter
 from watcher.text import nearest, shorten
 from watcher.times import parse_timezone
 
 _LONGEST_ADDRESS = 254
+_SITES_NAMED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class SitesSeen:
+    """What a user's tags open to them, also of sites of which only the history is kept."""
+
+    count: int
+    first: tuple[Site, ...]  # with all their tags
 
 
 @dataclass(frozen=True, slots=True)
 class IssuedToken:
     user: User
     token: str = field(repr=False)
+    sees: SitesSeen
     notes: tuple[str, ...] = ()  # what may keep this user from getting what was meant
 
 
@@ -34,6 +46,10 @@ class Users(Part):
     def named(self, name: str) -> User:
         with self._database.reading() as connection:
             return self._named(connection, name)
+
+    def sites_seen(self, name: str) -> SitesSeen:
+        with self._database.reading() as connection:
+            return _seen_by(connection, self._named(connection, name))
 
     def add(
         self, name: str, role: str, tags: Sequence[str] = (), email: str = "", timezone: str = ""
@@ -52,6 +68,7 @@ class Users(Part):
                     "with the first user everyone has to sign in; first add an admin for yourself"
                 )
             user = users.add(connection, user, hashed(token))
+            sees = _seen_by(connection, user)
             notes = [
                 f"No site has the tag {tag!r} yet."
                 for tag in self._app.unknown_tags(connection, user.tags or ())
@@ -60,7 +77,7 @@ class Users(Part):
             notes.append("For sign-in links by mail, the settings need [smtp], and `base_url` under [web].")
         if locks:
             notes.append("From now on, everyone has to sign in to the dashboard and the API.")
-        return IssuedToken(user, token, tuple(notes))
+        return IssuedToken(user, token, sees, tuple(notes))
 
     def edit(
         self,
@@ -95,7 +112,7 @@ class Users(Part):
         with self._database.writing() as connection:
             user = self._named(connection, name)
             users.replace_token(connection, user, hashed(token))
-        return IssuedToken(user, token)
+            return IssuedToken(user, token, _seen_by(connection, user))
 
     def remove(self, name: str) -> User:
         """What they did stays on record under their name."""
@@ -117,13 +134,20 @@ class Users(Part):
         raise NotFoundError(cause, hint="user")
 
 
+def _seen_by(connection: Connection, user: User) -> SitesSeen:
+    which = SiteFilter(EVERYTHING, tags=user.tags or (), removed=True)
+    return SitesSeen(
+        sites.count(connection, which), tuple(sites.listed(connection, which, limit=_SITES_NAMED))
+    )
+
+
 def _edited(
     user: User, role: str | None, tags: Sequence[str] | None, email: str | None, timezone: str | None
 ) -> User:
     user = replace(
         user,
         role=user.role if role is None else parse_role(role),
-        tags=user.tags if tags is None else parse_tags(tags) or None,
+        tags=user.tags if tags is None else parse_single_tags(tags, "give each by itself") or None,
         email=user.email if email is None else _parse_address(email),
         timezone=user.timezone if timezone is None else _parse_timezone(timezone),
     )

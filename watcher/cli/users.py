@@ -12,11 +12,12 @@ from watcher.cli.arguments import Json
 from watcher.cli.output import caution, note, print_json, print_table, say
 from watcher.errors import InputError
 from watcher.model.users import User
-from watcher.text import listing
+from watcher.origins import short_name
+from watcher.text import listing, plural
 from watcher.times import readable
 
 if TYPE_CHECKING:
-    from watcher.app.users import IssuedToken
+    from watcher.app.users import IssuedToken, SitesSeen
 
 app = typer.Typer()
 users = typer.Typer(invoke_without_command=True, subcommand_metavar="[COMMAND]")
@@ -109,6 +110,15 @@ def edit(
         raise InputError("--tag limits the user and --all-sites does not; give one of them")
     user = context.app(ctx).users.edit(name, role, () if all_sites else tags or None, email, timezone)
     say(f"Saved {user.name}, {_reach(user)}.")
+    _note_sites(user, context.app(ctx).users.sites_seen(user.name))
+
+
+def _note_sites(user: User, sees: SitesSeen) -> None:
+    if user.tags and sees.count:
+        names = listing([short_name(site.origin) for site in sees.first], len(sees.first), of=sees.count)
+        note(f"{user.name} sees {plural(sees.count, 'site')}: {names}.")
+    elif user.tags:
+        note(f"{user.name} sees no site yet.")
 
 
 def _reach(user: User) -> str:
@@ -132,6 +142,7 @@ def _print_token(issued: IssuedToken, done: str, as_json: bool) -> None:
     else:
         note(f"{done} This token is shown only now:")
         say(issued.token)
+        _note_sites(issued.user, issued.sees)
     for each in issued.notes:
         caution(each)
 

@@ -26,6 +26,14 @@ _ENVIRONMENTS = {
 }
 _UNIT = re.compile(r"(?<![a-z])(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week)s?(?![a-z])")
 _SEPARATORS = re.compile(r"[,;|\r\n]")
+_SEPARATOR_NAMES = {",": "a comma", ";": "a semicolon", "|": "a vertical bar"}
+# What follows the comma in "Nord, Inc.". Short forms count only with their dot: `co` and `sa` are places too.
+_REST_OF_A_NAME = re.compile(
+    r"([,;|])\s*+((?:(?:inc|incorporated|corp|corporation|ltd|ltda|limited|llc|llp|lllp|pllc|plc|pty|gmbh|sarl"
+    r"|srl|esq|jr|and)(?![^\s.,;|])|&\s|(?:[^\W\d_]{1,4}+\.)++(?![^\s,;|])|(?:[^\W\d_]\.)++[^\W\d_](?![^\s,;|]))"
+    r"[^,;|\r\n]*+)",
+    re.IGNORECASE,
+)
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
 _CHANNEL = re.compile(r"[\w.-]+")
 
@@ -95,6 +103,14 @@ def parse_every(text: str) -> int | None:
 
 
 def parse_tags(values: Iterable[str]) -> tuple[str, ...]:
+    """Each value may be a list, but not a name that only looks like one: two clients would share its end."""
+    values = list(values)
+    for value in values:
+        if rest := splits_a_name(value):
+            raise InputError(
+                f"{shorten(value, 60)!r} has {_SEPARATOR_NAMES[rest[1]]}, which would make "
+                f"{shorten(rest[2].strip().lower(), 40)!r} a tag of its own; write the name without it"
+            )
     tags = sorted({" ".join(tag.lower().split()) for tag in _split(values)})
     for tag in tags:
         if len(tag) > MAX_TAG_LENGTH or visible(tag) != tag:
@@ -102,6 +118,23 @@ def parse_tags(values: Iterable[str]) -> tuple[str, ...]:
                 f"{shorten(tag, 40)!r} is not a tag; use up to {MAX_TAG_LENGTH} printable characters"
             )
     return bounded(tags, "tags")
+
+
+def splits_a_name(text: str) -> re.Match[str] | None:
+    """The separator in a list of tags that seems to stand within a name, and the rest of that name."""
+    return _REST_OF_A_NAME.search(text)
+
+
+def parse_single_tags(names: Iterable[str], for_several: str) -> tuple[str, ...]:
+    """Each name is one tag, as where it says who sees a site. `for_several` tells how to give more."""
+    names = [name.strip() for name in names]
+    for name in names:
+        if found := _SEPARATORS.search(name):
+            raise InputError(
+                f"{shorten(name, 60)!r} has {_SEPARATOR_NAMES.get(found[0], 'a line break')}, which a tag "
+                f"cannot hold; write the name without it, or for several tags, {for_several}"
+            )
+    return parse_tags(names)
 
 
 def parse_routine(values: Iterable[str], site: str) -> tuple[str, ...]:

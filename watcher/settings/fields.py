@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from watcher.errors import InputError
+from watcher.model.options import parse_single_tags, parse_tags
 from watcher.text import nearest, visible
 from watcher.times import parse_duration, parse_timezone
 
@@ -124,7 +125,12 @@ def names(value: Any) -> tuple[str, ...]:
 
 
 def tags(value: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(tag.lower() for tag in names(value)))
+    """One string may be a list of them, but each item of a list is one tag."""
+    items = _items(value)
+    if isinstance(value, str):
+        return parse_tags(items)
+    read = (parse_single_tags([item], 'write ["a", "b"]') for item in items)
+    return tuple(dict.fromkeys(tag for each in read for tag in each))
 
 
 def critical_crawlers(value: Any) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from watcher.errors import InputError
-from watcher.model.options import Kind, Option, ParseContext
+from watcher.model.options import Kind, Option, ParseContext, splits_a_name
 from watcher.model.sites import OPTIONS, Site, State
 from watcher.origins import parse_site
 from watcher.text import legible, shorten
@@ -101,6 +101,8 @@ def read(column: str, cell: str, context: ParseContext) -> Any:
         return option.parse(split_paths(cell), context)
     if column == "notify":
         cell = _NAMED_ADDRESS.sub(r"\1", cell)
+    if option.kind is Kind.WORDS:
+        return option.parse([cell], context)
     return option.parse(cell.split("\n") if option.kind.is_list else cell, context)
 
 
@@ -113,7 +115,9 @@ def _written(option: Option, value: Any, origin: str) -> str:
         case Kind.DURATION:
             return format_duration(value) if value else ""
         case Kind.WORDS:
-            return ", ".join(value)
+            listed = ", ".join(value)
+            # Tags such as `acme` and `inc.` would not be read back from one line.
+            return "\n".join(value) if splits_a_name(listed) else listed
         case Kind.PATHS:
             return " ".join(written_path(path, origin) for path in value)
         case Kind.LINES:

@@ -55,6 +55,7 @@ class WatchlistLayout:
     header: TableRow | None
     sites: int  # how many rows of the sample have one
     notes: list[str] = field(default_factory=list)
+    of_names: tuple[int, ...] = ()  # columns such as `Client` that were chosen for tags: a cell is one tag
 
     @property
     def site_column(self) -> int:
@@ -205,7 +206,8 @@ def _with_choices(
     if "site" not in columns:
         raise InputError("no column is left for the sites; choose the one that holds them, as in URL=site")
     notes = _header_notes(header, columns, chosen) if header else []
-    return replace(layout, columns=columns, header=header, notes=notes)
+    of_names = tuple(index for index in columns.get("tags", ()) if index not in found.get("tags", ()))
+    return replace(layout, columns=columns, header=header, notes=notes, of_names=of_names)
 
 
 def _sample(sheet: Sheet) -> list[TableRow]:

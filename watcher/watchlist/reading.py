@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from watcher.decoding import Decoder
 from watcher.errors import InputError, unreadable
-from watcher.model.options import Kind, ParseContext, bounded
+from watcher.model.options import Kind, ParseContext, bounded, parse_single_tags
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import OPTIONS, SiteOptions
 from watcher.readers.tables import Sheet, TableRow, sheets_of
@@ -189,6 +189,9 @@ class _RowReader:
                 continue
             cell = "\n".join(plain_cell(text) for index in indexes if (text := row.cell(index)))
             try:
+                if column == "tags" and layout.of_names:
+                    names = (plain_cell(row.cell(index)) for index in layout.of_names)
+                    parse_single_tags(names, "head the column `tags`")
                 if cell:
                     of_site = column in OPTIONS and OPTIONS[column].kind is Kind.PATHS
                     given[column] = self._read(column, cell, origin if of_site else "")

@@ -17,7 +17,9 @@ class UserRequest(BaseModel):
 
     name: str = Field(description="One word.")
     role: str = Field(description="`viewer`, `editor` or `admin`.")
-    tags: list[str] = Field([], description="They see the sites with any of these. Without tags, all.")
+    tags: list[str] = Field(
+        [], description="One tag an item. They see the sites with any of these, and without tags, all."
+    )
     email: str = Field("", description="Where they can have a sign-in link sent.")
     timezone: str = Field("", description="For the times on their pages, such as `Europe/Berlin`.")
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from watcher.errors import InputError
 from watcher.times import timezones
+from watcher.web import links
 from watcher.web.context import Application, Here
 from watcher.web.rendering import redirect, render
 from watcher.web.roles import for_admins, for_viewers
@@ -41,7 +42,8 @@ def create_user(
 @router.get("/users/{name}")
 @for_admins
 def user_page(request: Request, app: Application, name: str) -> Response:
-    return render(request, "user.html", shown=app.users.named(name), timezones=timezones().values())
+    user, sees = app.users.named(name), app.users.sites_seen(name)
+    return render(request, "user.html", shown=user, sees=sees, timezones=timezones().values())
 
 
 @router.post("/users/{name}/settings")
@@ -56,8 +58,8 @@ def edit_user(
     email: Text = "",
     timezone: Text = "",
 ) -> Response:
-    app.users.edit(name, role, _scope(role, tags, all_sites), email, timezone)
-    return redirect(context, "/users", "saved")
+    user = app.users.edit(name, role, _scope(role, tags, all_sites), email, timezone)
+    return redirect(context, links.quoted(f"/users/{user.name}"), "saved")
 
 
 @router.post("/users/{name}/token")
@@ -90,4 +92,4 @@ def _scope(role: str, tags: str, all_sites: bool) -> list[str]:
     """A field that was forgotten must not show a client everything."""
     if role != "admin" and bool(tags.strip()) == all_sites:
         raise InputError("either give the tags of their sites, or tick “All sites”")
-    return [tags] if tags.strip() else []
+    return tags.strip().splitlines()
