@@ -103,6 +103,7 @@ WHOLE_MONITOR = {
     "transfer.compact": (),
     "users.listed": (),
     "users.named": ("anna",),
+    "users.sites_seen": ("anna",),
     "users.add": ("anna", "admin"),
     "users.edit": ("anna",),
     "users.replace_token": ("anna",),

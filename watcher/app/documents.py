@@ -467,7 +467,18 @@ KEYS: dict[str, dict[str, Key]] = {
         "changes": Key("For an edit, the old and the new value of each key of the site that changed."),
     },
     "User": _USER,
-    "IssuedToken": _within("user", _USER) | {"token": Key("It is not stored, and cannot be shown again.")},
+    "IssuedToken": _within("user", _USER)
+    | {
+        "token": Key("It is not stored, and cannot be shown again."),
+        "site_count": Key(
+            "How many sites the user sees, with those of which only the history is kept.", "sees.count"
+        ),
+        "sites": Key(
+            "The origins of the first 100 of them.",
+            lambda value: [site.origin for site in value.sees.first],
+            list[str],
+        ),
+    },
     "Process": {
         "host": Key("Its machine.", "host_name"),
         "pid": Key("Its process id."),
