@@ -11,6 +11,7 @@ from watcher.web.context import Context
 from watcher.web.links import site_path
 
 TOKEN = "a-long-enough-test-token"
+NO_SITEMAP = b"User-agent: *\nDisallow: /admin/\n"  # so that a deep check stays on loopback
 PRIVATE = "[watch]\nallow_private = true\n"
 # Nothing here speaks TLS, and loading the authorities' certificates would outlast most requests.
 CLIENT = {"timeout": 90, "trust_env": False, "verify": False}
@@ -19,9 +20,10 @@ CLIENT = {"timeout": 90, "trust_env": False, "verify": False}
 @contextmanager
 def dashboard(database, settings, clock, **options):
     """A client of a real server on loopback."""
-    listener, address = bind(Address("127.0.0.1", 0), settings.web)
+    app = App(database, lambda: settings, clock)
+    listener, address = bind(Address("127.0.0.1", 0), settings.web, app.sign_ins.has_users())
     with (
-        serving(Context(App(database, lambda: settings, clock), settings, address, **options), listener),
+        serving(Context(app, settings, address, **options), listener),
         httpx.Client(base_url=address.url, **CLIENT) as client,
     ):
         yield client
@@ -50,3 +52,13 @@ def month_rows(response):
     table = re.search(r'(?s)<table class="numbers">.*?<tbody>(.*?)</tbody>', response.text)[1]
     rows = (re.sub(r"<[^>]*>", " ", row).split() for row in table.split("</tr>"))
     return {row[0]: row[1:] for row in rows if row}
+
+
+def preview_in(response):
+    """The key under which the page's upload is kept, if it has one."""
+    found = re.search(r'name="preview" value="([^"]+)"', response.text)
+    return found[1] if found else ""
+
+
+def confirm(client, preview):
+    return client.post("/import/confirm", data={"preview": preview_in(preview)})

@@ -5,13 +5,18 @@ from html import unescape
 
 import pytest
 
-from tests.web.support import PRIVATE, path_of, text
+from tests.web.support import NO_SITEMAP, PRIVATE, path_of, text
 from watcher.model.sites import OPTIONS
 
 EVERY_OPTION = (
     *("--tag", "shop", "--every", "1h", "--key-url", "/a,/b", "--expect", "any", "--notify", "hook"),
     *("--probe-as", "GPTBot", "--strict", "--routine", "/events/*"),
 )
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site(NO_SITEMAP)
 
 
 @pytest.fixture
@@ -66,7 +71,7 @@ def test_the_settings_form_holds_every_option_and_saves_it_unchanged(client, wor
     world.add(site, *EVERY_OPTION)
     before, action = options(world), path_of(site, "settings")
     form = form_in(client.get(path_of(site)), action)
-    assert form.keys() == OPTIONS.keys()
+    assert form.keys() == {*OPTIONS, "opened"}
     client.post(action, data=form)
     assert options(world) == before
     page = client.post(action, data={"notify": "Owner@example.com, slak"}, follow_redirects=True)

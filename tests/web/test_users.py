@@ -218,7 +218,7 @@ def test_the_page_for_admins(client, world):
     client.headers.update(bearer(token_in(add("root", "admin"))))
     forgotten = add("bö", "viewer", email=ANNA)
     assert "tick “All sites”" in text(forgotten, 400) and f'value="{ANNA}"' in forgotten.text
-    old = token_in(add("bö", "viewer", tags="shop, news"))
+    old = token_in(add("bö", "viewer", tags="shop\r\nnews"))
     assert "bö Viewer news shop" in text(client.get("/users"))
 
     client.post("/users/bö/settings", data={"role": "editor", "all_sites": "true"})

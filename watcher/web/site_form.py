@@ -9,10 +9,22 @@ from watcher.text import legible, listing
 from watcher.times import format_duration
 from watcher.watchlist.cells import read_flag, split_paths, written_path
 from watcher.web.parameters import FORM_OPTIONS
+from watcher.web.stale_forms import with_marks
+
+LABELS = {each.name: each.label or each.name for each in FORM_OPTIONS}
 
 
 def fields_of(site: Site) -> dict[str, str]:
+    """For a form that is being opened."""
+    return with_marks(values_of(site))
+
+
+def values_of(site: Site) -> dict[str, str]:
+    """As a browser sends them back."""
+
     def shown(kind: Kind, value: Any) -> str:
+        if kind is Kind.FLAG:
+            return "true" if value else "false"
         if not value:
             return ""
         if kind is Kind.PATHS:

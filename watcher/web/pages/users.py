@@ -5,14 +5,24 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from watcher.errors import InputError
+from watcher.model.users import User
 from watcher.times import timezones
-from watcher.web import links
+from watcher.web import links, stale_forms
 from watcher.web.context import Application, Here
 from watcher.web.rendering import redirect, render
 from watcher.web.roles import for_admins, for_viewers
 
 Text = Annotated[str, Form()]
 Ticked = Annotated[bool, Form()]
+
+_LABELS = {
+    "role": "Role",
+    "tags": "Tags",
+    "all_sites": "All sites",
+    "email": "Email address",
+    "timezone": "Time zone",
+}
+_RIGHTS = ("role", "tags", "all_sites")  # a role that was meant for some sites must not go to others
 
 router = APIRouter()
 
@@ -43,12 +53,20 @@ def create_user(
 @for_admins
 def user_page(request: Request, app: Application, name: str) -> Response:
     user, sees = app.users.named(name), app.users.sites_seen(name)
-    return render(request, "user.html", shown=user, sees=sees, timezones=timezones().values())
+    return render(
+        request,
+        "user.html",
+        shown=user,
+        sees=sees,
+        form=stale_forms.with_marks(_fields_of(user)),
+        timezones=timezones().values(),
+    )
 
 
 @router.post("/users/{name}/settings")
 @for_admins
 def edit_user(
+    request: Request,
     context: Here,
     app: Application,
     name: str,
@@ -57,9 +75,24 @@ def edit_user(
     all_sites: Ticked = False,
     email: Text = "",
     timezone: Text = "",
+    opened: Text = "",
 ) -> Response:
-    user = app.users.edit(name, role, _scope(role, tags, all_sites), email, timezone)
-    return redirect(context, links.quoted(f"/users/{user.name}"), "saved")
+    user = app.users.named(name)
+    page, current = links.quoted(f"/users/{user.name}"), _fields_of(user)
+    typed = {
+        "role": role,
+        "tags": tags,
+        "all_sites": str(all_sites).lower(),
+        "email": email,
+        "timezone": timezone,
+    }
+    edits = stale_forms.edits_in(typed, opened, current, _RIGHTS)
+    if edits.contested:
+        return stale_forms.shown_again(request, page, edits, current, _LABELS)
+    changed = edits.changed
+    scope = _scope(role, tags, all_sites) if "role" in changed else None
+    app.users.edit(name, changed.get("role"), scope, changed.get("email"), changed.get("timezone"))
+    return redirect(context, page, "saved")
 
 
 @router.post("/users/{name}/token")
@@ -78,14 +111,32 @@ def remove(context: Here, app: Application, name: str) -> Response:
 @router.get("/account")
 @for_viewers
 def account_page(request: Request, app: Application) -> Response:
-    return render(request, "account.html", shown=app.user, timezones=timezones().values())
+    form = stale_forms.with_marks({"timezone": app.user.timezone or ""})
+    return render(request, "account.html", shown=app.user, form=form, timezones=timezones().values())
 
 
 @router.post("/account")
 @for_viewers
-def save_account(context: Here, app: Application, timezone: Text = "") -> Response:
-    app.users.set_own_timezone(timezone)
+def save_account(
+    request: Request, context: Here, app: Application, timezone: Text = "", opened: Text = ""
+) -> Response:
+    current = {"timezone": app.user.timezone or ""}
+    edits = stale_forms.edits_in({"timezone": timezone}, opened, current)
+    if edits.contested:
+        return stale_forms.shown_again(request, "/account", edits, current, _LABELS)
+    if edits.changed:
+        app.users.set_own_timezone(timezone)
     return redirect(context, "/account", "saved")
+
+
+def _fields_of(user: User) -> dict[str, str]:
+    return {
+        "role": user.role.value,
+        "tags": "\n".join(user.tags or ()),
+        "all_sites": "false" if user.tags else "true",
+        "email": user.email or "",
+        "timezone": user.timezone or "",
+    }
 
 
 def _scope(role: str, tags: str, all_sites: bool) -> list[str]:

@@ -1,15 +1,17 @@
 """The forms that change the watchlist."""
 
-from typing import Annotated
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Form, Request, Response
 
+from watcher.app.application import App
 from watcher.errors import NotFoundError
 from watcher.model.sites import State
 from watcher.origins import short_name
-from watcher.web import downloads, links, site_form
-from watcher.web.context import Application, Here, Origin, check_one, given_tags
+from watcher.web import downloads, links, site_form, stale_forms
+from watcher.web.context import Application, Context, Here, Origin, check_one, given_tags
 from watcher.web.failures import explained
 from watcher.web.mistakes import Mistake, ShownOn
 from watcher.web.pages.upload import UploadForm
@@ -42,7 +44,11 @@ def add(request: Request, context: Here, app: Application, fields: OptionFields,
         return redirect(context, links.site_path(added.status.site.origin), "added")
     page, stopped = links.site_path(known.origin), known.state == State.REMOVED
     if not (differences := list(site_form.differences(known, wanted))):
-        return watch_again(context, app, known.origin, {}) if stopped else redirect(context, page, "known")
+        return (
+            watch_again(request, context, app, known.origin, {})
+            if stopped
+            else redirect(context, page, "known")
+        )
     message = " ".join(
         [
             "Nothing was changed yet. If you save the form below:",
@@ -55,7 +61,7 @@ def add(request: Request, context: Here, app: Application, fields: OptionFields,
     )
     mistake = Mistake(
         unquote(f"{page}/{'watch' if stopped else 'settings'}"),
-        site_form.fields_of(wanted),
+        site_form.fields_of(known) | site_form.values_of(wanted),
         message,
         409,
         heading,
@@ -72,10 +78,30 @@ def export(app: Application, tag: str = "") -> Response:
 
 @router.post("/sites/{site}/settings")
 @for_editors
-def save(context: Here, app: Application, origin: Origin, fields: OptionFields) -> Response:
-    with context.checking():
-        app.sites.edit(origin, site_form.options_in(fields))
-    return redirect(context, links.site_path(origin), "saved")
+def save(
+    request: Request, context: Here, app: Application, origin: Origin, fields: OptionFields, opened: Text = ""
+) -> Response:
+    stale = _save(request, context, app, origin, fields, opened, app.sites.edit)
+    return stale or redirect(context, links.site_path(origin), "saved")
+
+
+def _save(
+    request: Request,
+    context: Context,
+    app: App,
+    origin: str,
+    fields: Mapping[str, str],
+    opened: str,
+    store: Callable[[str, Mapping[str, Any]], object],
+) -> Response | None:
+    """Stores what was changed on the settings form, or gives the form again if that is stale."""
+    with context.checking():  # it may wait, so the site is read after it
+        current = site_form.values_of(app.sites.status(origin).site)
+        edits = stale_forms.edits_in(fields, opened, current)
+        if edits.contested:
+            return stale_forms.shown_again(request, links.site_path(origin), edits, current, site_form.LABELS)
+        store(origin, site_form.options_in(edits.changed))
+    return None
 
 
 @router.post("/sites/{site}/check")
@@ -102,10 +128,11 @@ def resume(context: Here, app: Application, origin: Origin) -> Response:
 
 @router.post("/sites/{site}/watch")
 @for_editors
-def watch_again(context: Here, app: Application, origin: Origin, fields: OptionFields) -> Response:
-    with context.checking():
-        app.sites.watch_again(origin, site_form.options_in(fields))
-    return redirect(context, links.site_path(origin), "watched_again")
+def watch_again(
+    request: Request, context: Here, app: Application, origin: Origin, fields: OptionFields, opened: Text = ""
+) -> Response:
+    stale = _save(request, context, app, origin, fields, opened, app.sites.watch_again)
+    return stale or redirect(context, links.site_path(origin), "watched_again")
 
 
 @router.get("/sites/{site}/remove")
