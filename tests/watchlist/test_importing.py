@@ -87,7 +87,7 @@ def test_a_dry_run_changes_and_fetches_nothing(cli, load, site):
     load("a.example\nb.example\n")
     before = cli("export").stdout
     text = f"site,tags\na.example,x\n{site.origin},\n"
-    shown = cli("import", "-", "--sync", "--dry-run", stdin=text.encode()).stdout
+    shown = cli("import", "-", "--sync", "--dry-run", "--allow-private", stdin=text.encode()).stdout
     assert f"Would add {site.origin}\nWould update a.example\nWould remove b.example\n" in shown
     assert (cli("export").stdout, site.requests) == (before, [])
 
@@ -134,7 +134,7 @@ def test_new_and_updated_sites_are_checked_and_summed_up(world, make_site):
     path.write_text(
         "site,paused\n" + "".join(f"{s.origin},{s is paused}\n" for s in (fine, shut, bare, down, paused))
     )
-    shown = world.run("import", path).stdout
+    shown = world.run("import", path, "--allow-private").stdout
     assert "Checked 4 sites: 2 with a robots.txt, 1 without, 1 failed." in shown
     assert "CRITICAL alert 1 is open" in shown
     assert (world.told, paused.requests) == ([("raised", "site_blocked")], [])
@@ -143,10 +143,11 @@ def test_new_and_updated_sites_are_checked_and_summed_up(world, make_site):
 
 
 def test_an_upload_earns_no_pass_through_the_guard(world, database, clock, site):
-    App(database, Settings, clock).watchlists.import_list(
-        io.BytesIO(site.origin.encode()), "upload", {}, most_checked=0
-    )
-    assert world.json("check")["sites"][0]["outcome"] == "address_refused"
+    with pytest.raises(InputError, match="is a private address; ask an admin"):
+        App(database, Settings, clock).watchlists.import_list(
+            io.BytesIO(site.origin.encode()), "upload", {}, allow_private=True
+        )
+    assert world.json("list") == []
     assert site.requests == []
 
 
@@ -219,7 +220,7 @@ def test_export_then_import_restores_the_watchlist_and_no_cell_is_a_formula(data
 
     with closing(Database.open(str(tmp_path / "other.db"))) as other:
         replace(app, database=other).watchlists.import_list(
-            io.BytesIO(exported.encode()), "export", {}, most_checked=0
+            io.BytesIO(exported.encode()), "export", {}, most_checked=0, allow_private=True
         )
         assert described(other) == described(database)
 

@@ -13,7 +13,7 @@ from tests.support.proxy import FOLDER, Proxy
 from tests.support.sites import BLOCKED, OPEN
 from tests.support.tls import Authority
 from tests.support.world import eventually
-from tests.web.support import CLIENT, PRIVATE, TOKEN, bearer, link_in, path_of
+from tests.web.support import CLIENT, NO_SITEMAP, PRIVATE, TOKEN, bearer, link_in, path_of
 
 FLAGS = [
     "--headless",
@@ -100,6 +100,7 @@ def test_from_the_overview_to_a_change_to_the_tester(visit, change_to, site):
 
 
 def test_adding_a_site_and_uploading_more(visit, serve, site, make_site):
+    site.serve(NO_SITEMAP)
     page = visit(serve(PRIVATE))
     page.get_by_role("link", name="Add sites").click()
     page.get_by_placeholder("example.com").fill(f"{site.origin}/some/page")
@@ -113,18 +114,42 @@ def test_adding_a_site_and_uploading_more(visit, serve, site, make_site):
     page.locator("input[type=file]").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": rows}
     )
-    page.get_by_label("Only show what would change").check()
     page.get_by_label("Skip bad rows").check()
     page.get_by_role("button", name="Upload").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download them all").click()
+        page.get_by_role("link", name="Download them all").click()
     assert "'soon' is not a site" in download.value.path().read_text()
     page.get_by_role("combobox", name="Client").select_option(label="tags")
-    page.get_by_role("button", name="Upload again").click()
+    page.get_by_role("button", name="Preview again").click()
     expect(page.get_by_role("region", name="To add")).to_contain_text("bakery")
+    unseen = {"name": "b.csv", "mimeType": "text/csv", "buffer": make_site().origin.encode()}
+    page.locator("input[type=file]").set_input_files(unseen)
     page.get_by_role("button", name="Confirm the import").click()
+    expect(page.get_by_role("region", name="Added")).to_contain_text(rows.decode().split()[1].split(",")[1])
     page.get_by_role("link", name="Go to the overview").click()
     expect(page.get_by_role("cell", name="OK", exact=True)).to_have_count(2)
+
+
+@pytest.mark.database
+def test_a_settings_form_that_was_opened_earlier_saves_only_what_was_changed(visit, serve, site):
+    site.serve(NO_SITEMAP)
+    client = serve(PRIVATE)
+    client.post("/api/v1/sites", json={"site": site.origin, "key_urls": ["/a", "/b"], "strict": True})
+    page = visit(client, path_of(site))
+    client.post(
+        "/api/v1/sites", json={"site": site.origin, "key_urls": ["/c"], "strict": False, "deep": True}
+    )
+    page.get_by_role("heading", name="Settings").click()
+    page.get_by_label("Check every").fill("2h")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("status")).to_be_visible()
+    saved = client.get("/api/v1" + path_of(site)).json()
+    assert [saved[key] for key in ("every_seconds", "key_urls", "strict", "deep")] == [
+        7200,
+        ["/c"],
+        False,
+        True,
+    ]
 
 
 def test_acknowledging_with_the_keyboard_alone(visit, change_to):

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from tests.support.sites import BLOCKED, OPEN
-from tests.web.support import PRIVATE, bearer, text
+from tests.web.support import PRIVATE, bearer, preview_in, text
 from watcher.app.application import App
 from watcher.app.summary_messages import summary_message
 from watcher.model.users import User, UserRole
@@ -65,9 +65,9 @@ EDITOR = {
     "GET /add": PLAIN,
     "POST /add": [{"data": {"site": "{origin}"}}, {"data": {"site": "{new}", "tags": "{tag}"}}],
     "POST /api/v1/sites": [{"json": {"site": "{origin}"}}, {"json": {"site": "{new}", "tags": ["{tag}"]}}],
-    "POST /import": [
-        {"files": {"file": ["a.csv", "{origin}"]}, "data": {"dry_run": dry}} for dry in ("true", "false")
-    ],
+    "GET /import": PLAIN,
+    "POST /import": [{"files": {"file": ["a.csv", "{origin}"]}}],
+    "POST /import/confirm": [{"data": {"preview": "{preview}"}}],
     "POST /api/v1/import": [{"content": "{origin}"}, {"content": "site,tags\n{new},{tag}"}],
     "POST /sites/{site}/settings": [{"data": {"every": "2h"}}, {"data": {"tags": "{tag}"}}],
     "POST /sites/{site}/approve": [{"data": {"version": "2"}}],
@@ -167,6 +167,9 @@ def ask(agency, route, sample, words, **params):
     def filled(template):
         return re.sub(r"\{(\w+)\}", lambda name: words[name[1]], template)
 
+    if "{preview}" in str(sample):
+        shown = agency.client.post("/import", files={"file": ("a.csv", f"site,every\n{words['origin']},3h")})
+        words = words | {"preview": preview_in(shown)}
     options = json.loads(filled(json.dumps(sample)))
     options["params"] = options.get("params", {}) | params
     if "files" in options:

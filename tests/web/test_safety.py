@@ -174,16 +174,19 @@ def test_listening_addresses():
 
 
 def test_a_site_from_the_web_gets_no_exception_from_the_guard(client, make_site):
-    form, api, upload, raw = sites = [make_site() for _ in range(4)]
+    form, api, upload, raw = [make_site() for _ in range(4)]
     page = client.post("/add", data={"site": form.origin}, follow_redirects=True)
     assert "allow_private" in text(page)
     assert (
         client.post("/api/v1/sites", json={"site": api.origin}).json()["check"]["outcome"]
         == "address_refused"
     )
-    assert "1 site was checked" in text(client.post("/import", files={"file": ("a.csv", upload.origin)}))
-    assert client.post("/api/v1/import", content=raw.origin).json()["checked"] == 1
-    for site in sites:
+    assert "is a private address" in text(
+        client.post("/import", files={"file": ("a.csv", upload.origin)}), 400
+    )
+    assert "is a private address" in text(client.post("/api/v1/import", content=raw.origin), 400)
+    assert upload.requests == raw.requests == []
+    for site in (form, api):
         assert client.post(path_of(site, "settings"), data={"expect": "any"}).status_code == 303
         assert client.post(path_of(site, "check")).status_code == 303
         assert site.requests == []

@@ -19,9 +19,7 @@ def test_the_api(client):
 
 def test_the_form(client):
     def upload(data, **fields):
-        return client.post(
-            "/import", files={"file": ("a.csv", data)}, data={"dry_run": "true", **fields}
-        ).text
+        return client.post("/import", files={"file": ("a.csv", data)}, data=fields).text
 
     assert 'name="encoding"' in client.get("/add").text
     assert ASSUMED in upload(POLISH)

@@ -7,11 +7,16 @@ from typing import IO, Any
 from watcher.app.base import CheckSummary
 from watcher.app.watching import WatchingPart
 from watcher.errors import InputError
+from watcher.fetch.guard import is_private_host
 from watcher.model.checks import PassRequest
 from watcher.model.options import parse_tags
 from watcher.model.progress import Progress, no_progress
-from watcher.watchlist.importing import Imported, export_lines, import_watchlist
+from watcher.model.sites import State
+from watcher.origins import host_of, short_name
+from watcher.store import sites
+from watcher.watchlist.importing import export_lines, import_watchlist
 from watcher.watchlist.layout import parse_choices
+from watcher.watchlist.outcome import Imported, Shown
 from watcher.watchlist.reading import BadRowsError, read_watchlist
 
 
@@ -28,6 +33,9 @@ class Watchlists(WatchingPart):
         sync: bool = False,
         sync_tag: str | None = None,
         skip_invalid: bool = False,
+        allow_private: bool = False,
+        preview: bool = False,
+        confirmed: Shown | None = None,
         most_named: int | None = None,
         most_checked: int | None = None,
         progress: Progress = no_progress,
@@ -36,6 +44,8 @@ class Watchlists(WatchingPart):
         """`options` fill what the file leaves out. The sites past `most_checked` are left due.
 
         `columns` are written like `Client=tags`. `sync_tag` syncs only the sites with that tag.
+        `allow_private` is the operator's word for the private addresses in the file.
+        A `preview` is a dry run. With what it has `shown` as `confirmed`, the import does just that or stops.
         """
         if sync_tag is not None:
             if len(tags := parse_tags([sync_tag])) != 1:
@@ -43,6 +53,8 @@ class Watchlists(WatchingPart):
             sync, sync_tag = True, tags[0]
         fill = {name: value for name, value in self._parsed("", options).given.items() if value != ()}
         app = self._app
+        # A list may be a stranger's, or an export of what editors typed, so running it vouches for nothing.
+        trusted = app.trusted and allow_private
         with read_watchlist(
             stream,
             name,
@@ -51,6 +63,7 @@ class Watchlists(WatchingPart):
             choices=parse_choices(columns),
             other_sheets=sync,
             crawler_name=self._crawler_name,
+            admit=(lambda _: None) if trusted or app.settings.watch.allow_private else self._refuse_private,
             progress=progress,
         ) as parsed:
             if parsed.bad_rows and not skip_invalid:
@@ -62,20 +75,41 @@ class Watchlists(WatchingPart):
                 app.clock(),
                 progress,
                 by=app.user,
-                trusted_address=app.trusted,
+                trusted_address=trusted,
                 deep=app.settings.watch.deep,
-                dry_run=dry_run,
+                dry_run=dry_run or preview,
                 sync=sync,
                 sync_tag=sync_tag,
                 most_named=most_named,
-                find_variants=self._variants,
+                find_variants=Watchlists(replace(app, trusted=trusted))._variants,
                 most_asked=most_checked,
+                preview=preview,
+                confirmed=confirmed,
             )
         imported = replace(imported, notes=(*imported.notes, *self._unreachable(imported.recipients)))
         before_checks(imported)
         ids = imported.to_check[:most_checked]
         result = self._app.check(PassRequest(ids), progress) if ids else None
         return replace(imported, checked=len(result.checked) if result else 0), result
+
+    def _refuse_private(self, origin: str) -> None:
+        """Unless the site is watched and trusted already. The guard judges other names as they resolve."""
+        if not is_private_host(host_of(origin)):
+            return
+        with self._database.reading() as connection:
+            site = sites.by_origin(connection, [origin]).get(origin)
+        if site and not self._app.scope.has_site(site):
+            return  # it refuses the whole file, like any other site outside the scope
+        if site and site.trusted_address and site.state != State.REMOVED:
+            return
+        step = (
+            "if it is yours, add --allow-private"
+            if self._app.trusted
+            else "ask an admin to add it on the command line"
+        )
+        raise InputError(
+            f"{short_name(origin)} is a private address; {step}, or set allow_private = true under [watch]"
+        )
 
     def export_list(self, tags: Sequence[str] = ()) -> Iterator[str]:
         """Lines of CSV, which `import_list` reads back. A transaction is open until the last is taken."""

@@ -18,7 +18,6 @@ from watcher.cli.output import note, print_json
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.checks import (
     MOST_NAMED,
-    MOST_PREVIEWED,
     note_unconfirmed,
     print_bad_rows,
     print_first_checks,
@@ -32,7 +31,7 @@ from watcher.model.sites import OPTIONS
 from watcher.text import plural
 
 if TYPE_CHECKING:
-    from watcher.watchlist.importing import Imported
+    from watcher.watchlist.outcome import Imported
 
 app = typer.Typer()
 
@@ -73,6 +72,9 @@ def import_(
     skip_invalid: Annotated[
         bool, typer.Option("--skip-invalid", help="Import the good rows of a file that has bad ones.")
     ] = False,
+    allow_private: Annotated[
+        bool, typer.Option("--allow-private", help="Trust localhost and the private addresses in the file.")
+    ] = False,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -110,7 +112,8 @@ def import_(
                 sync=sync,
                 sync_tag=sync_tags[0] if sync_tags else None,
                 skip_invalid=skip_invalid,
-                most_named=None if as_json else MOST_PREVIEWED if dry_run else MOST_NAMED,
+                allow_private=allow_private,
+                most_named=None if as_json or dry_run else MOST_NAMED,
                 most_checked=0 if no_fetch else None,
                 progress=progress,
                 before_checks=tell,

@@ -29,6 +29,17 @@ def permits(address: str, host: str, *, trusted_host: str | None = None, allow_p
     return _public_v4(parsed) if isinstance(parsed, IPv4Address) else _public_v6(parsed)
 
 
+def is_private_host(host: str) -> bool:
+    """Whether trust makes a difference to it: it is `localhost`, or an address that is not public."""
+    if not (host[-1:].isdigit() or ":" in host):  # a name, as nearly all of a large list are
+        return host == "localhost"
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return not permits(host, host)
+
+
 def _public_v4(address: IPv4Address) -> bool:
     return address.is_global and not address.is_multicast and not any(address in n for n in _RESERVED_V4)
 

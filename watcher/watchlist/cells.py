@@ -89,7 +89,7 @@ def differences(old: Site, new: Site) -> list[tuple[str, str, str]]:
 
 def shown(column: str, cell: str) -> str:
     """For a person, to whom an empty cell would say nothing."""
-    return legible(cell) or ("(default)" if column == "every" else "(none)")
+    return legible(cell).replace("\n", ", ") or ("(default)" if column == "every" else "(none)")
 
 
 def read(column: str, cell: str, context: ParseContext) -> Any:

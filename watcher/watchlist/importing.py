@@ -1,12 +1,10 @@
 """The watchlist in from a file, and out as CSV."""
 
-from array import array
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from sqlalchemy import Connection
 
@@ -24,99 +22,12 @@ from watcher.store.sites import SiteFilter
 from watcher.text import listing as in_words
 from watcher.text import plural
 from watcher.watchlist import cells, sites, syncing
-from watcher.watchlist.reading import BadRow, ParsedWatchlist
+from watcher.watchlist.outcome import Imported, OutdatedError, Shown, Tally, mark_of
+from watcher.watchlist.reading import ParsedWatchlist
 from watcher.watchlist.syncing import Team
 from watcher.watchlist.variants import Variant, VariantAnswer, variants_of
 
 _FAMILIES_AT_ONCE = 50  # their files are in memory together
-
-
-@dataclass(frozen=True, slots=True)
-class Origins:
-    """A count of sites, of which only the first need be named."""
-
-    count: int
-    named: tuple[str, ...]
-
-
-class FieldChange(NamedTuple):
-    """The values are cells, as an export writes them."""
-
-    site: str
-    field: str
-    old: str | None  # None for a site that is new
-    new: str
-
-
-@dataclass(frozen=True, slots=True)
-class Imported:
-    dry_run: bool
-    added: Origins
-    updated: Origins
-    removed: Origins
-    unchanged: int
-    changes: tuple[FieldChange, ...]  # of the sites that are named; of new ones only in a dry run
-    bad_rows: tuple[BadRow, ...]  # those that were skipped
-    notes: tuple[str, ...]  # on how the file was read
-    assumed_encoding: str | None
-    to_check: Sequence[int]  # the ids of new and updated sites, unless paused
-    intervals: frozenset[int | None]  # of those sites
-    recipients: frozenset[str]
-    checked: int = 0
-
-    @property
-    def drift(self) -> bool:
-        return bool(self.added.count or self.updated.count or self.removed.count)
-
-
-class _Tally:
-    """What the portions of an import came to, as far as the caller may see."""
-
-    def __init__(self, scope: Scope, dry_run: bool, most_named: int | None) -> None:
-        self._scope, self._dry_run, self._most_named = scope, dry_run, most_named
-        self._named: dict[str, list[str]] = {"added": [], "updated": []}
-        self._changes: list[FieldChange] = []
-        self._to_check, self._intervals, self._recipients = array("q"), set[int | None](), set[str]()
-        self.counts: Counter[str] = Counter()
-
-    def add(self, done: sites.WatchlistChanges) -> None:
-        self.counts["unchanged"] += len(done.unchanged)
-        for site in map(self._scope.narrowed, (*done.added, *done.updated)):
-            former = done.former.get(site.origin)
-            self._count(site, former if former and former.state != State.REMOVED else None)
-            self._recipients.update(site.notify)
-            self._intervals.add(site.every_seconds)
-            if site.state == State.WATCHING and not self._dry_run:
-                self._to_check.append(site.id)
-
-    def _count(self, site: Site, former: Site | None) -> None:
-        changed = cells.differences(self._scope.narrowed(former), site) if former else []
-        kind = "added" if former is None else "updated" if changed else "unchanged"
-        self.counts[kind] += 1
-        if kind == "unchanged" or len(self._named[kind]) == self._most_named:
-            return
-        self._named[kind].append(site.origin)
-        if former is None and self._dry_run:
-            changed = cells.differences(Site(0, site.origin), site)
-        self._changes += (
-            FieldChange(site.origin, name, old if former else None, new) for name, old, new in changed
-        )
-
-    def result(self, listing: ParsedWatchlist, removed: Mapping[int, str]) -> Imported:
-        return Imported(
-            self._dry_run,
-            Origins(self.counts["added"], tuple(self._named["added"])),
-            Origins(self.counts["updated"], tuple(self._named["updated"])),
-            Origins(len(removed), tuple(removed.values())[: self._most_named]),
-            self.counts["unchanged"],
-            tuple(self._changes),
-            tuple(listing.bad_rows),
-            tuple(listing.notes),
-            listing.assumed_encoding,
-            memoryview(self._to_check).toreadonly(),  # a tuple would take five times the memory
-            frozenset(self._intervals),
-            frozenset(self._recipients),
-        )
 
 
 def import_watchlist(
@@ -135,10 +46,13 @@ def import_watchlist(
     most_named: int | None,
     find_variants: Callable[[list[str]], Mapping[str, Sequence[Variant]]],
     most_asked: int | None,
+    preview: bool,
+    confirmed: Shown | None,
 ) -> Imported:
     """Passes over the bad rows. `deep` is for new sites that do not say. `sync_tag` narrows a sync.
 
     Nothing is fetched but by `find_variants`, for the first `most_asked` sites that want theirs.
+    A `preview` is a dry run that can be confirmed, by giving what it has `shown` as `confirmed`.
     """
     if sync and not listing.options:
         raise InputError(
@@ -150,22 +64,36 @@ def import_watchlist(
         if not scope.is_everything:  # one site outside it refuses the whole file
             for portion in chunks(listing.entries()):
                 plan(portion, connection)
+    shown, tally = confirmed or Shown(), Tally(scope, dry_run, most_named)
     if "variants" in listing.columns:
-        _list_variants(database, scope, listing, team, find_variants, 0 if dry_run else most_asked)
-    tally = _Tally(scope, dry_run, most_named)
+        find = (
+            (lambda _: shown.variants)
+            if confirmed
+            else partial(_own_files, find_variants, shown if preview else None)
+        )
+        _list_variants(database, scope, listing, team, find, 0 if dry_run and not preview else most_asked)
+    if confirmed:
+        with database.reading() as connection:
+            _require_shown(scope, (plan(each, connection) for each in chunks(listing.entries())), confirmed)
 
     # A transaction for each portion, and none for one that changes nothing: the daemon is never held up.
-    def carry_out(planned: Callable[[Connection], sites.WatchlistChanges]) -> None:
+    def carry_out(planned: Callable[[Connection], sites.WatchlistChanges]) -> sites.WatchlistChanges:
         with database.reading() as connection:
             changes = planned(connection)
         if not dry_run and (changes.added or changes.updated):
             with database.writing() as connection:
                 changes = sites.carry_out(connection, planned(connection), by, now)
         tally.add(changes)
+        return changes
 
-    for portion in chunks(listing.entries()):
-        carry_out(partial(plan, portion))
-        progress(tally.counts.total(), len(listing.options))
+    for number, portion in enumerate(chunks(listing.entries())):
+        planned = partial(plan, portion)
+        changes = carry_out(
+            partial(_as_shown, scope, planned, shown.marks[number], tally.changed) if confirmed else planned
+        )
+        if preview:
+            shown.marks.append(mark_of(scope, changes))
+        progress(tally.total, len(listing.options))
     with database.reading() as connection:
         removed, leaving = syncing.lacking(connection, scope, listing, team) if sync else ({}, [])
     for wanted in chunks(leaving):
@@ -173,7 +101,31 @@ def import_watchlist(
     for ids in () if dry_run else chunks(removed):
         with database.writing() as connection:
             sites.stop_watching(connection, scope, ids, by, now)
-    return tally.result(listing, removed)
+    return tally.result(listing, removed, shown)
+
+
+def _require_shown(scope: Scope, portions: Iterable[sites.WatchlistChanges], shown: Shown) -> None:
+    if [mark_of(scope, each) for each in portions] != shown.marks:
+        raise _outdated(0)
+
+
+def _as_shown(
+    scope: Scope,
+    planned: Callable[[Connection], sites.WatchlistChanges],
+    mark: bytes,
+    done: int,
+    connection: Connection,
+) -> sites.WatchlistChanges:
+    """Asked again in the transaction that writes, since others may write between two portions."""
+    changes = planned(connection)
+    if mark_of(scope, changes) != mark:
+        raise _outdated(done)
+    return changes
+
+
+def _outdated(done: int) -> OutdatedError:
+    result = f"the import stopped after {plural(done, 'site')}" if done else "nothing was imported"
+    return OutdatedError(f"the watchlist has changed since the preview, so {result}")
 
 
 def _plan(
@@ -187,7 +139,7 @@ def _plan(
     connection: Connection,
 ) -> sites.WatchlistChanges:
     wanted = [each for each, _ in portion]
-    # Where the file says nothing of tags, those of a watched site are not the import's to take away.
+    # Where the file says nothing of tags, those of a known site are not the import's to take away.
     keeps_all = "tags" not in listing.columns and "tags" in wanted[0].given
     if keeps_all or team:
         known = stored.by_origin(connection, [each.origin for each in wanted])
@@ -196,7 +148,6 @@ def _plan(
                 tag for tag in scope.narrowed(site).tags if keeps_all or (team and tag in team.kept_tags)
             ]
             for origin, site in known.items()
-            if site.state != State.REMOVED
         }
         wanted = [
             replace(each, given={**each.given, "tags": parse_tags([*kept[each.origin], *each.given["tags"]])})
@@ -210,12 +161,25 @@ def _plan(
     )
 
 
+def _own_files(
+    find: Callable[[list[str]], Mapping[str, Sequence[Variant]]], shown: Shown | None, origins: list[str]
+) -> dict[str, dict[str, bool]]:
+    """Also noted in `shown`, so that a confirmation need not fetch, and finds no others."""
+    own = {
+        origin: {each.origin: bool(each.findings) for each in found if each.answer == VariantAnswer.OWN_FILE}
+        for origin, found in find(origins).items()
+    }
+    if shown:
+        shown.variants.update(own)
+    return own
+
+
 def _list_variants(
     database: Database,
     scope: Scope,
     listing: ParsedWatchlist,
     team: Team | None,
-    find: Callable[[list[str]], Mapping[str, Sequence[Variant]]],
+    find: Callable[[list[str]], Mapping[str, Mapping[str, bool]]],
     most_asked: int | None,
 ) -> None:
     """Gives a site's row also to its variants that have none, if they are watched or have their own file."""
@@ -227,7 +191,7 @@ def _list_variants(
     disagreeing = []
 
     def is_another_s(variant: Site, origin: str) -> bool:
-        if team and variant.state != State.REMOVED and variant.id not in team.sites:
+        if team and team.tag not in variant.tags:
             return not (scope.has_site(variant) and set(variant.tags) <= set(listing.options[origin]["tags"]))
         return not scope.has_site(variant)
 
@@ -236,16 +200,14 @@ def _list_variants(
         with database.reading() as connection:
             known = stored.by_origin(connection, [one for each in origins for one in variants_of(each)])
         for origin in origins:
-            own = {
-                each.origin: each for each in found.get(origin, ()) if each.answer == VariantAnswer.OWN_FILE
-            }
+            own = found.get(origin, {})
             for variant in variants_of(origin):
                 site = known.get(variant)
                 if variant in listing.options or (site and is_another_s(site, origin)):
                     continue
                 if variant in own or (site and site.state != State.REMOVED):
                     listing.options[variant] = listing.options[origin]
-                if variant in own and own[variant].findings:
+                if own.get(variant):
                     disagreeing.append(short_name(variant))
     if disagreeing:
         listing.notes.append(f"Variants whose rules differ from their site's: {in_words(disagreeing, 8)}.")

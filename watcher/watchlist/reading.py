@@ -77,9 +77,13 @@ def read_watchlist(
     choices: Sequence[ColumnChoice] = (),
     other_sheets: bool = False,
     crawler_name: Callable[[str], str] = crawler_name,
+    admit: Callable[[str], None] = lambda _: None,
     progress: Progress = no_progress,
 ) -> Iterator[ParsedWatchlist]:
-    """`fill` is for what the file leaves out. `other_sheets` finds the sites on a workbook's other sheets."""
+    """`fill` is for what the file leaves out. `other_sheets` finds the sites on a workbook's other sheets.
+
+    `admit` raises an InputError for an origin that is to make a bad row.
+    """
     decoder = Decoder(name, encoding)
     with scratch_database() as database:
         with _copies_of(stream, name) as (file, scratch), sheets_of(file, scratch, name, decoder) as sheets:
@@ -92,7 +96,7 @@ def read_watchlist(
                 decoder.assumed,
                 notes=list(layout.notes),
             )
-            _RowReader(layout, watchlist, crawler_name).read(progress)
+            _RowReader(layout, watchlist, crawler_name, admit).read(progress)
             if other_sheets:
                 watchlist.elsewhere = _named_on(
                     sheet for sheet in sheets if sheet.title != layout.sheet.title
@@ -123,8 +127,13 @@ def _named_on(sheets: Iterable[Sheet]) -> dict[str, str]:
 
 class _RowReader:
     def __init__(
-        self, layout: WatchlistLayout, watchlist: ParsedWatchlist, crawler_name: Callable[[str], str]
+        self,
+        layout: WatchlistLayout,
+        watchlist: ParsedWatchlist,
+        crawler_name: Callable[[str], str],
+        admit: Callable[[str], None],
     ) -> None:
+        self._admit = admit
         self._layout = layout
         self._watchlist = watchlist
         self._options = watchlist.options
@@ -152,6 +161,7 @@ class _RowReader:
             if self._is_not_data(row):
                 return
             origin = cells.read_site(row.cell(self._layout.site_column))
+            self._admit(origin)
             given = self._values(row, origin)
             if origin in self._options:
                 given = _merged(self._options[origin], given)
@@ -191,7 +201,7 @@ class _RowReader:
             try:
                 if column == "tags" and layout.of_names:
                     names = (plain_cell(row.cell(index)) for index in layout.of_names)
-                    parse_single_tags(names, "head the column `tags`")
+                    parse_single_tags(names, "give the column the heading 'tags'")
                 if cell:
                     of_site = column in OPTIONS and OPTIONS[column].kind is Kind.PATHS
                     given[column] = self._read(column, cell, origin if of_site else "")

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from watcher.errors import InputError
 from watcher.model.options import parse_tags
-from watcher.model.sites import Scope, Site, SiteOptions
+from watcher.model.sites import Scope, Site, SiteOptions, State
 from watcher.origins import short_name
 from watcher.store import sites as stored
 from watcher.store.sites import SiteFilter
@@ -23,19 +23,23 @@ class Team:
 
     tag: str
     sites: dict[int, Site]
-    others_tags: frozenset[str]  # of the sites that are neither the team's nor in the file
-    kept_tags: frozenset[str]  # those of them that the file does not use, and so cannot take away
+    others_tags: frozenset[str]  # of the watched sites that are neither the team's nor in the file
+    kept_tags: frozenset[
+        str
+    ]  # also of stopped ones; those that the file does not use, and so cannot take away
 
 
 def narrow_to_team(connection: Connection, scope: Scope, listing: ParsedWatchlist, tag: str) -> Team:
     """Gives the team's rows its tag, and drops the rows of other teams from `listing`."""
     own: dict[str, Site] = {}
     others: set[str] = set()
-    for site in stored.listed(connection, SiteFilter(scope)):
-        if tag in site.tags:
+    stopped_others: set[str] = set()
+    for site in stored.listed(connection, SiteFilter(scope, removed=True)):
+        stopped = site.state == State.REMOVED
+        if tag not in site.tags and site.origin not in listing.options:
+            (stopped_others if stopped else others).update(site.tags)
+        elif tag in site.tags and not stopped:
             own[site.origin] = site
-        elif site.origin not in listing.options:
-            others.update(site.tags)
     rows = {origin: given.get("tags", ()) for origin, given in listing.options.items()}
     used = {each for tags in rows.values() for each in tags}
     # A sheet of all teams that has lost this team's last row must not pass for the team's own sheet.
@@ -54,7 +58,12 @@ def narrow_to_team(connection: Connection, scope: Scope, listing: ParsedWatchlis
         listing.notes.append(f"Left out {plural(dropped, 'row')} with other tags than {tag!r}.")
     if not own and tag not in used:
         listing.notes.append(f"No site has the tag {tag!r} yet. Every site in the file gets it.")
-    return Team(tag, {site.id: site for site in own.values()}, frozenset(others), frozenset(others - used))
+    return Team(
+        tag,
+        {site.id: site for site in own.values()},
+        frozenset(others),
+        frozenset((others | stopped_others) - used),
+    )
 
 
 def lacking(

@@ -35,6 +35,7 @@ from watcher.web.pages import (
 )
 from watcher.web.parameters import IGNORED_HEADER, refuse_or_note_unknown
 from watcher.web.roles import require_role
+from watcher.web.uploads import Uploads
 
 API = (api_sites.router, api_archive.router, api_summaries.router, api_alerts.router, api_users.router)
 PAGES = tuple(
@@ -75,6 +76,7 @@ def create_app(context: Context) -> FastAPI:
         dependencies=[Depends(require_role), Depends(refuse_or_note_unknown)],
     )
     app.state.context = context
+    app.state.uploads = Uploads()
     app.state.templates = rendering.environment(context)
     failures.install(app)
     for router in API:
@@ -88,8 +90,9 @@ def create_app(context: Context) -> FastAPI:
 @contextmanager
 def serving(context: Context, listener: socket.socket) -> Iterator[threading.Thread]:
     """In a thread, which leaves the signals to the caller."""
+    app = create_app(context)
     config = uvicorn.Config(
-        create_app(context),
+        app,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -101,7 +104,7 @@ def serving(context: Context, listener: socket.socket) -> Iterator[threading.Thr
     logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # it warns of every malformed request
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="watcher-web", daemon=True)
-    with closing(listener):
+    with closing(listener), closing(app.state.uploads):
         thread.start()
         try:
             while not server.started:

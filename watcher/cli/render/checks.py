@@ -17,14 +17,13 @@ from watcher.text import listing, plural
 
 if TYPE_CHECKING:
     from watcher.app.base import CheckSummary
-    from watcher.watchlist.importing import Imported
+    from watcher.watchlist.outcome import Imported
     from watcher.watchlist.reading import BadRow
 
 _MOST_FINDINGS = 5
 _MOST_STILL_OPEN = 20
 _MOST_BAD_ROWS = 100
 MOST_NAMED = 10
-MOST_PREVIEWED = 1000  # sites of each kind
 
 
 def print_pass(result: CheckSummary, settings: Settings) -> None:
@@ -102,15 +101,19 @@ def print_imported(result: Imported) -> None:
         note((line, "yellow"))
     for done, planned, origins in (
         ("Added", "Would add", result.added),
+        (
+            "Brought back, with their earlier options:",
+            "Would bring back, with their earlier options:",
+            result.returning,
+        ),
         ("Updated", "Would update", result.updated),
         ("Removed", "Would remove", result.removed),
     ):
         if origins.count:
-            # Whoever tries a sync first wants to see all that it would remove.
-            most = MOST_PREVIEWED if result.dry_run and origins is result.removed else MOST_NAMED
+            most = origins.count if result.dry_run else MOST_NAMED
             names = listing([short_name(origin) for origin in origins.named], most, of=origins.count)
             say((f"{planned if result.dry_run else done} ", "green"), names)
-    if result.dry_run and result.changes:
+    if result.dry_run and (result.changes or result.kept):
         _print_changes(result)
     counts = [f"{result.added.count:,} added", f"{result.updated.count:,} updated"]
     counts.append(f"{result.unchanged:,} unchanged")
@@ -124,15 +127,12 @@ def print_imported(result: Imported) -> None:
 def _print_changes(result: Imported) -> None:
     from watcher.watchlist.cells import shown
 
-    print_table(
-        ["SITE", "FIELD", "OLD", "NEW"],
-        (
-            [short_name(site), field, "(new site)" if old is None else shown(field, old), shown(field, new)]
-            for site, field, old, new in result.changes
-        ),
-    )
-    if more := sum(each.count - len(each.named) for each in (result.added, result.updated)):
-        note(f"The fields of {plural(more, 'more site')} are left out; --json has them all.")
+    rows = [
+        [short_name(site), field, "(new site)" if old is None else shown(field, old), shown(field, new)]
+        for site, field, old, new in result.changes
+    ]
+    rows += ([short_name(site), field, shown(field, cell), "(kept)"] for site, field, _, cell in result.kept)
+    print_table(["SITE", "FIELD", "OLD", "NEW"], rows)
 
 
 def print_first_checks(done: CheckSummary) -> None:

@@ -15,7 +15,7 @@ from watcher.errors import InputError
 from watcher.model.alerts import ApprovalResult
 from watcher.model.checks import CheckResult
 from watcher.model.sites import OPTIONS
-from watcher.watchlist.importing import Imported
+from watcher.watchlist.outcome import Imported
 from watcher.web import downloads
 from watcher.web.api.answers import NOTE, STRICT, Paging, Tags, answer, gives, gives_page
 from watcher.web.context import CHECKED_ON_UPLOAD, Application, Here, Origin, check_one, given_tags
