@@ -179,14 +179,17 @@ KEYS: dict[str, dict[str, Key]] = {
     },
     "Imported": {
         "dry_run": Key("Whether nothing was changed."),
-        "added": Key("How many sites are new.", "added.count"),
+        "added": Key("How many sites are new, or watched again.", "added.count"),
         "updated": Key("How many sites got other options.", "updated.count"),
         "removed": Key("How many sites a sync removed.", "removed.count"),
         "unchanged": Key("How many sites were watched just so already."),
         "skipped": Key("How many rows were bad.", lambda value: len(value.bad_rows), int),
         "sites": Key(
-            "The origins that were `added`, `updated` and `removed`.",
-            lambda value: {each: getattr(value, each).named for each in ("added", "updated", "removed")},
+            "The origins that were `added`, `updated` and `removed`. `returning` has those of the added "
+            "that were stopped, and come back with their earlier options.",
+            lambda value: {
+                each: getattr(value, each).named for each in ("added", "returning", "updated", "removed")
+            },
             dict[str, list[str]],
         ),
         "drift": Key("Whether any site was, or would be, added, updated or removed."),
@@ -198,7 +201,7 @@ KEYS: dict[str, dict[str, Key]] = {
     },
     "FieldChange": {
         "site": Key(_ORIGIN),
-        "field": Key("Its column in an export."),
+        "field": Key("Its column in an export, or `allow_private` when its address becomes trusted."),
         "old": Key("The cell as an export would have written it; null for a site that is new."),
         "new": Key("The cell as an export writes it afterwards."),
     },

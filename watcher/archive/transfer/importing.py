@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from ipaddress import ip_address
 from typing import Any
 
 from sqlalchemy import Connection
@@ -12,7 +11,7 @@ from sqlalchemy import Connection
 from watcher.archive.transfer.captures import CLOCKS_DIFFER_BY, Capture, ExportedSite, Item, Skipped, misdated
 from watcher.archive.transfer.insertion import CaptureInserter, Insertion
 from watcher.errors import WatcherError
-from watcher.fetch.guard import permits
+from watcher.fetch.guard import is_private_host
 from watcher.model.history import GoodVersions
 from watcher.model.options import parse_tags
 from watcher.model.sites import EVERYTHING, Site, State
@@ -179,9 +178,9 @@ class Importer:
                 and here.state != State.REMOVED
             ):
                 sites.save(connection, [replace(here, trusted_address=True, next_check_at=self._due(here))])
-                self.tally.trusted += _is_private(here.origin)
+                self.tally.trusted += is_private_host(host_of(here.origin))
             return here
-        guarded = there.trusted_address and not self._trust and _is_private(there.origin)
+        guarded = there.trusted_address and not self._trust and is_private_host(host_of(there.origin))
         # Only against the version that was last seen there is a change a change.
         continuous = history_insert.served_until(connection, here.id) == listing.served_until
         site = replace(
@@ -226,16 +225,6 @@ def _number_here(connection: Connection, site: Site, listing: ExportedSite, numb
     at = listing.first_seen.get(number)
     stored = history_insert.earlier(connection, site.id, at, served=True) if at else None
     return stored.span.version if stored else None
-
-
-def _is_private(origin: str) -> bool:
-    """Whether it makes a difference to the address guard that this site was typed."""
-    host = host_of(origin)
-    try:
-        ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return not permits(host, host)
 
 
 def _named(capture: Capture) -> str:
