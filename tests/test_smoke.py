@@ -10,7 +10,7 @@ from tests.support.packing import PACKERS
 from tests.support.receivers import Hook
 from tests.support.sites import BLOCKED, OPEN
 from tests.support.world import eventually
-from tests.web.support import CLIENT, text
+from tests.web.support import CLIENT, confirm, text
 from watcher.origins import domain_of
 
 
@@ -58,6 +58,6 @@ def test_the_daemon_checks_and_serves_its_dashboard(world, site):
         assert "1 site needs attention" in text(client.get("/"))
         assert client.get("/openapi.json").json()["paths"]
         upload = client.post("/import", files={"file": ("sites.csv", f"site,tags\n{site.origin},shop\n")})
-        assert upload.status_code == 200
+        assert confirm(client, upload).status_code == 200
     assert world.json("list")[0]["tags"] == ["shop"]
     assert daemon.stop() == 0 and "Traceback" not in daemon.log

@@ -63,7 +63,7 @@ def test_the_way_does_not_matter(world, database, make_site, tmp_path, seed):
     world.configure(channels=False)
     cases = [(make_site(file(START)), make_site(file(START)), *timeline(rng)) for _ in range(TIMELINES)]
     (tmp_path / "sites.txt").write_text("\n".join(site.origin for case in cases for site in case[:2]))
-    world.run("import", tmp_path / "sites.txt")
+    world.run("import", tmp_path / "sites.txt", "--allow-private")
     for step in range(STEPS):
         for _, winding, replies, _ in cases:
             winding.serve(*replies[step])

@@ -101,8 +101,11 @@ def test_a_renamed_channel_gets_what_waited_and_the_recovery(world, make_site, r
 
 def test_a_recipient_that_is_no_channel_is_named_at_import_and_in_status(world, site, tmp_path):
     (tmp_path / "sites.csv").write_text(f"site,notify\n{site.origin},hoook\n")
-    assert "cannot reach hoook" in world.json("import", tmp_path / "sites.csv", "--dry-run")["notes"][0]
-    world.run("import", tmp_path / "sites.csv")
+    assert (
+        "cannot reach hoook"
+        in world.json("import", tmp_path / "sites.csv", "--dry-run", "--allow-private")["notes"][0]
+    )
+    world.run("import", tmp_path / "sites.csv", "--allow-private")
     assert "Sites name hoook in `notify`" in world.run("status", status=1).stdout
 
 

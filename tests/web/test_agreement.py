@@ -49,7 +49,7 @@ def test_the_report_counts_imported_sites_and_refuses_the_future(client, blocked
 
 
 def test_an_event_is_the_same_wherever_it_is_read(serve, world, site):
-    client = serve('[web]\nbase_url = "https://watch.example"\n')
+    client = serve('[web]\nbase_url = "https://watch.example"\nproxy_signs_in = true\n')
     world.add(site)
     site.serve(BLOCKED)
     (checked,) = world.json("check")["alerts"]
@@ -62,11 +62,11 @@ def test_an_event_is_the_same_wherever_it_is_read(serve, world, site):
 
 def test_a_mistyped_dry_run_imports_nothing(client, world):
     assert world.cli("import", "-", "--dryrun", stdin=b"a.example").status == 2
-    for response in (
-        client.post("/api/v1/import?dryrun=true", content="a.example"),
-        client.post("/import", data={"dryrun": "true"}, files={"file": b"a.example"}),
+    for response, meant in (
+        (client.post("/api/v1/import?dryrun=true", content="a.example"), "dry_run"),
+        (client.post("/import", data={"skipinvalid": "true"}, files={"file": b"a.example"}), "skip_invalid"),
     ):
-        assert "did you mean dry_run?" in text(response, 400)
+        assert f"did you mean {meant}?" in text(response, 400)
     assert world.json("list") == []
 
 

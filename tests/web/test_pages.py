@@ -2,7 +2,7 @@ import re
 
 from tests.support.apps import watch
 from tests.support.sites import BLOCKED, OPEN
-from tests.web.support import PRIVATE, path_of, text
+from tests.web.support import PRIVATE, confirm, path_of, text
 from watcher.model.sites import SiteOptions
 
 NO_GPT = OPEN + b"User-agent: GPTBot\nDisallow: /\n"
@@ -140,7 +140,7 @@ def test_the_tester_answers_for_any_date(client, world, site, clock):
 
 
 def test_an_alert_links_to_a_page_that_explains_it(serve, world, site):
-    client = serve('[web]\nbase_url = "https://seo.example.com"\n')
+    client = serve('[web]\nbase_url = "https://seo.example.com"\nproxy_signs_in = true\n')
     world.add(site)
     site.serve(BLOCKED)
     world.check()
@@ -247,11 +247,11 @@ def test_uploading_a_watchlist(serve, world, site):
     client = serve(PRIVATE)
     sheet = f"Site;Tags\r\n{site.origin};shop\r\nnot a site;\r\n".encode("utf-16")
 
-    def upload(status=200, **data):
-        return text(client.post("/import", files={"file": ("<b>.csv", sheet)}, data=data), status)
+    def upload(**data):
+        return client.post("/import", files={"file": ("<b>.csv", sheet)}, data=data)
 
-    assert "<b>.csv has 1 bad row" in upload(400) and "Row 3: 'not a site'" in upload(400)
-    assert "Nothing was changed yet" in upload(skip_invalid="true", dry_run="true") and not world.json("list")
-    assert "Added1 Updated0 Unchanged0 Skipped1" in upload(skip_invalid="true")
+    assert "<b>.csv has 1 bad row" in text(upload(), 400) and "Row 3: 'not a site'" in text(upload(), 400)
+    assert "Nothing was changed yet" in text(upload(skip_invalid="true")) and not world.json("list")
+    assert "Added1 Updated0 Unchanged0 Skipped1" in text(confirm(client, upload(skip_invalid="true")))
     assert world.status_of(site) == "ok"
     assert client.get("/export.csv").text == world.run("export").stdout
