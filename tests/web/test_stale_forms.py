@@ -3,20 +3,12 @@
 import lxml.html
 import pytest
 
-from tests.web.support import NO_SITEMAP, PRIVATE, bearer, path_of, text
-from tests.web.test_forms import EVERY_OPTION, options
+from tests.web.support import bearer, path_of, text
+from tests.web.test_forms import EVERY_OPTION, client, options, site  # noqa: F401
+
+# ruff: noqa: F811
 
 pytestmark = pytest.mark.database
-
-
-@pytest.fixture
-def site(make_site):
-    return make_site(NO_SITEMAP)
-
-
-@pytest.fixture
-def client(serve):
-    return serve(PRIVATE)
 
 
 def form_in(page, action):
