@@ -2,6 +2,8 @@ import gc
 import io
 import json
 import os
+import re
+import socket
 import sys
 from contextlib import closing
 from dataclasses import dataclass
@@ -28,6 +30,20 @@ def isolated_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home" / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home" / "config"))
+
+
+@pytest.fixture(autouse=True)
+def no_outside_names(monkeypatch):
+    """A page check follows Sitemap lines, and the usual ones name example.com."""
+    look_up = socket.getaddrinfo
+
+    def local(host, *arguments, **options):
+        name = host.decode() if isinstance(host, bytes) else host or ""
+        if name != "localhost" and re.search("[g-z]", name):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", local)
 
 
 def pytest_configure():

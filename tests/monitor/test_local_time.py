@@ -236,10 +236,10 @@ def test_what_has_waited_out_one_quiet_period_goes_out_though_cron_runs_only_at_
     assert night(3) == []
     first.serve(GOOD)
     second.serve(GOOD + b"Disallow: /news/\n")
-    assert night(4) == ["[RESOLVED]"]  # with the warning that it ends, and without the other site's
+    assert night(4) == ["[WARNING]"]  # with its end, and without the other site's
     assert (
         "since resolved" in world.mail.messages[0].text and second.origin not in world.mail.messages[0].text
     )
-    assert night(5) == ["[RESOLVED]", "[WARNING]"]
-    assert night(8) == ["[RESOLVED]", "[WARNING]"]
-    assert night(9) == ["[RESOLVED]", "[WARNING]", "[SUMMARY]"]
+    assert night(5) == ["[WARNING]", "[WARNING]"]
+    assert night(8) == ["[WARNING]", "[WARNING]"]
+    assert night(9) == ["[WARNING]", "[WARNING]", "[SUMMARY]"]

@@ -10,7 +10,7 @@ from tests.watchlist.test_reading import text, workbook
 from tests.watchlist.test_variants import shop  # noqa: F401
 from watcher.app.application import App
 from watcher.app.documents import document
-from watcher.errors import NotFoundError
+from watcher.errors import ForbiddenError, NotFoundError
 from watcher.model.users import User, UserRole
 from watcher.settings.values import Settings
 
@@ -201,19 +201,27 @@ def test_a_variant_that_only_redirects_is_not_watched(world, cli, shop):
 
 def test_an_import_by_a_client_neither_shows_nor_touches_what_is_another_s(cli, load, database, clock):
     load("site,tags,notify\nshared.example,own;rival,am@rival.example\nwww.shared.example,rival,\n")
-    watchlists = App(database, Settings, clock).acting_as(User("kim", UserRole.EDITOR, ("own",))).watchlists
+    watchlists = (
+        App(database, Settings, clock)
+        .acting_as(User("kim", UserRole.EDITOR, ("own",), "kim@own.example"))
+        .watchlists
+    )
 
     def upload(sheet, **more):
         return watchlists.import_list(io.BytesIO(sheet.encode()), "list", {}, most_checked=0, **more)[0]
 
     for dry_run in (True, False):
-        result = upload("site,every,tags,notify,variants\nshared.example,1d,own,,yes\n", dry_run=dry_run)
-        assert [each.field for each in result.changes] == ["every"]
+        with pytest.raises(ForbiddenError, match="also watched for others"):
+            upload("site,every\nshared.example,1d\n", dry_run=dry_run)
+        result = upload(
+            "site,tags,notify,variants\nshared.example,own,kim@own.example,yes\n", dry_run=dry_run
+        )
+        assert [each.field for each in result.changes] == ["notify"]
         assert "rival" not in f"{result} {document(result)}" and "www" not in str(result)
         with pytest.raises(NotFoundError):
             upload("new.example\nwww.shared.example\n", dry_run=dry_run)
     with pytest.raises(NotFoundError):
         upload("shared.example", sync_tag="rival")
-    assert watched(cli, "every_seconds") == {"shared.example": 86400, "www.shared.example": 900}
+    assert watched(cli, "every_seconds") == {"shared.example": 900, "www.shared.example": 900}
     assert watched(cli, "tags") == {"shared.example": ["own", "rival"], "www.shared.example": ["rival"]}
-    assert watched(cli, "notify")["shared.example"] == ["am@rival.example"]
+    assert watched(cli, "notify")["shared.example"] == ["am@rival.example", "kim@own.example"]

@@ -9,7 +9,18 @@ from tests.web.support import NO_SITEMAP, PRIVATE, path_of, text
 from watcher.model.sites import OPTIONS
 
 EVERY_OPTION = (
-    *("--tag", "shop", "--every", "1h", "--key-url", "/a,/b", "--expect", "any", "--notify", "hook"),
+    *(
+        "--tag",
+        "shop",
+        "--every",
+        "1h",
+        "--key-url",
+        "/a,/b",
+        "--expect",
+        "any",
+        "--notify",
+        "owner@example.com",
+    ),
     *("--probe-as", "GPTBot", "--strict", "--routine", "/events/*"),
 )
 

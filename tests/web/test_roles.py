@@ -254,6 +254,9 @@ def test_each_role_may_do_what_it_should_and_no_more(agency, role, tags):
         for words in [agency.own, *second * bool(re.search(OF_A_SITE, f"{route}{sample}"))]:
             response = ask(agency, route, sample, words)
             is_shared = words is agency.shared and holds_for_all(route, sample)
+            if words is agency.shared and route == "DELETE /api/v1/mutes":
+                assert response.status_code == 404  # they could not make one
+                continue
             assert response.status_code == 403 if is_shared else response.status_code < 400, (
                 route,
                 response.text,
@@ -375,7 +378,7 @@ def test_a_clients_notes_reach_no_other_client(agency, world, database, clock):
     for tag in ("own", "rival"):
         mails = [each.text for each in world.mail.messages if each.recipients == [f"team@{tag}.example"]]
         summary = summary_message(database, settings, settings.channels[f"{tag}-team"], days, clock())
-        assert "was approved" in mails[-1]
+        assert any("was approved" in each for each in mails)
         assert ["launch" in each for each in (" ".join(mails), summary.page)] == [tag == "rival"] * 2
 
 
@@ -414,16 +417,19 @@ def test_a_client_is_not_told_of_a_form_of_the_name_that_they_may_not_see(agency
 
 def test_a_client_sees_only_their_own_deliveries_and_mutes(agency, make_site):
     agency.sign_in("viewer", ["own"])
-    (event,) = agency.client.get("/api/v1/alerts/2").json()["items"]
-    assert {each["channel"] for each in event["deliveries"]} == {"own-team", OWN_ADDRESS}
-
     site = make_site(BLOCKED)
-    agency.admin.sites.add([site.origin], {"tags": ["own", "rival"]})  # the rival's tag is muted
+    options = {"tags": ["own", "rival"], "notify": ["boss@rival.example", OWN_ADDRESS]}
+    agency.admin.sites.add([site.origin], options)  # the rival's tag is muted
     assert agency.admin.alerts.detail(4).news.routing == "held"
-    assert agency.client.get("/api/v1/alerts/4").json()["items"][0]["routing"] == "pending"
+    (event,) = agency.client.get("/api/v1/alerts/4").json()["items"]
+    assert (event["routing"], {each["channel"] for each in event["deliveries"]}) == (
+        "routed",
+        {"own-team", OWN_ADDRESS},
+    )
 
 
 def test_the_sites_page_says_who_did_what(agency, world, clock):
+    agency.admin.sites.edit(agency.shared["origin"], {"tags": ["own"]})
     agency.sign_in("editor", ["own"])
     client, page = agency.client, f"/sites/{agency.shared['site']}"
     client.post("/alerts/2/ack", data={"note": "on it"})

@@ -292,3 +292,18 @@ def test_removing_a_tag_does_not_stop_what_others_share(world, agency):
     agency.site.serve(BLOCKED)
     world.check()
     assert told(world) == B_AND_AGENCY
+
+
+def test_a_list_carries_the_owners(world, noted, tmp_path):
+    world.add(noted.site, "--tag", "a")
+    world.run("export", "--output", tmp_path / "list.csv")
+    world.run("remove", noted.site.origin, "--purge")
+    world.run("import", tmp_path / "list.csv")
+    assert world.json("list")[0]["notify"] == ["boss@b.example"] and "b.example" not in noted.seen_by("a")
+    world.run("import", tmp_path / "list.csv", "--check")
+
+
+def test_a_row_that_names_a_channel_without_tags_is_bad(world, tmp_path):
+    (tmp_path / "list.csv").write_text("site,notify\na.example,\nb.example,mail\n")
+    assert "set `tags = []`" in world.run("import", tmp_path / "list.csv", "--no-fetch", status=2).stderr
+    assert world.json("list") == []

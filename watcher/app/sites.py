@@ -356,7 +356,9 @@ class Sites(WatchingPart):
 
     def _watch(self, connection: Connection, wanted: Sequence[SiteOptions]) -> WatchlistChanges:
         app = self._app
-        deep = app.settings.watch.deep
+        deep, unscoped = app.settings.watch.deep, self._unscoped_channels(connection)
+        for each in wanted:
+            self._refuse_unscoped(connection, each.origin, each.given.get("notify", ()), unscoped)
         changes = plan(
             connection,
             app.scope,
@@ -364,7 +366,6 @@ class Sites(WatchingPart):
             app.clock(),
             trusted_address=app.trusted,
             deep=deep,
-            unscoped_channels=self._unscoped_channels(connection),
         )
         return carry_out(connection, changes, app.user, app.clock())
 

@@ -29,6 +29,21 @@ class WatchingPart(Part):
         channels = self._app.in_force(connection).channels.values()
         return frozenset(each.name for each in channels if each.tags is None)
 
+    def _refuse_unscoped(
+        self, connection: Connection, origin: str, notify: Iterable[str], unscoped: frozenset[str]
+    ) -> None:
+        """Whoever names a channel for one site takes it to hear of that site alone.
+
+        A site that names one already may keep it. To a caller with tags, such a channel does not exist.
+        """
+        if self._app.scope.is_everything and (named := unscoped.intersection(notify)):
+            site = sites.by_origin(connection, [origin]).get(origin)
+            for name in sorted(named.difference(site.notify if site else ())):
+                raise InputError(
+                    f"the channel {name} has no `tags`, so it gets the alerts of every site; to keep it to the "
+                    f"sites that name it, set `tags = []` under [channels.{name}], and otherwise leave it out here"
+                )
+
     def _unreachable(self, recipients: Iterable[str]) -> tuple[str, ...]:
         """A note on those that the monitor's settings cannot reach, if there are any."""
         with self._database.reading() as connection:

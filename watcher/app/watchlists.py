@@ -55,6 +55,16 @@ class Watchlists(WatchingPart):
         app = self._app
         # A list may be a stranger's, or an export of what editors typed, so running it vouches for nothing.
         trusted = app.trusted and allow_private
+        with self._database.reading() as connection:
+            unscoped = self._unscoped_channels(connection)
+
+        def admit(origin: str, given: Mapping[str, Any]) -> None:
+            if not (trusted or app.settings.watch.allow_private):
+                self._refuse_private(origin)
+            if not unscoped.isdisjoint(given.get("notify", ())):
+                with self._database.reading() as connection:
+                    self._refuse_unscoped(connection, origin, given["notify"], unscoped)
+
         with read_watchlist(
             stream,
             name,
@@ -63,7 +73,7 @@ class Watchlists(WatchingPart):
             choices=parse_choices(columns),
             other_sheets=sync,
             crawler_name=self._crawler_name,
-            admit=(lambda _: None) if trusted or app.settings.watch.allow_private else self._refuse_private,
+            admit=admit,
             progress=progress,
         ) as parsed:
             if parsed.bad_rows and not skip_invalid:

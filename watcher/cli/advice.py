@@ -1,6 +1,6 @@
 """What a user should know, or nothing will be checked and nobody told."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import typer
 
@@ -11,7 +11,7 @@ from watcher.settings.values import Settings
 _POLITE_SECONDS = 60
 
 
-def after_watching(ctx: typer.Context, recipients: Sequence[str], intervals: Iterable[int | None]) -> None:
+def after_watching(ctx: typer.Context, intervals: Iterable[int | None]) -> None:
     settings = context.settings(ctx)
     lines: list[str] = []
     if not context.app(ctx).status.channels():

@@ -72,7 +72,7 @@ def add(
     recipients = list(dict.fromkeys(name for site in watched for name in site.notify))
     for line in context.app(ctx).sites.unreachable(recipients):
         note((line, "yellow"))
-    after_watching(ctx, recipients, [site.every_seconds for site in watched])
+    after_watching(ctx, [site.every_seconds for site in watched])
 
 
 @app.command("list")

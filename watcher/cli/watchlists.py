@@ -129,7 +129,7 @@ def import_(
     elif summary:
         print_first_checks(summary)
     if result.to_check:
-        after_watching(ctx, sorted(result.recipients), result.intervals)
+        after_watching(ctx, result.intervals)
     if check and result.drift:
         raise typer.Exit(1)
 

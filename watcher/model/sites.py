@@ -176,6 +176,7 @@ class SiteOptions:
 
     origin: str
     given: Mapping[str, Any] = field(default_factory=dict)  # checked values, by the option's name
+    owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of new recipients, from an export
 
     @classmethod
     def parse(cls, typed: Mapping[str, Any], context: ParseContext) -> Self:

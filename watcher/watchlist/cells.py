@@ -1,10 +1,12 @@
 """What the cells of a watchlist mean, and how they are written so as to mean the same again."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from watcher.errors import InputError
-from watcher.model.options import Kind, Option, ParseContext, splits_a_name
+from watcher.model.options import Kind, Option, ParseContext, parse_tags, splits_a_name
 from watcher.model.sites import OPTIONS, Site, State
 from watcher.origins import parse_site
 from watcher.text import legible, shorten
@@ -12,7 +14,8 @@ from watcher.times import format_duration
 
 # Later options follow `paused`, so that a file without a header keeps its meaning.
 FIRST_COLUMNS = ("site", "every", "tags", "key_urls", "expect", "notify", "deep", "probe_as", "paused")
-COLUMNS = tuple(dict.fromkeys([*FIRST_COLUMNS, *OPTIONS]))
+OWNERS = "notify_owners"
+COLUMNS = tuple(dict.fromkeys([*FIRST_COLUMNS, *OPTIONS, OWNERS]))
 LISTS = tuple(name for name, option in OPTIONS.items() if option.kind.is_list)
 
 # Spreadsheets write their truth values in the user's language.
@@ -74,6 +77,9 @@ def written(site: Site) -> list[str]:
         for name, option in OPTIONS.items()
     }
     cells |= {"site": site.origin, "paused": "yes" if site.state == State.PAUSED else "no"}
+    # An import gives every other recipient to the site's tags.
+    owners = {name: tags for name, tags in site.notify_owners if tags != site.tags}
+    cells[OWNERS] = json.dumps(owners, ensure_ascii=False) if owners else ""
     return [cells[column] for column in COLUMNS]
 
 
@@ -83,7 +89,7 @@ def differences(old: Site, new: Site) -> list[tuple[str, str, str]]:
     return [
         (column, before, after)
         for column, before, after in zip(COLUMNS, written(old), written(new), strict=True)
-        if before != after and column not in same
+        if before != after and column not in (*same, OWNERS)
     ]
 
 
@@ -94,6 +100,8 @@ def shown(column: str, cell: str) -> str:
 
 def read(column: str, cell: str, context: ParseContext) -> Any:
     """Any column but the site's. Several cells of one list come joined by line breaks."""
+    if column == OWNERS:
+        return _read_owners(cell)
     option = OPTIONS.get(column)
     if option is None or option.kind is Kind.FLAG:
         return read_flag(cell)
@@ -104,6 +112,14 @@ def read(column: str, cell: str, context: ParseContext) -> Any:
     if option.kind is Kind.WORDS:
         return option.parse([cell], context)
     return option.parse(cell.split("\n") if option.kind.is_list else cell, context)
+
+
+def _read_owners(cell: str) -> dict[str, tuple[str, ...]]:
+    with suppress(ValueError, RecursionError):
+        owners = json.loads(cell)
+        if isinstance(owners, dict) and all(isinstance(each, list) for each in owners.values()):
+            return {name: parse_tags(map(str, tags)) for name, tags in owners.items()}
+    raise InputError('write it as an export does, like {"name@example.com": ["tag"]}, or leave it empty')
 
 
 def _written(option: Option, value: Any, origin: str) -> str:

@@ -25,6 +25,7 @@ _NAMES = {
     **{name: f"{name.replace('_', '').removesuffix('s')} {each.headings}" for name, each in OPTIONS.items()},
     "paused": "paused",
     "variants": "variant",
+    cells.OWNERS: "notifyowner",
 }
 FIELDS = tuple(_NAMES)
 IGNORE = "ignore"

@@ -22,7 +22,13 @@ from watcher.watchlist.layout import ColumnChoice, FileColumn, WatchlistLayout, 
 from watcher.watchlist.sites import crawler_name
 
 _ROWS_IN_MESSAGE = 10
-_BLANK = {name: option.default for name, option in OPTIONS.items()} | {"paused": False, "variants": False}
+Admit = Callable[[str, Mapping[str, Any]], None]
+
+_BLANK = {name: option.default for name, option in OPTIONS.items()} | {
+    "paused": False,
+    "variants": False,
+    cells.OWNERS: {},
+}
 
 MAX_BYTES = 100 << 20
 
@@ -64,7 +70,8 @@ class ParsedWatchlist:
             values = self.defaults | ({"deep": True} if given.get("probe_as") else {}) | given
             paused = values.pop("paused", False)
             values.pop("variants", None)
-            yield SiteOptions(origin, values), paused
+            owners = values.pop(cells.OWNERS, {})
+            yield SiteOptions(origin, values, owners), paused
 
 
 @contextmanager
@@ -77,12 +84,12 @@ def read_watchlist(
     choices: Sequence[ColumnChoice] = (),
     other_sheets: bool = False,
     crawler_name: Callable[[str], str] = crawler_name,
-    admit: Callable[[str], None] = lambda _: None,
+    admit: Admit = lambda *_: None,
     progress: Progress = no_progress,
 ) -> Iterator[ParsedWatchlist]:
     """`fill` is for what the file leaves out. `other_sheets` finds the sites on a workbook's other sheets.
 
-    `admit` raises an InputError for an origin that is to make a bad row.
+    `admit` raises an InputError for a site and its options that are to make a bad row.
     """
     decoder = Decoder(name, encoding)
     with scratch_database() as database:
@@ -131,7 +138,7 @@ class _RowReader:
         layout: WatchlistLayout,
         watchlist: ParsedWatchlist,
         crawler_name: Callable[[str], str],
-        admit: Callable[[str], None],
+        admit: Admit,
     ) -> None:
         self._admit = admit
         self._layout = layout
@@ -161,8 +168,8 @@ class _RowReader:
             if self._is_not_data(row):
                 return
             origin = cells.read_site(row.cell(self._layout.site_column))
-            self._admit(origin)
             given = self._values(row, origin)
+            self._admit(origin, given)
             if origin in self._options:
                 given = _merged(self._options[origin], given)
                 self._repeats += 1

@@ -1,6 +1,6 @@
 """What watching sites would change, and the change itself."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -50,13 +50,11 @@ def plan(
     trusted_address: bool,
     deep: bool = False,
     paused: Container[str] | None = None,
-    unscoped_channels: Container[str] = (),
 ) -> WatchlistChanges:
     """What watching these would change. Of two requests for one site, the later counts.
 
     `deep` is for new sites that do not say.
     With `paused`, the origins in it are paused and the others resumed.
-    `unscoped_channels` are those without `tags`, which no site may be given.
     """
     by_origin = {each.origin: each for each in wanted}
     known = sites.by_origin(connection, by_origin)
@@ -68,7 +66,6 @@ def plan(
             given["tags"] = _tags_within(scope, old, given.get("tags"))
             if "notify" in given:
                 given["notify"] = _recipients_within(scope, old, given["notify"])
-        refuse_unscoped(set(given.get("notify", ())).difference(old.notify), unscoped_channels)
         rests = old.state == State.PAUSED if paused is None else origin in paused
         state, due = (State.PAUSED, None) if rests else (State.WATCHING, now)
         trusted = trusted_address or (old.trusted_address and old.state != State.REMOVED)
@@ -76,6 +73,8 @@ def plan(
             given.setdefault("deep", old.deep or deep)
         # The old recipients belong to the old tags, whatever the site is given now.
         new = replace(old.with_owners(EVERYTHING), state=state, trusted_address=trusted, **given)
+        if each.owners and scope.is_everything:
+            new = replace(new, notify_owners=tuple({**each.owners, **dict(new.notify_owners)}.items()))
         new = new.with_owners(scope)
         if scope.shares(old) and _common_part(new) != _common_part(old):
             require_whole(scope, old, "change how it is watched")
@@ -88,15 +87,6 @@ def plan(
         if old.id:
             changes.former[origin] = old
     return changes
-
-
-def refuse_unscoped(recipients: Iterable[str], unscoped_channels: Container[str]) -> None:
-    """Whoever names a channel for one site takes it to hear of that site alone."""
-    for name in sorted(each for each in recipients if each in unscoped_channels):
-        raise InputError(
-            f"the channel {name} has no `tags`, so it gets the alerts of every site; to keep it to the sites "
-            f"that name it, set `tags = []` under [channels.{name}], and otherwise leave it out here"
-        )
 
 
 def require_whole(scope: Scope, site: Site, deed: str) -> None:
