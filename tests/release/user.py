@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 
 import watcher
-from tests.release.surface import Surface
 from tests.support.clock import FakeClock
 from tests.support.receivers import Hook
 from tests.support.sites import OPEN, Site
@@ -25,7 +24,7 @@ class User:
 
     def __init__(self, stack, patch):
         self.stack, self.patch = stack, patch
-        self.surface, self.clock, self.origins = Surface(), FakeClock(), {}
+        self.clock, self.origins = FakeClock(), {}
         # In the past of any subprocess, which runs on the real clock, and always at one time of day.
         self.clock.now = self.clock.now.replace(hour=12, minute=0, second=0) - timedelta(days=4)
 
@@ -58,18 +57,6 @@ class User:
 
     def json(self, line, status=0):
         return json.loads(self.run(f"{line} --json", status))
-
-    def observe(self, *lines, stdin=b""):
-        """Notes each line's exit status, and its JSON or CSV under the command's name."""
-        for line in lines:
-            status, out = self.call(line, stdin)
-            self.surface.value(f"watcher {line}", "exit", "status", status)
-            command = " ".join(line.split()[: 2 if line.startswith(("archive", "channels")) else 1])
-            if out and ("--json" in line or "--format json" in line):
-                self.surface.document(f"watcher {command.removesuffix(' --json')} --json", json.loads(out))
-            elif out and ("csv" in line.replace(".csv", "") or command == "export"):
-                self.surface.table(f"watcher {line}", out)
-        return out
 
     def start(self, line, **options):
         command = [sys.executable, "-m", "watcher", *shlex.split(line.format(**self.origins))]

@@ -48,19 +48,23 @@ def test_the_command_says_what_comes_back(cli, load):
 
 def test_the_upload_and_the_api_say_so_too(world, database, clock, site):
     world.configure(PRIVATE)
-    world.add(site, "--tag", "shop", "--key-url", "/a", "--notify", "hook")
+    world.add(site, "--tag", "shop", "--key-url", "/a", "--notify", "owner@example.com")
     world.run("remove", site.origin)
     with dashboard(database, load_settings(world.settings_path), clock) as client:
         preview = client.post("/import", files={"file": ("a.csv", site.origin)}, data={"tags": "new"})
         for page in (text(preview), text(confirm(client, preview))):
             assert "come back with their earlier options" in page
-            assert "tags shop → new, shop" in page and "notify hook (as before)" in page
+            assert "tags shop → new, shop" in page and "notify owner@example.com (as before)" in page
         world.run("remove", site.origin)
         assert client.post("/api/v1/import", content=site.origin).json()["sites"]["returning"] == [
             site.origin
         ]
     (listed,) = world.json("list")
-    assert [listed[key] for key in ("tags", "key_urls", "notify")] == [["new", "shop"], ["/a"], ["hook"]]
+    assert [listed[key] for key in ("tags", "key_urls", "notify")] == [
+        ["new", "shop"],
+        ["/a"],
+        ["owner@example.com"],
+    ]
 
 
 def test_a_dry_run_hides_no_site_and_no_field(load):

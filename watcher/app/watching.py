@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from watcher.app.base import Part
 from watcher.deep.agents import user_agent
+from watcher.errors import InputError
 from watcher.model.options import ParseContext
 from watcher.model.sites import SiteOptions, State
 from watcher.origins import origin_of
@@ -40,8 +41,8 @@ class WatchingPart(Part):
             site = sites.by_origin(connection, [origin]).get(origin)
             for name in sorted(named.difference(site.notify if site else ())):
                 raise InputError(
-                    f"the channel {name} has no `tags`, so it gets the alerts of every site; to keep it to the "
-                    f"sites that name it, set `tags = []` under [channels.{name}], and otherwise leave it out here"
+                    f"the channel {name} has no `tags`, so it gets the alerts of every site; to keep it to "
+                    f"the sites that name it, set `tags = []` under [channels.{name}], or else leave it out"
                 )
 
     def _unreachable(self, recipients: Iterable[str]) -> tuple[str, ...]:

@@ -136,9 +136,14 @@ def _notices(app: App, late: timedelta) -> Iterator[tuple[str, str]]:
         yield "No daemon is running.", "Start `watcher daemon`, or run `watcher check` from cron."
     elif late > _LATE:
         yield f"Checks are {wording.lasted(late)} behind.", "Raise `concurrency` or `every` under [watch]."
-    if not app.settings.can_send:
-        yield "No channel is set up.", "Alerts are shown here, but sent to nobody. Start with `watcher init`."
-    elif unheard := app.status.count_unheard():
+    unheard = app.status.count_unheard()
+    if not app.settings.channels and (unheard or not app.sites.count()):
+        which = f"Alerts about {plural(unheard, 'site')}" if unheard else "Alerts"
+        yield (
+            "No channel is set up.",
+            f"{which} are shown here, but sent to nobody. Start with `watcher init`.",
+        )
+    elif unheard:
         yield (
             f"Alerts about {plural(unheard, 'site')} are shown here, but sent to nobody.",
             "The status page says why, and what to do.",
