@@ -34,6 +34,7 @@ def upgrade() -> None:
     tags = defaultdict(list)
     for site_id, tag in _run("SELECT site_id, tag FROM site_tags ORDER BY tag"):
         tags[site_id].append(tag)
+    _end_one_sided_silences(tags)
     _find_owners(tags)
     _find_authors(tags)
     _take_notes_from_sentences()
@@ -42,6 +43,22 @@ def upgrade() -> None:
 def _run(statement: str, **values: Any) -> list[Any]:
     result = op.get_bind().execute(sa.text(statement), values)
     return list(result) if result.returns_rows else []
+
+
+def _end_one_sided_silences(tags: dict[int, list[str]]) -> None:
+    """One client's mute of a shared site, or file approved ahead, would silence the others."""
+    latest = (
+        "SELECT MAX(id) FROM activity WHERE site_id IS NOT NULL AND version IS NULL "
+        "AND action IN ('muted', 'approved') GROUP BY site_id, action"
+    )
+    for site_id, action, by_tags in _run(
+        f"SELECT site_id, action, by_tags FROM activity WHERE id IN ({latest})"
+    ):
+        if by_tags and set(tags[site_id]) - set(json.loads(by_tags)):
+            if action == "muted":  # ended, so that what it has held is sent
+                _run("UPDATE mutes SET until = 0 WHERE site_id = :site", site=site_id)
+            else:
+                _run("DELETE FROM approvals WHERE site_id = :site AND version IS NULL", site=site_id)
 
 
 def _find_owners(tags: dict[int, list[str]]) -> None:

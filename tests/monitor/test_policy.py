@@ -171,7 +171,7 @@ def test_it_is_not_well_while_no_channel_takes_a_site(world, site, remedy):
     world.add(site, "--tag", "blog")
     world.check()
     said = world.run("status", status=1).stdout
-    assert ("Well" in said, "Nobody would hear of a critical alert about 1 site" in said) == (False, True)
+    assert ("Well" in said, "No recipient that works gets the alerts of 1 site" in said) == (False, True)
     world.add(site, *remedy)
     assert "Well." in world.run("status").stdout
 

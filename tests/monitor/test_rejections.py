@@ -26,7 +26,7 @@ def test_a_rejected_mail_arrives_without_what_the_site_wrote(world, make_site):
     world.check()
     (mail,) = world.mail.messages
     assert mail["Subject"] == f"[WARNING] {site.origin} has a new alert (paths blocked)"
-    assert f"watcher fix {site.origin}" in mail.text and "Disallow" not in mail.text
+    assert f"watcher fix {site.origin}" in mail.text and "casino" not in mail.text + mail.html
     (delivery,) = (each for each in world.json("alerts")[0]["deliveries"] if each["channel"] == "mail")
     assert delivery["state"] == "sent" and "554 5.7.1" in delivery["error"]
     world.run("status")
@@ -96,3 +96,14 @@ def test_a_rejected_summary_keeps_its_figures(world, site):
     (mail,) = world.mail.messages
     assert mail["Subject"].startswith("[SUMMARY]") and "Open to search engines: 100%" in mail.text
     assert list(mail.iter_attachments()) == []
+
+
+def test_a_message_that_a_chat_service_chokes_on_gives_way_to_the_next(world, make_site):
+    with Hook(signed=False) as chat:
+        world.configure(f'[channels.chat]\ntype = "discord"\nurl = "{chat.url}"\n', channels=False)
+        world.add(site := make_site(GOOD))
+        chat.rejects, chat.rejection = b"under /casino", 500
+        for body in (SPAMMY, BLOCKED):
+            site.serve(body)
+            world.check()
+        assert states(world, "chat") == ["sent", "sent"]

@@ -163,3 +163,7 @@ def test_a_stopped_site_comes_back_with_its_options_and_says_so(world, site):
     world.run("remove", site.origin, "--purge")
     (new,) = world.json("add", site.origin)
     assert (new["returned"], new["tags"], new["notify"]) == (False, [], [])
+
+
+def test_a_company_s_form_does_not_become_a_tag(world):
+    assert "comma" in world.run("add", "a.example", "--tag", "Nord, SA", "--no-fetch", status=2).stderr

@@ -122,9 +122,10 @@ def teams(load):
 
 def test_a_team_s_own_sheet_syncs_its_sites_alone(cli, load, teams):
     sheet, sync = "site,tags\nkept.example,cafe\nnew.example,\n", ("--sync-tag", "North")
-    assert counts(load(sheet, *sync, "--check", "--json", status=1)) == [1, 2, 0, 1, 0]
+    assert counts(load(sheet, *sync, "--check", "--json", status=1)) == [1, 3, 0, 0, 0]
     assert "only loses the tag 'north'" in load(sheet, *sync).stderr
     assert watched(cli, "tags") == teams | {
+        "gone.example": ["florist"],
         "kept.example": ["cafe", "north"],
         "new.example": ["north"],
         "shared.example": ["south"],

@@ -224,16 +224,17 @@ def test_a_note_that_two_clients_both_wrote_is_hidden_by_its_author(world, noted
 
 def test_an_address_gets_no_note_of_another_client(world, agency):
     path = "/api/v1" + path_of(agency.site, "approve")
-    agency.client.post(path, json={"file": LOST.decode(), "note": "B-SECRET"}, headers=agency.tokens["b"])
     agency.share()
     agency.post("a", "settings", notify="a@a.example")
+    world.add(agency.site, "--tag", "b")
+    agency.client.post(path, json={"file": LOST.decode(), "note": "B-SECRET"}, headers=agency.tokens["b"])
     for body in (BLOCKED, LOST):
         agency.site.serve(body)
         world.check()
     ends = {
         each["To"]: "B-SECRET" in each.text for each in world.mail.messages if "RESOLVED" in each["Subject"]
     }
-    assert ends == {"a@a.example": False, "team@a.example": False} | dict.fromkeys(B_AND_AGENCY, True)
+    assert ends == {"a@a.example": False} | dict.fromkeys(B_AND_AGENCY, True)
 
 
 def test_an_export_carries_the_authors_and_the_owners(world, noted, tmp_path):
@@ -272,7 +273,7 @@ def test_a_purge_of_a_tag_spares_what_others_share_and_erases_the_client(world, 
     world.add(own, "--notify", "boss@b.example")
     world.run("mute", "--tag", "b", "--for", "1d")
     said = world.run("remove", "--tag", "b", "--purge").stdout
-    assert f"Took only the tag and its recipients off {agency.site.origin}" in said
+    assert f"Took only the tag and its own recipients off {agency.site.origin}" in said
     assert "Users who now have no site: b." in said and "Channels that now have no site: team-b." in said
     (left,) = world.json("list", "--all")
     assert (left["tags"], left["notify"], left["status"]) == (["a"], [], "site_blocked")
@@ -307,3 +308,55 @@ def test_a_row_that_names_a_channel_without_tags_is_bad(world, tmp_path):
     (tmp_path / "list.csv").write_text("site,notify\na.example,\nb.example,mail\n")
     assert "set `tags = []`" in world.run("import", tmp_path / "list.csv", "--no-fetch", status=2).stderr
     assert world.json("list") == []
+
+
+@pytest.mark.parametrize("silence", ["mute", "approval", "acknowledgement"])
+def test_what_one_client_silenced_ends_when_another_joins(world, agency, silence):
+    site = agency.site
+    if silence == "mute":
+        agency.post("b", "/mute", site=site.origin, duration="52w")
+    elif silence == "approval":
+        agency.client.post(
+            "/api/v1" + path_of(site, "approve"), json={"file": BLOCKED.decode()}, headers=agency.tokens["b"]
+        )
+    site.serve(BLOCKED)
+    if silence == "acknowledgement":
+        world.check()
+        agency.post("b", "/alerts/1/ack")
+    agency.share()
+    assert "team@a.example" in told(world) and world.status_of(site) == "site_blocked"
+
+
+def test_the_agency_s_own_mute_stays_when_a_client_joins(world, agency):
+    world.run("mute", agency.site.origin, "--for", "1d")
+    agency.site.serve(BLOCKED)
+    agency.share()
+    assert told(world) == []
+
+
+def test_a_sync_of_one_team_spares_the_only_site_of_another(world, agency, tmp_path):
+    agency.share()
+    (tmp_path / "list.csv").write_text("site\nother.example\n")
+    world.run("import", tmp_path / "list.csv", "--sync-tag", "b", "--no-fetch")
+    left = next(each for each in world.json("list") if each["site"] == agency.site.origin)
+    assert (left["tags"], left["notify"]) == (["a"], [])
+
+
+def test_a_purge_finds_addresses_that_were_replaced_or_left_behind(world, agency, make_site):
+    world.add(moved := make_site(GOOD), "--tag", "b", "--notify", "stray@b.example")
+    assert "named for a tag that the site has lost" in world.add(moved, "--tag", "a").stdout
+    world.add(agency.site, "--notify", "new@b.example")
+    agency.share()
+    said = world.run("remove", "--tag", "b", "--purge").stdout
+    assert "Erased from the database: boss@b.example, new@b.example and stray@b.example." in said
+    assert [each["notify"] for each in world.json("list")] == [[], []]
+
+
+def test_a_mute_of_the_only_recipient_s_tag_is_a_mute_of_the_site(world, site):
+    world.configure(channels=False)
+    world.add(site, "--tag", "a", "--notify", "me@example.com")
+    world.add(site, "--tag", "a", "--tag", "b")
+    world.check()
+    world.run("mute", "--tag", "a", "--for", "1d")
+    assert "(muted)" in world.run("list").stdout
+    assert "Every site is paused or muted" in world.run("status", status=1).stdout

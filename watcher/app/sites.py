@@ -15,13 +15,13 @@ from watcher.errors import InputError
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Action
-from watcher.model.alerts import Condition, Mute, Muted
+from watcher.model.alerts import Condition, Mute
 from watcher.model.checks import CheckResult, PassRequest
 from watcher.model.fetched import Outcome
 from watcher.model.history import Version
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import OPTIONS, Site, SiteOptions, State
-from watcher.monitor.health import broken_channels
+from watcher.monitor.hearing import broken_channels, silent
 from watcher.origins import parse_site, short_name
 from watcher.robots.access import Access, Reading, resolve
 from watcher.robots.crawlers import catalogue
@@ -123,7 +123,8 @@ class Sites(WatchingPart):
                 counts = overview.site_counts(connection, which)
                 total = counts.sites + counts.imported * imported
             found = list(sites.listed(connection, which, limit=window.limit, offset=window.offset_in(total)))
-            muted = mutes.covered(found, mutes.active(connection, self._app.scope, self._app.clock()))
+            active = mutes.active(connection, self._app.scope, self._app.clock())
+            muted = silent(connection, found, active, self._app.in_force(connection)) if active else ()
             since = alerts.open_since(connection, (site.id for site in found if site.condition))
             unknown = self._app.unknown_tags(connection, which.tags)
             ends = past.history_ends(connection, found)
@@ -133,7 +134,7 @@ class Sites(WatchingPart):
             ListedSite(
                 site,
                 site.every_seconds or every,
-                site.id in muted,
+                site in muted,
                 since.get(site.id),
                 ends.get(site.id),
                 audiences[site.id],
@@ -169,6 +170,7 @@ class Sites(WatchingPart):
             active = mutes.active(connection, self._app.scope, self._app.clock())
             audience = self._audiences(connection, [site])[site.id]
             ends = past.history_ends(connection, [site])
+            muted = bool(active and silent(connection, [site], active, self._app.in_force(connection)))
             shared = bool(self._app.shared(connection, [site.id]))
         robots = parse(version.body if version else b"")
         by_groups: dict[tuple[int, ...], Access] = {}  # most crawlers share the rules of `*`
@@ -191,7 +193,7 @@ class Sites(WatchingPart):
         return SiteStatus(
             site,
             site.every_seconds or settings.watch.every,
-            Muted(covering).wholly(site),
+            muted,
             min((each.since for each in conditions), default=None),
             ends.get(site.id),
             audience,

@@ -16,7 +16,8 @@ from watcher.model.checks import PassRequest
 from watcher.model.comparison import Severity
 from watcher.model.events import Attempt, Event, EventType, Message
 from watcher.monitor.delivery import hurry, note_direct_attempt
-from watcher.monitor.health import ChannelHealth, Health, all_channels, count_unheard, health
+from watcher.monitor.health import ChannelHealth, Health, all_channels, health
+from watcher.monitor.hearing import count_unheard
 from watcher.monitor.registration import live_daemons
 from watcher.monitor.runtime import Runtime
 from watcher.settings.monitor_policy import Role

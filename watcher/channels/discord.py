@@ -43,7 +43,7 @@ async def send(channel: Channel, message: Message, settings: Settings, now: date
     # Without `wait`, Discord reports success for messages that it then drops.
     url = httpx.URL(channel.url).copy_set_param("wait", "true")
     response = await http.request(str(url), http.encode(await asyncio.to_thread(payload, message)))
-    attempt = response.attempt(permanent=(404,))
+    attempt = response.attempt(permanent=(404,), suspect=(500,))
     if not attempt.error and response.headers.get("x-ratelimit-remaining") == "0":
         return Attempt(retry_after=http.wait(response.headers.get("x-ratelimit-reset-after")))
     if response.status == 429:

@@ -34,7 +34,10 @@ class ServiceResponse:
     headers: Mapping[str, str]
     body: bytes  # the start of it, and only of a refusal or a GET
 
-    def attempt(self, *, permanent: tuple[int, ...] = (), reason: str = "") -> Attempt:
+    def attempt(
+        self, *, permanent: tuple[int, ...] = (), suspect: tuple[int, ...] = (), reason: str = ""
+    ) -> Attempt:
+        """`suspect` are statuses that this service also gives for one message that it cannot handle."""
         if 200 <= self.status < 300:
             return Attempt()
         error = status_words(self.status) + (f" ({reason})" if reason else "")
@@ -45,7 +48,7 @@ class ServiceResponse:
         seconds = wait(self.headers.get("retry-after"), self.headers.get("date"))
         if seconds:
             error += f"; it asked for a pause of {roughly(timedelta(seconds=seconds))}"
-        rejected = self.status in (*_BAD_CONTENT, _FORBIDDEN)
+        rejected = self.status in (*_BAD_CONTENT, _FORBIDDEN, *suspect)
         return Attempt(error, self.status in (*permanent, *_BAD_CONTENT), seconds, rejected=rejected)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from watcher.model.comparison import Finding
 from watcher.model.events import Event, EventType, Message, SummaryMessage
+from watcher.model.kinds import KINDS
 from watcher.origins import short_name
 from watcher.text import listing
 
@@ -30,7 +31,10 @@ def _short_event(event: Event, for_people: bool) -> Event:
     title = f"{name} {_STEPS[event.type]}"
     if kinds and event.type != EventType.RESOLVED:
         title += f" ({listing(kinds)})"
-    notes = [_WHY]
+    # What each kind costs and what to do about it are our own words.
+    harms = dict.fromkeys(KINDS[each.kind] for each in event.findings if each.needs_person)
+    said = (text for each in harms for text in (each.meaning, each.advice) if text)
+    notes = [*(() if event.type == EventType.RESOLVED else said), _WHY]
     if event.fix:
         notes.append(f"To see how to fix it: watcher fix {shlex.quote(name)}")
     # A program still needs the kinds, to tell what happened.

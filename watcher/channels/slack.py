@@ -37,7 +37,9 @@ async def send(channel: Channel, message: Message, settings: Settings, now: date
     response = await http.request(channel.url, http.encode(await asyncio.to_thread(payload, message)))
     code = response.body.decode("ascii", "replace").strip()
     reason = code if re.fullmatch("[a-z_]{1,40}", code) and code not in channel.url else ""
-    return response.attempt(permanent=(404, 410), reason=reason)  # 410: the channel is archived
+    return response.attempt(
+        permanent=(404, 410), suspect=(500,), reason=reason
+    )  # 410: the channel is archived
 
 
 def payload(message: Message) -> dict[str, Any]:

@@ -167,7 +167,7 @@ def status(ctx: typer.Context, as_json: Json = False) -> None:
     for trouble in state.troubles:
         say(("Unwell: ", "red"), trouble)
     for reason in state.not_set_up:
-        say(("Not set up: ", "yellow"), reason)
+        say(("Nobody would hear: ", "yellow"), reason)
     if state.well:
         say(("Well.", "green"))
     if state.follows:

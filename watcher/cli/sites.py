@@ -136,7 +136,7 @@ def remove(
         fate = "deleted" if purge else "kept; --purge deletes them"
         say(f"Removed {_names(done.removed)}. The options and the history are {fate}.")
     if done.left:
-        say(f"Took only the tag and its recipients off {_names(done.left)}, which other tags share.")
+        say(f"Took only the tag and its own recipients off {_names(done.left)}, which other tags share.")
     for names_, sentence in (
         (done.erased, "Erased from the database: {}."),
         (done.in_doubt, "Still notified, since they were named for other tags too: {}. See `watcher list`."),

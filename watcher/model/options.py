@@ -27,10 +27,11 @@ _ENVIRONMENTS = {
 _UNIT = re.compile(r"(?<![a-z])(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week)s?(?![a-z])")
 _SEPARATORS = re.compile(r"[,;|\r\n]")
 _SEPARATOR_NAMES = {",": "a comma", ";": "a semicolon", "|": "a vertical bar"}
-# What follows the comma in "Nord, Inc.". Short forms count only with their dot: `co` and `sa` are places too.
+# What follows the comma in "Nord, Inc.". Short forms need their dot or capitals: `co` and `sa` are places.
 _REST_OF_A_NAME = re.compile(
     r"([,;|])\s*+((?:(?:inc|incorporated|corp|corporation|ltd|ltda|limited|llc|llp|lllp|pllc|plc|pty|gmbh|sarl"
-    r"|srl|esq|jr|and)(?![^\s.,;|])|&\s|(?:[^\W\d_]{1,4}+\.)++(?![^\s,;|])|(?:[^\W\d_]\.)++[^\W\d_](?![^\s,;|]))"
+    r"|srl|esq|jr|and|(?-i:SA|SAS|SpA|AG|KG|BV|NV|AB|Oy))(?![^\s.,;|])"
+    r"|&\s|(?:[^\W\d_]{1,4}+\.)++(?![^\s,;|])|(?:[^\W\d_]\.)++[^\W\d_](?![^\s,;|]))"
     r"[^,;|\r\n]*+)",
     re.IGNORECASE,
 )

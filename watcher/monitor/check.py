@@ -38,6 +38,7 @@ from watcher.store import alerts, approvals, bodies, damage, deep, history, proc
 
 log = logging.getLogger("watcher")
 
+_JUDGE = 2  # raised by a release that rates files differently, so that each live file is judged again
 _TICK = timedelta(microseconds=1)
 _LATELY = timedelta(days=1)
 _NO_VALIDATORS = Validators()
@@ -199,7 +200,7 @@ def policy_for(site: LeasedSite, settings: Settings) -> tuple[Policy, str]:
 @lru_cache(maxsize=4)
 def _fingerprint(policy: Policy) -> str:
     own = policy.critical_crawlers != CRITICAL_CRAWLERS
-    return f"{zlib.crc32(repr(policy).encode()):x}" + (
+    return f"{zlib.crc32(repr((_JUDGE, policy)).encode()):x}" + (
         f" {json.dumps(policy.critical_crawlers)}" if own else ""
     )
 

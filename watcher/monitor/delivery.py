@@ -43,6 +43,7 @@ class Batch(NamedTuple):
 
     message: Message
     members: Sequence[Delivery]
+    holds_up: bool = False  # other news of its sites waits behind it
 
 
 @dataclass
@@ -207,7 +208,7 @@ class DeliveryWorker:
     async def _send(self, channel: Channel, batch: Batch) -> tuple[Attempt, str | None]:
         """The last attempt, and why the full message was rejected, if that attempt was at the short form."""
         attempt = await self.sender.send(channel, batch.message)
-        lasting = attempt.permanent or batch.members[0].attempts >= _ATTEMPTS_IN_FULL
+        lasting = attempt.permanent or batch.holds_up or batch.members[0].attempts >= _ATTEMPTS_IN_FULL
         if (
             attempt.rejected
             and lasting
@@ -266,6 +267,7 @@ def _take(
         event, only_sites, _ = carried[delivery.id]
         return as_seen_by(event, reader_scope(channel, known.get(event.site or "")), base_url, only_sites)
 
+    last_of_site = {each.site_id: each.id for each in waiting if not each.digest}
     batches = []
     for members in messages:
         if members[0].id in summaries:
@@ -278,7 +280,8 @@ def _take(
         message_id = members[0].message_id or (str(uuid.uuid4()) if channel.for_people else first.uuid)
         seen = tuple(map(seen_by_channel, members))
         message = Message(message_id, seen, members[0].digest, tuple(accepted or ()), earlier, hours.zone)
-        batches.append(Batch(message, members))
+        holds_up = any(last_of_site.get(each.site_id, 0) > members[-1].id for each in members)
+        batches.append(Batch(message, members, holds_up))
     if channel.for_people:
         deliveries.fix_members(
             connection,

@@ -1,19 +1,19 @@
 """How the monitor itself is doing, and the heartbeat that tells an outside service so."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from watcher.alerts import about_monitor, pacing
-from watcher.alerts.routing import told_of_critical
 from watcher.channels.sender import Sender
-from watcher.model.alerts import Mute, Muted, Routing
+from watcher.model.alerts import Mute, Routing
 from watcher.model.checks import Lane
 from watcher.model.comparison import Severity
-from watcher.model.sites import EVERYTHING, Site
+from watcher.model.sites import EVERYTHING
+from watcher.monitor.hearing import STUCK, any_unmuted, count_unheard, fails_lastingly
 from watcher.monitor.registration import is_alive
 from watcher.monitor.runtime import Runtime
 from watcher.origins import short_name
@@ -34,8 +34,6 @@ from watcher.store.damage import DamagedVersion
 from watcher.store.processes import Process
 from watcher.text import listing, plural
 from watcher.times import roughly
-
-STUCK = timedelta(minutes=10)  # a delivery that has waited this long is no longer a hiccup
 
 _LONGEST_SILENCE = timedelta(days=32)  # whatever the intervals are, nobody hears in time after this
 _UNKNOWN = "these settings have no such channel (for an email address, no [smtp] section)"
@@ -69,7 +67,10 @@ class ChannelHealth:
     @property
     def broken(self) -> bool:
         """An alert waits for it in vain."""
-        return bool(self.refused or (self.stuck and (_lasts(self) or self.type is None)))
+        return bool(
+            self.refused
+            or (self.stuck and (fails_lastingly(self.failing_since, self.failed_at) or self.type is None))
+        )
 
     @property
     def troubles(self) -> Iterator[str]:
@@ -84,27 +85,6 @@ class ChannelHealth:
                 f"The last message to {self.name} did not arrive: {self.error}. "
                 f"Mend it, then run `watcher channels test {self.name}`."
             )
-
-
-def _lasts(failure: ChannelHealth | channels.ChannelRecord) -> bool:
-    """One old failure proves nothing: the monitor itself may have been stopped since."""
-    since, last = failure.failing_since, failure.failed_at
-    return bool(since and last and last - since >= STUCK)
-
-
-def broken_channels(connection: Connection) -> set[str]:
-    """Those that are known to reach nobody just now. `told_of_critical` takes them."""
-    failed = {name for name, each in channels.records(connection).items() if each.down or _lasts(each)}
-    return failed | processes.unusable_channels(connection)
-
-
-def count_unheard(connection: Connection, settings: Settings) -> int:
-    """The watched sites about which nobody would hear a critical alert."""
-    broken = broken_channels(connection)
-    if told_of_critical(Site(0, ""), settings, broken):  # whoever hears of a bare site hears of all
-        return 0
-    alike = sites.routed_alike(connection)
-    return sum(count for site, count in alike if not told_of_critical(site, settings, broken))
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +134,7 @@ class Health:
             (not self.can_send, "No channel is set up, so alerts are stored but not sent."),
             (
                 self.unheard_sites and self.can_send,
-                f"Nobody would hear of a critical alert about {plural(self.unheard_sites, 'site')}. "
+                f"No recipient that works gets the alerts of {plural(self.unheard_sites, 'site')}. "
                 "`watcher list` shows which, and how to change that.",
             ),
             (self.unknown_recipients and not self.can_send, self._unknown_recipients),
@@ -275,19 +255,12 @@ def health(connection: Connection, settings: Settings, now: datetime) -> Health:
             sorted(name for name in sites.recipients(connection) if not settings.channel(name))
         ),
         unheard_sites=count_unheard(connection, settings),
-        any_site_heard=_any_unmuted(connection, active),
+        any_site_heard=any_unmuted(connection, active, settings),
         sign_in_error=sign_in.error if sign_in.down and settings.smtp else None,
         damaged=tuple(damage.listed(connection)),
         heartbeat_failing=_heartbeat_failing(connection) if settings.heartbeat else timedelta(),
         follows=settings.follows,
     )
-
-
-def _any_unmuted(connection: Connection, active: Sequence[Mute]) -> bool:
-    if not active:
-        return sites.any_watching(connection)
-    muted, named = Muted(active), {each.site_id for each in active if each.site_id}
-    return not all(muted.wholly(site) for site, _ in list(sites.routed_alike(connection, without=named)))
 
 
 def _heartbeat_failing(connection: Connection) -> timedelta:

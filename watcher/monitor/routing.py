@@ -13,16 +13,17 @@ from sqlalchemy import Connection
 from watcher.alerts import about_monitor
 from watcher.alerts.conditions import FETCH_KINDS, FILE_KINDS, kind_of, next_reminder
 from watcher.alerts.local_time import next_digest
-from watcher.alerts.routing import Destination, destinations, is_silenced, is_stale, people_of, scope_of
+from watcher.alerts.routing import Destination, destinations, is_stale, people_of
 from watcher.alerts.trimming import trimmed
 from watcher.model.alerts import Decision, Delivery, DeliveryState, Mute, Muted, Routing
 from watcher.model.comparison import Expect
 from watcher.model.events import Event, EventType
 from watcher.model.sites import EVERYTHING, Site, State
 from watcher.monitor import redirects
+from watcher.monitor.hearing import silenced_by_tags
 from watcher.origins import short_name
 from watcher.settings.values import Channel, Settings
-from watcher.store import alerts, deliveries, events, history, mutes, processes, schedule, sites, users
+from watcher.store import alerts, deliveries, events, history, mutes, processes, schedule, sites
 from watcher.store.events import UnroutedEvent
 from watcher.store.history import RedirectTarget
 
@@ -169,7 +170,10 @@ def _add_deliveries(
     targets = history.redirect_targets(connection, site_ids)
     known = sites.by_id(connection, site_ids | {target.id for target in targets.values()})
     muted = Muted(mutes.active(connection, EVERYTHING, now))
-    silenced = _silenced(connection, known.values(), muted, settings)
+    silenced = {
+        site.id: names
+        for site, names in silenced_by_tags(connection, known.values(), muted, settings).items()
+    }
     alert_ids = {id_ for each in unrouted for id_ in (each.event.alert_id or 0, *each.event.resolves)}
     heard = events.heard(connection, alert_ids)
     given = deliveries.of_events(connection, [each.id for each in unrouted] if awaited is None else ())
@@ -190,7 +194,7 @@ def _add_deliveries(
             told = heard[event.alert_id or 0]
             inherited = {name: digest for ended in event.resolves for name, digest in heard[ended].items()}
             about = [site] if site else _listed_sites(connection, each)
-            left_out = {*silenced.get(each.site_id, ()), *(made.channel for made in given[each.id])}
+            left_out = {*silenced.get(each.site_id or 0, ()), *(made.channel for made in given[each.id])}
             for to in destinations(event, about, inherited | told, settings):
                 if to.channel not in left_out:
                     told[to.channel] = to.digest and told.get(to.channel, True)
@@ -201,21 +205,6 @@ def _add_deliveries(
         _hurry_earlier(connection, rows, now)
     for routing, ids in marks.items():
         events.mark(connection, ids, routing)
-
-
-def _silenced(
-    connection: Connection, among: Iterable[Site], muted: Muted, settings: Settings
-) -> dict[int | None, set[str]]:
-    """For each site with a muted tag, the recipients that are that tag's own."""
-    partly = {site: tags for site in among if (tags := muted.tags_of(site))}
-    everyone = users.listed(connection) if partly else []
-    return {
-        site.id: {
-            name for name in (*settings.channels, *site.notify) if is_silenced(name, site, scope, settings)
-        }
-        for site, tags in partly.items()
-        for scope in [scope_of(tags, settings, everyone)]
-    }
 
 
 def _covering(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from watcher.model.activity import Action, Activity
 from watcher.model.sites import Scope, Site
@@ -22,6 +22,27 @@ def of_site(connection: Connection, scope: Scope, site: Site) -> Iterator[Activi
     """Newest first, with the mutes of its tags. `site` is as it is stored."""
     about = (activity.c.site_id == site.id) | activity.c.tag.in_(scope.narrowed(site).tags)
     return filter(None, (each.seen_in(scope, site) for each in _newest_first(connection, about)))
+
+
+def last_silences(connection: Connection, site_ids: Iterable[int]) -> Iterator[Activity]:
+    """Of each site, the latest mute, file approved ahead, and acknowledgement of each alert."""
+    silencing = activity.c.action.in_([Action.MUTED, Action.ACKNOWLEDGED, Action.APPROVED])
+    for chunk in chunks(site_ids):
+        latest = select(func.max(activity.c.id)).where(
+            activity.c.site_id.in_(chunk), silencing, activity.c.version.is_(None)
+        )
+        latest = latest.group_by(activity.c.site_id, activity.c.action, activity.c.alert_id)
+        yield from _newest_first(connection, activity.c.id.in_(latest))
+
+
+def recipients_named(connection: Connection, site_ids: Iterable[int]) -> set[str]:
+    """In any edit of these sites."""
+    edits = (
+        each
+        for chunk in chunks(site_ids)
+        for each in _newest_first(connection, activity.c.site_id.in_(chunk))
+    )
+    return {name for each in edits for side in each.changes.get("notify", ()) for name in side}
 
 
 def erase_names(connection: Connection, recipients: Collection[str], tags: Collection[str]) -> None:

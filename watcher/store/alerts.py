@@ -172,6 +172,12 @@ def acknowledge(
     return row.title, row.note and Note(row.note, row.note_author)
 
 
+def withdraw_acknowledgement(connection: Connection, alert_id: int, now: datetime) -> None:
+    """It reminds at once. Its note stays in the activity."""
+    silenced = update(alerts).where(alerts.c.id == alert_id, OPEN, alerts.c.acknowledged_at.is_not(None))
+    connection.execute(silenced.values(acknowledged_at=None, note=None, remind_at=now))
+
+
 def site_of(connection: Connection, alert_id: int) -> int | None:
     site_id: int | None = connection.scalar(select(alerts.c.site_id).where(alerts.c.id == alert_id))
     return site_id

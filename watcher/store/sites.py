@@ -148,9 +148,14 @@ def routed_alike(connection: Connection, without: Collection[int] = ()) -> Itera
     joined = func.aggregate_strings(site_tags.c.tag, "\n")
     tags = select(joined).where(site_tags.c.site_id == sites.c.id).scalar_subquery().label("tags")
     left_out: BindParameter[Any] = bindparam(None, list(without), expanding=True, literal_execute=True)
-    each = select(tags, sites.c.notify).where(_WATCHING, sites.c.id.not_in(left_out)).subquery()
-    for named, notify, count in connection.execute(select(each, func.count()).group_by(*each.c)):
-        yield Site(0, "", tags=tuple(named.split("\n")) if named else (), notify=tuple(notify or ())), count
+    each = (
+        select(tags, sites.c.notify, sites.c.notify_owners)
+        .where(_WATCHING, sites.c.id.not_in(left_out))
+        .subquery()
+    )
+    for named, notify, owners, count in connection.execute(select(each, func.count()).group_by(*each.c)):
+        own = tuple(sorted(named.split("\n"))) if named else ()
+        yield Site(0, "", tags=own, notify=tuple(notify or ()), notify_owners=_owners(owners)), count
 
 
 def count(connection: Connection, which: SiteFilter) -> int:
@@ -233,6 +238,9 @@ def _with_tags(connection: Connection, rows: Sequence[Any]) -> Iterator[Site]:
             values[name] = tuple(values[name] or ())
         for name, choice in choices.items():
             values[name] = choice(values[name])
-        owners = values["notify_owners"]
-        values["notify_owners"] = tuple((name, tuple(owners[name])) for name in owners or ())
+        values["notify_owners"] = _owners(values["notify_owners"])
         yield Site(**values, tags=tuple(sorted(tags.get(values["id"], ()))))
+
+
+def _owners(stored: dict[str, list[str]] | None) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    return tuple((name, tuple(tags)) for name, tags in stored.items()) if stored else ()

@@ -1,7 +1,7 @@
 """Removing sites, or a client's part in them, and erasing what a purge would leave behind."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -12,7 +12,7 @@ from watcher.model.users import User
 from watcher.settings.values import Settings
 from watcher.store import activity, alerts, bodies, channels, deliveries, mutes, overview, sites, users
 from watcher.store.sites import SiteFilter
-from watcher.watchlist.sites import leave_shared, stop_watching
+from watcher.watchlist.sites import WatchlistChanges, carry_out, leave_shared, stop_watching
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,8 @@ def remove(
     ids = sorted(before.keys() - {site.id for site in left})
     erased: Collection[str] = ()
     if purge:
-        erased = _purge(connection, ids, before.values(), which.tags)
+        earlier = _leave_earlier(connection, leaver, by, now) if which.tags and scope.is_everything else []
+        erased = _purge(connection, ids, [*before.values(), *earlier], which.tags)
     else:
         stop_watching(connection, scope, ids, by, now)
     removed, kept = tuple(scope.narrowed(before[each]) for each in ids), tuple(map(scope.narrowed, left))
@@ -66,12 +67,31 @@ def remove(
     )
 
 
+def _leave_earlier(connection: Connection, leaver: Scope, by: User, now: datetime) -> list[Site]:
+    """Takes the leaver's recipients off sites that had lost its tags already. Gives those as they were."""
+
+    def others(site: Site) -> tuple[str, ...]:
+        theirs = {name for name, tags in site.notify_owners if all(map(leaver.has_tag, tags))}
+        return tuple(name for name in site.notify if name not in theirs)
+
+    known = sites.listed(connection, SiteFilter(EVERYTHING, removed=True))
+    former = {
+        site.origin: site for site in known if others(site) != site.notify and not leaver.has_site(site)
+    }
+    left = [replace(site, notify=others(site)).with_owners(EVERYTHING) for site in former.values()]
+    carry_out(connection, WatchlistChanges(updated=left, former=former), by, now)
+    return list(former.values())
+
+
 def _purge(
     connection: Connection, ids: Sequence[int], affected: Collection[Site], tags: Sequence[str]
 ) -> set[str]:
     """Gives the addresses that no other site names, and of which no trace is left."""
-    named = {name for site in affected for name in site.notify if "@" in name}
-    named |= deliveries.addresses_told(connection, ids)
+    all_ids = [site.id for site in affected]
+    named = {name for site in affected for name in site.notify} | activity.recipients_named(
+        connection, all_ids
+    )
+    named = {name for name in named if "@" in name} | deliveries.addresses_told(connection, all_ids)
     deliveries.unfold(connection, deliveries.unsent_of(connection, ids))
     sites.erase(connection, ids)
     bodies.erase_unused(connection)

@@ -147,7 +147,24 @@ def carry_out(connection: Connection, changes: WatchlistChanges, by: User, now: 
     activity.add(connection, edits)
     if changes.updated:
         processes.set_moment(connection, processes.SITES_EDITED, now)
+    retagged = [site for site in changes.updated if set(site.tags) - set(changes.former[site.origin].tags)]
+    end_silences(connection, retagged, now)
     return replace(changes, added=[*created, *returning])
+
+
+def end_silences(connection: Connection, retagged: Sequence[Site], now: datetime) -> None:
+    """A mute, an acknowledgement or a file approved ahead ends once its author lacks a tag of the site."""
+    by_id = {site.id: site for site in retagged}
+    for each in activity.last_silences(connection, by_id):
+        if each.site_id is None or not Scope(each.by_tags).shares(by_id[each.site_id]):
+            continue
+        if each.alert_id:
+            alerts.withdraw_acknowledgement(connection, each.alert_id, now)
+        elif each.action == Action.APPROVED:
+            approvals.withdraw_awaited(connection, [each.site_id])
+        else:
+            active = mutes.active(connection, EVERYTHING, now)
+            mutes.end(connection, [one.id for one in active if one.site_id == each.site_id], now)
 
 
 def leave_shared(

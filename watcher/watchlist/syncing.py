@@ -23,7 +23,7 @@ class Team:
 
     tag: str
     sites: dict[int, Site]
-    others_tags: frozenset[str]  # of the watched sites that are neither the team's nor in the file
+    own_tags: frozenset[str]  # its tag, and those of the file that no site outside the team and the file has
     kept_tags: frozenset[
         str
     ]  # also of stopped ones; those that the file does not use, and so cannot take away
@@ -61,7 +61,7 @@ def narrow_to_team(connection: Connection, scope: Scope, listing: ParsedWatchlis
     return Team(
         tag,
         {site.id: site for site in own.values()},
-        frozenset(others),
+        frozenset({tag} | used - others),
         frozenset((others | stopped_others) - used),
     )
 
@@ -73,16 +73,22 @@ def lacking(
     if team is None:
         return _unlisted(stored.origins(connection, SiteFilter(scope)), listing), []
     unlisted = _unlisted(((id_, site.origin) for id_, site in team.sites.items()), listing)
-    shared = [team.sites[id_] for id_ in unlisted if team.others_tags.intersection(team.sites[id_].tags)]
+    shared = [team.sites[id_] for id_ in unlisted if not team.own_tags.issuperset(team.sites[id_].tags)]
     if shared:
         listing.notes.append(
-            f"The file lacks {in_words([short_name(site.origin) for site in shared])}. A site that shares "
-            f"a tag with sites outside the team stays watched, and only loses the tag {team.tag!r}."
+            f"The file lacks {in_words([short_name(site.origin) for site in shared])}. A site that has "
+            f"another team's tag too stays watched, and only loses the tag {team.tag!r} and its recipients."
         )
     for site in shared:
         del unlisted[site.id]
     return unlisted, [
-        SiteOptions(site.origin, {"tags": tuple(tag for tag in site.tags if tag != team.tag)})
+        SiteOptions(
+            site.origin,
+            {
+                "tags": tuple(tag for tag in site.tags if tag != team.tag),
+                "notify": tuple(name for name in site.notify if site.owners_of(name) != (team.tag,)),
+            },
+        )
         for site in shared
     ]
 

@@ -39,6 +39,14 @@ def print_added(added: AddedSite) -> None:
     _print_site(added.status.site, added.status.every_seconds, verbs[added.change])
     if added.returned:
         say("  It was watched before, and has its earlier options again, but for those that you gave now.")
+    site = added.status.site
+    if strays := [name for name, tags in site.notify_owners if set(tags).isdisjoint(site.tags)]:
+        say(
+            (
+                f"  Still notified, though named for a tag that the site has lost: {listing(strays, 6)}.",
+                "yellow",
+            )
+        )
     for mute in added.status.mutes:
         whom = "its recipients hear" if added.status.muted else "that tag's recipients hear"
         through = f" through the tag {mute.tag}" if mute.tag else ""
