@@ -21,10 +21,11 @@ from sqlalchemy import insert, update
 
 from watcher.app.application import App
 from watcher.model.alerts import Decision
-from watcher.model.comparison import Finding, Problem, Severity
+from watcher.model.comparison import Finding, Severity
 from watcher.model.events import EventType
 from watcher.model.fetched import Outcome
 from watcher.model.history import Span, Version
+from watcher.model.problems import Problem
 from watcher.model.sites import Site
 from watcher.monitor.routing import AlertSubject, publish
 from watcher.settings.values import Settings

@@ -7,18 +7,19 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.sites import BLOCKED, NO_SITEMAP, OPEN
-from watcher.alerts import flapping
-from watcher.alerts.conditions import FETCH_KINDS, FILE_KINDS, holds
-from watcher.alerts.decide import AlertState, decide_failure, decide_success
-from watcher.alerts.recent_checks import RecentChecks
 from watcher.diff.context import SiteContext
-from watcher.diff.expectation import problems
+from watcher.judge import flapping
+from watcher.judge.analysis import AnalysisInput, analyse
+from watcher.judge.expectation import problems
+from watcher.judge.judge import AlertState, decide_failure, decide_success
+from watcher.judge.recent_checks import RecentChecks
 from watcher.model.alerts import Condition
 from watcher.model.comparison import Expect, Severity
 from watcher.model.events import EventType
 from watcher.model.fetched import Cause, Fetched, Outcome
 from watcher.model.history import Version
-from watcher.monitor.analysis import AnalysisInput, analyse
+from watcher.model.kinds import FETCH_KINDS, FILE_KINDS
+from watcher.model.problems import holds
 
 BODIES = [OPEN, b"#\n" + OPEN, BLOCKED, NO_SITEMAP, OPEN + b"User-agent: Googlebot\nDisallow: /\n"]
 FAILURES = [Outcome.UNREACHABLE, Outcome.ACCESS_REFUSED]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from watcher.alerts import pacing
-from watcher.alerts.recent_checks import Failure
+from watcher.judge.recent_checks import Failure
 from watcher.model.checks import Lane
 from watcher.model.fetched import Cause, Outcome
 

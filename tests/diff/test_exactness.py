@@ -12,7 +12,7 @@ from tests.diff.support import GAINS, LOSSES, STAR, Oracle, confirm_examples, na
 from tests.robots.oracle import odd_file
 from tests.support.data import archived_files, data_file
 from watcher.diff.compare import compare
-from watcher.diff.expectation import problems
+from watcher.judge.expectation import problems
 from watcher.robots.shapes import Budget, overlays, shapes
 
 # `x` occurs in no rule.

@@ -1,4 +1,4 @@
-from watcher.diff.expectation import problems
+from watcher.judge.expectation import problems
 from watcher.model.comparison import Expect
 from watcher.model.policy import Policy
 

@@ -9,8 +9,8 @@ import pytest
 
 from tests.support.data import archived_files
 from watcher.diff.context import SiteContext
-from watcher.diff.fix import Fixer
-from watcher.diff.good_versions import ProblemFinder
+from watcher.judge.fix import Fixer
+from watcher.judge.good_versions import ProblemFinder
 from watcher.model.comparison import Expect
 from watcher.model.fetched import Outcome
 from watcher.model.history import GoodVersions, Version

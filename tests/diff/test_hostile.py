@@ -9,7 +9,7 @@ from benchmarks.compare import HOSTILE
 from tests.diff.support import GAINS, LOSSES, STAR, named, of_kind, report, summary
 from watcher.diff import cohorts, effects
 from watcher.diff.compare import compare
-from watcher.diff.expectation import problems
+from watcher.judge.expectation import problems
 
 
 @cache

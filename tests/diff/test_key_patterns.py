@@ -7,8 +7,8 @@ import pytest
 import watcher
 from tests.diff.support import STAR, Oracle, covers, of_kind, report
 from tests.diff.test_exactness import blocked, matched, random_change, written
-from watcher.diff.expectation import problems
-from watcher.model.comparison import problems_of
+from watcher.judge.expectation import problems
+from watcher.model.problems import problems_of
 from watcher.robots import proof
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler

@@ -1,8 +1,8 @@
 import pytest
 
-from watcher.alerts import titles
 from watcher.model.comparison import Finding, Severity
 from watcher.model.kinds import KINDS
+from watcher.wording import titles
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -13,7 +13,8 @@ from tests.support.data import archived_files, data_file
 from watcher.diff import pages, routine
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
-from watcher.model.comparison import Expect, Finding, problems_of
+from watcher.model.comparison import Expect, Finding
+from watcher.model.problems import problems_of
 
 SITE = "https://example.com"
 RULES = "Disallow: /admin/\nDisallow: /cart/\nDisallow: /search\n"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.diff.support import Oracle, covers
 from tests.diff.test_exactness import blocked, matched, random_change, written
-from watcher.diff.gate_rules import check_rules
+from watcher.judge.gate_rules import check_rules
 from watcher.readers.gate_rules import parse_rules
 from watcher.robots import proof
 from watcher.robots.crawlers import catalogue

@@ -8,10 +8,10 @@ from tests.support.sites import BLOCKED, OPEN
 from tests.support.world import eventually
 from watcher.diff.context import SiteContext
 from watcher.fetch import loop
+from watcher.judge.analysis import AnalysisInput
 from watcher.model.fetched import Outcome
 from watcher.model.history import GoodVersions, Version
 from watcher.monitor import analysis_pool
-from watcher.monitor.analysis import AnalysisInput
 from watcher.times import utc_now
 
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select, update
 
 from tests.support.sites import BLOCKED, GOOD, OPEN
-from watcher.monitor import analysis
+from watcher.judge import analysis
 from watcher.store.bodies import digest
 from watcher.store.tables import bodies
 

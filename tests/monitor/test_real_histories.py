@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from tests.support.data import archived_files
-from watcher.alerts.decide import AlertState, decide_success
 from watcher.diff.context import SiteContext
+from watcher.judge.analysis import AnalysisInput, analyse
+from watcher.judge.judge import AlertState, decide_success
 from watcher.model.comparison import Severity
 from watcher.model.fetched import Outcome
 from watcher.model.history import Approval, Version
-from watcher.monitor.analysis import AnalysisInput, analyse
 
 
 def test_judging_against_the_first_good_version_adds_few_alerts(clock):

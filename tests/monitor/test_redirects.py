@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.sites import BLOCKED, GOOD
 from watcher.diff.context import SiteContext
-from watcher.diff.good_versions import ProblemFinder
+from watcher.judge.good_versions import ProblemFinder
 from watcher.model.fetched import Outcome
 from watcher.model.history import GoodVersions, Version
 

@@ -3,7 +3,7 @@
 import zlib
 from datetime import datetime, timedelta
 
-from watcher.alerts.recent_checks import Failure
+from watcher.judge.recent_checks import Failure
 from watcher.model.checks import Lane
 
 CONFIRM_SECONDS = 30

@@ -1,11 +1,11 @@
 """Which channels get an event."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from watcher.alerts import about_monitor
+from watcher.model.comparison import Severity
 from watcher.model.events import Event, EventType
 from watcher.model.sites import Scope, Site
 from watcher.model.users import User
@@ -44,10 +44,8 @@ def destinations(
         for name in covered:
             # A name that these settings lack still gets its delivery, which waits in plain sight.
             channel = settings.channel(name) or Channel(name, "email")
-            if event.severity >= channel.min_severity:
-                chosen[name] = _is_for_digest(event, channel)
-            elif channel.digest and event.type == EventType.RAISED:
-                chosen.setdefault(name, True)
+            if (digest := _by_digest(event, channel)) is not None:
+                chosen[name] = digest and chosen.get(name, True)
         if broken and all(chosen.values()):
             chosen |= dict.fromkeys(covered, False)  # or nobody would learn that alerts are not arriving
     if event.site is not None:
@@ -60,8 +58,14 @@ def destinations(
     ]
 
 
-def _is_for_digest(event: Event, channel: Channel) -> bool:
-    return event.routine and channel.for_people and (event.approved or channel.routine == "digest")
+def _by_digest(event: Event, channel: Channel) -> bool | None:
+    """Whether the channel gets the event in its digest. None if it does not get it at all."""
+    wanted = event.severity >= channel.min_severity
+    if event.routine and channel.for_people and channel.min_severity <= Severity.WARNING:
+        return event.approved or channel.routine == "digest"
+    if wanted:
+        return False
+    return True if channel.digest and event.type == EventType.RAISED else None
 
 
 def people_of(site: Site, settings: Settings) -> set[str]:
@@ -132,19 +136,6 @@ def _coverage(sites: Iterable[Site], settings: Settings) -> dict[str, list[str]]
         for name in dict.fromkeys([*taking, *site.notify]):
             covered.setdefault(name, []).append(site.origin)
     return covered
-
-
-def as_seen_by(
-    event: Event, scope: Scope, base_url: str | None, only_sites: Sequence[str] | None = None
-) -> Event:
-    if note := event.note:
-        quoted = [f"The note with the approval: {note.text}"] if note.author.is_known_in(scope) else []
-        event = replace(event, notes=(*event.notes, *quoted), note=None)
-    if only_sites:
-        event = replace(
-            event, findings=tuple(about_monitor.narrowed(each, only_sites) for each in event.findings)
-        )
-    return replace(event, url=f"{base_url.rstrip('/')}/alerts/{event.alert_id}") if base_url else event
 
 
 def is_stale(event: Event, *, open_: bool, now: datetime) -> bool:

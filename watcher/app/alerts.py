@@ -1,25 +1,28 @@
 """Alerts: looking them up, acknowledging them, approving what caused them, and muting their sites."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from watcher.alerts.conditions import FETCH_KINDS, FILE_KINDS, ends_by_approval, holds, kind_of
 from watcher.app.base import WHOLE, Items, Part, Window
 from watcher.app.fix import SiteFix, site_fix
 from watcher.app.history import find_version
 from watcher.archive.refs import parse_period
 from watcher.errors import InputError, NotFoundError
+from watcher.judge.judge import can_be_approved
 from watcher.model.activity import Action
 from watcher.model.alerts import AlertCourse, ApprovalResult, DeliveryState, EventRecord, Mute, Muted, Routing
 from watcher.model.checks import PassRequest
 from watcher.model.comparison import Severity
 from watcher.model.events import Event, EventType
 from watcher.model.fix import Fix
+from watcher.model.kinds import FETCH_KINDS
 from watcher.model.notes import Author, Note
 from watcher.model.options import parse_note, parse_tags
+from watcher.model.problems import Problem
 from watcher.model.sites import Scope, Site
 from watcher.monitor import redirects
 from watcher.origins import parse_site, short_name
@@ -27,6 +30,9 @@ from watcher.store import alerts, events, history, mutes, schedule, sites
 from watcher.store.events import EventFilter
 from watcher.store.sites import SiteFilter
 from watcher.times import parse_duration
+
+if TYPE_CHECKING:
+    from watcher.monitor.approval import ApprovalRequest
 
 _LARGEST_ID = 2**63 - 1
 _FIX_SECONDS = 20  # of processor time
@@ -41,7 +47,7 @@ class AlertDetail:
     course: AlertCourse
     site: Site | None
     mutes: tuple[Mute, ...]  # that cover its site
-    approvable: int | None  # the version that it tells of, if approving that can end it
+    approvable: bool
     fix: Fix | None  # as it stands now, while the alert holds problems of the file
 
 
@@ -81,9 +87,9 @@ class Alerts(Part):
             )
 
     def outages(self, site: str | None = None, tags: Sequence[str] = (), *, most: int) -> tuple[Event, ...]:
-        """How the latest confirmed ones began and ended. A removed site counts only where it is named."""
+        """How the latest confirmed ones began and ended."""
         with self._database.reading() as connection:
-            which = self._app.resolve(connection, [site] if site else [], tags, removed=bool(site))
+            which = self._app.resolve(connection, [site] if site else [], tags, removed=True)
             return tuple(events.of_kinds(connection, which, FETCH_KINDS, most))
 
     def count_open(self) -> dict[Severity, int]:
@@ -99,9 +105,11 @@ class Alerts(Part):
             (news,) = self._events(connection, replace(which, open=True), WHOLE).items or [first]
             site = self._app.one_site(connection, news.event.site) if news.event.site else None
             active = mutes.active(connection, self._app.scope, self._app.clock())
-            approvable = _approvable(connection, site, news.event) if site else None
-            course = alerts.courses(connection, site.id if site else None, self._app.scope)[alert_id]
-            fix = _fix(connection, site, alert_id) if site else None
+            own = _problems(connection, site, alert_id) if site else ()
+            course = alerts.course(connection, self._app.scope, alert_id)
+            fix = (
+                alerts.fix_of(connection, site.id) if site and any(each.is_of_file for each in own) else None
+            )
         resolved = last.event if last.event.type == EventType.RESOLVED else None
         return AlertDetail(
             found,
@@ -111,13 +119,13 @@ class Alerts(Part):
             course,
             site,
             tuple(each for each in active if site and each.covers(site)),
-            approvable,
+            any(map(can_be_approved, own)),
             fix,
         )
 
     def fix(self, name: str, *, keep_ai_blocks: bool = False) -> SiteFix:
         """For the file as it was last fetched."""
-        from watcher.monitor.analysis import problems_and_fix
+        from watcher.judge.analysis import problems_and_fix
         from watcher.monitor.check import analysis_input, policy_for  # it loads the HTTP client
 
         with self._database.reading() as connection:
@@ -127,7 +135,7 @@ class Alerts(Part):
             if stands and stands.version and not stands.needs_baseline:
                 policy, _ = policy_for(stands, self._app.in_force(connection))
                 given = analysis_input(connection, stands, None, policy, self._app.clock())
-        others = [each for one in open_ for each in one.problems if kind_of(each) not in FILE_KINDS]
+        others = [each for one in open_ for each in one.problems if not each.is_of_file]
         if given and given.stored:
             found = problems_and_fix(given, given.stored, _FIX_SECONDS, keep_ai_blocks=keep_ai_blocks)
             return site_fix(site, given.stored, *found, others)
@@ -137,7 +145,7 @@ class Alerts(Part):
         return site_fix(site, None, (), None, others)
 
     def acknowledge(self, alert_ids: Sequence[int], note: str | None = None) -> tuple[Acknowledgement, ...]:
-        """Reminders stop, and the recovery is still sent."""
+        """A warning stops reminding, and a critical alert does so weekly. The recovery is still sent."""
         note = parse_note(note)
         with self._database.writing() as connection:
             signed, done = Note(note, Author.of(self._app.user)) if note else None, []
@@ -159,13 +167,20 @@ class Alerts(Part):
         *,
         note: str | None = None,
         file: bytes | None = None,
+        alert_id: int | None = None,
+        duration: str | None = None,
+        dry_run: bool = False,
     ) -> tuple[ApprovalResult, ...]:
-        """Each version is a site and a REF. Tagged sites get their latest approved, if they have one.
+        """Each version is a site and a REF. Tagged sites get their latest approved, but for what is critical.
 
-        `file` is approved instead, ahead of its release. The ends of alerts are sent at once. Sites that
-        redirect to an approved file have it approved too, and come last.
+        `file` is approved instead, ahead of its release, and `alert_id` takes only that alert's problems.
+        The ends of alerts are sent at once. Sites that redirect to an approved file follow it, and come last.
         """
-        from watcher.monitor.approval import approve, nothing_to_approve  # it loads the HTTP client
+        from watcher.monitor.approval import (  # it loads the HTTP client
+            ApprovalRequest,
+            approve,
+            nothing_to_approve,
+        )
 
         note, settings, now = parse_note(note), self._app.settings, self._app.clock()
         refs = {parse_site(name): ref for name, ref in versions}
@@ -173,38 +188,60 @@ class Alerts(Part):
             raise InputError("two versions of one site are named; approve one of them")
         if file is not None and set(refs.values()) - {"latest"}:
             raise InputError("both a version and a file are given; approve one of them")
-        numbers: dict[int, int | None] = {}
+        if alert_id is not None and (file is not None or tags or list(refs.values()) != ["latest"]):
+            raise InputError("an alert is approved on one site, without a version, a file or a tag")
+        asked = ApprovalRequest(note, None, file, alert_id, parse_duration(duration) if duration else None)
+        requests: dict[int, ApprovalRequest] = {}
         with self._database.reading() as connection:  # one mistake refuses them all
             chosen = self._app.chosen(connection, list(refs), tags)
             self._app.require_whole(connection, (site.id for site in chosen), "approve its file")
+            if alert_id is not None:
+                self._require(connection, alert_id, chosen[0].origin)
             for site in chosen:
+                request = asked._replace(spares_critical=site.origin not in refs)
                 if file is not None:
-                    numbers[site.id] = None
+                    requests[site.id] = request
                 elif _live_version(connection, site):
-                    ref = refs.get(site.origin, "latest")
-                    numbers[site.id] = find_version(connection, site, ref, now, self._app.zone).version.number
+                    found = find_version(
+                        connection, site, refs.get(site.origin, "latest"), now, self._app.zone
+                    )
+                    requests[site.id] = request._replace(number=found.version.number)
                 elif site.origin in refs:
                     raise nothing_to_approve(site.origin)
-            for follower, target in redirects.judged_alike(connection, chosen):
-                if (
-                    follower.id in numbers
-                    or target.id not in numbers
-                    or not self._app.scope.has_site(follower)
-                    or self._app.scope.shares(follower)
-                ):
-                    continue
-                number = numbers[target.id]
-                same = number and redirects.live_copy(connection, follower.id, target.id, number)
-                if same or file is not None:
-                    numbers[follower.id] = same
+            requests |= self._for_followers(connection, chosen, requests)
         results = tuple(
-            approve(
-                self._database, settings, site_id, now, number=number, file=file, note=note, by=self._app.user
-            )
-            for site_id, number in numbers.items()
+            approve(self._database, settings, site_id, request, now, by=self._app.user, dry_run=dry_run)
+            for site_id, request in requests.items()
         )
+        if dry_run:
+            return results
         self._app.check(PassRequest([]))
         return results
+
+    def _for_followers(
+        self, connection: Connection, chosen: Sequence[Site], requests: Mapping[int, "ApprovalRequest"]
+    ) -> dict[int, "ApprovalRequest"]:
+        scope, found = self._app.scope, {}
+        for follower, target in redirects.judged_alike(connection, chosen):
+            request = requests.get(target.id)
+            if (
+                not request
+                or follower.id in requests
+                or not scope.has_site(follower)
+                or scope.shares(follower)
+            ):
+                continue
+            number = request.number and redirects.live_copy(
+                connection, follower.id, target.id, request.number
+            )
+            twin = None
+            if request.alert_id:
+                keys = {each.key for each in _problems(connection, target, request.alert_id)}
+                own = alerts.conditions_of(connection, [follower.id])[follower.id]
+                twin = next((one.id for one in own if {each.key for each in one.problems} == keys), None)
+            if (number or request.file is not None) and bool(twin) == bool(request.alert_id):
+                found[follower.id] = request._replace(number=number, alert_id=twin)
+        return found
 
     def mutes(self, site: str | None = None, tags: Sequence[str] = ()) -> tuple[Mute, ...]:
         """With a site or tags, those that cover any such site."""
@@ -265,11 +302,13 @@ class Alerts(Part):
             ended, tuple((site, each) for site in which.named for each in left if each.covers(site))
         )
 
-    def _require(self, connection: Connection, alert_id: int) -> EventFilter:
-        which = EventFilter(self._app.resolve(connection), alert_id=alert_id)
+    def _require(self, connection: Connection, alert_id: int, site: str | None = None) -> EventFilter:
+        which = EventFilter(self._app.resolve(connection, [site] if site else []), alert_id=alert_id)
         if 0 < alert_id <= _LARGEST_ID and events.count(connection, which):
             return which
-        raise NotFoundError(f"there is no alert {alert_id}", hint="alert")
+        raise NotFoundError(
+            f"there is no alert {alert_id}" + (f" about {short_name(site)}" if site else ""), hint="alert"
+        )
 
     def _events(self, connection: Connection, which: EventFilter, window: Window) -> Items[EventRecord]:
         total = events.count(connection, which)
@@ -314,7 +353,6 @@ def _narrowed(
     is_held_by_others = record.routing == Routing.HELD and site.id not in muted
     return replace(
         record,
-        event=redirects.without_notes(record.event),
         routing=Routing.ROUTED if is_held_by_others else record.routing,
         deliveries=deliveries,
         shared=scope.shares(site),
@@ -330,17 +368,9 @@ def _live_version(connection: Connection, site: Site) -> int | None:
     return found.version if found and not found.needs_baseline else None
 
 
-def _approvable(connection: Connection, site: Site, news: Event) -> int | None:
+def _problems(connection: Connection, site: Site, alert_id: int) -> list[Problem]:
     conditions = alerts.conditions_of(connection, [site.id])[site.id]
-    if not any(each.id == news.alert_id and ends_by_approval(each, conditions) for each in conditions):
-        return None
-    live = _live_version(connection, site)
-    return (news.new_version or live) if live and holds(conditions, FILE_KINDS) else live
-
-
-def _fix(connection: Connection, site: Site, alert_id: int) -> Fix | None:
-    own = [each for each in alerts.conditions_of(connection, [site.id])[site.id] if each.id == alert_id]
-    return alerts.fix_of(connection, site.id) if holds(own, FILE_KINDS) else None
+    return [each for one in conditions if one.id == alert_id for each in one.problems]
 
 
 def _of(active: Iterable[Mute], which: SiteFilter) -> tuple[Mute, ...]:

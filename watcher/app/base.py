@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from sqlalchemy import Connection
 
 from watcher.alerts import about_monitor
-from watcher.alerts.routing import as_seen_by, scope_of
+from watcher.alerts.routing import scope_of
 from watcher.errors import InputError, NotFoundError
 from watcher.model.activity import Action, Activity
 from watcher.model.alerts import Condition
@@ -30,6 +30,7 @@ from watcher.store.sites import SiteFilter
 from watcher.text import nearest
 from watcher.times import Clock, zone_of
 from watcher.watchlist.sites import require_whole
+from watcher.wording.describe import for_reader
 
 T = TypeVar("T")
 
@@ -194,7 +195,7 @@ class AppBase:
 
     def linked(self, event: Event) -> Event:
         """With the address of its page, as a channel gets it."""
-        return as_seen_by(event, self.scope, self.settings.web.base_url)
+        return for_reader(event, self.scope, self.settings.web.base_url)
 
     def check(self, selection: PassRequest, progress: Progress = no_progress) -> CheckSummary:
         """Also sends every alert that waits, so that no daemon is needed."""

@@ -8,7 +8,6 @@ from datetime import datetime
 from enum import Enum
 from typing import Any, NamedTuple
 
-from watcher.model.comparison import Severity, worst
 from watcher.model.fix import LineEdit
 from watcher.model.sites import OPTIONS
 from watcher.spreadsheet import csv_line
@@ -38,7 +37,7 @@ _ORIGIN = "The site's origin, such as `https://example.com`."
 _OUTCOME = "What the fetch came to, such as `ok`, `missing` or `unreachable`."
 _HTTP_STATUS = Key("The HTTP status; null without an answer.")
 _FINDINGS = Key("What changed for crawlers, worst first.")
-_ROUTINE = Key("Whether the change needed no person.")
+_ROUTINE = Key("Whether the change needed no person, which is when its severity is `info`.")
 _OPEN_ALERTS = "The site's open alerts."
 _ACK_NOTE = Key("The note that was given with the acknowledgement, or null.")
 
@@ -46,6 +45,8 @@ _APPROVAL = {
     "version": Key("The approved version; null for a file that has not been released."),
     "approved_at": Key("When it was approved.", "at"),
     "note": Key("Why, or null."),
+    "until": Key("When a problem that it took is open again, if it is still there; null if none will be."),
+    "partial": Key("Whether it left problems of the file open, or will leave the critical ones."),
     "awaited_until": Key("For a file that has not been released, when its approval lapses; else null."),
 }
 _SITE = {
@@ -93,7 +94,7 @@ _EVENT = {
     "resolves": Key("Alerts that this one ends, in place of a recovery of their own."),
     "command": Key("A command that shows more."),
     "url": Key("The alert's page on the dashboard; null without `[web] base_url`."),
-    "routine": Key("Whether it tells of a change that needs no person, and opens nothing."),
+    "routine": Key("Whether it needs no person, which is when its severity is `info`."),
     "approved": Key("Whether it comes of an approval."),
     "consequence": Key('What follows for the owner, as a clause that can come after the title and "so".'),
     "expect": Key("What the site should be."),
@@ -113,7 +114,8 @@ KEYS: dict[str, dict[str, Key]] = {
     "Finding": {
         "kind": Key("What sort of effect it is, such as `site_blocked`."),
         "severity": Key("How grave it is."),
-        "routine": Key("Whether it is everyday upkeep, for which nobody need be interrupted."),
+        "routine": Key("Whether it needs no person, which is when its severity is `info`."),
+        "why_routine": Key("The reason, as a clause; else null."),
         "message": Key("The effect in a sentence."),
         "crawlers": Key("The crawlers that it affects; `*` stands for unnamed ones."),
         "examples": Key("Paths or addresses that show it."),
@@ -173,7 +175,7 @@ KEYS: dict[str, dict[str, Key]] = {
             bool,
         ),
         "detail": Key("Why the fetch brought no file.", lambda value: value.detail or None, str | None),
-        "severity": Key("Of the worst finding.", lambda value: worst(value.findings), Severity),
+        "severity": Key("Of the worst finding."),
         "routine": _ROUTINE,
         "findings": _FINDINGS,
     },
@@ -237,7 +239,10 @@ KEYS: dict[str, dict[str, Key]] = {
     "ApprovalResult": {
         "site": Key(_ORIGIN),
         **_within("approval", _APPROVAL),
-        "took_effect": Key("False while the file is awaited, and for a version that was already over."),
+        "took_effect": Key(
+            "False while the file is awaited, for a version that was over, and if it could take nothing."
+        ),
+        "taken": Key("The problems that it accepts."),
         "resolved_alert_ids": Key(
             "The alerts that it ended.", lambda value: [each.id for each in value.ended], list[int]
         ),
@@ -465,7 +470,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "alert_id": Key("The alert that was acknowledged, or null."),
         "version": Key("The version that was approved, or null."),
         "tag": Key("For a mute of one of the site's tags, that tag; else null."),
-        "until": Key("For a mute, its end; else null."),
+        "until": Key("For a mute or an approval, its end; else null."),
         "note": Key("That was given with an approval or an acknowledgement, or null."),
         "changes": Key("For an edit, the old and the new value of each key of the site that changed."),
     },

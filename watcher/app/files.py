@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from watcher.diff.gate_rules import GateRule
 from watcher.errors import InputError
+from watcher.judge.gate_rules import GateRule
 from watcher.lint.remark import Remark
 from watcher.model.comparison import Finding, Severity
 from watcher.model.policy import Policy, Purpose

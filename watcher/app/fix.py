@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from watcher.alerts.advice import advice_for
-from watcher.alerts.conditions import findings_of
-from watcher.diff.fix import FixedFile
-from watcher.diff.good_versions import is_robots_file
-from watcher.model.comparison import Finding, Problem
+from watcher.judge.fix import FixedFile
+from watcher.judge.good_versions import is_robots_file
+from watcher.model.comparison import Finding
 from watcher.model.fix import Fix
 from watcher.model.history import Version
+from watcher.model.problems import Problem
 from watcher.model.sites import Site
 from watcher.robots.body import BodyKind
+from watcher.robots.harm import findings_of
+from watcher.wording.advice import advice_for
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from watcher.app.files import Review
-from watcher.diff import expectation
 from watcher.diff.context import SiteContext
-from watcher.diff.gate_rules import GateRule, check_rules
+from watcher.judge import expectation
+from watcher.judge.gate_rules import GateRule, check_rules
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.comparison import Expect, Finding, Severity

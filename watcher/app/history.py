@@ -7,11 +7,10 @@ from itertools import groupby, pairwise
 
 from sqlalchemy import Connection
 
-from watcher.alerts.deep import Part as DeepPart
 from watcher.app.base import WHOLE, Items, Part, Window
 from watcher.app.files import BlockedTime, UrlVerdict, choose_crawlers, report_crawlers, try_urls
 from watcher.archive.blame import Blame, blame
-from watcher.archive.periods import SitePeriods
+from watcher.archive.periods import Incident, SitePeriods
 from watcher.archive.refs import parse_period, parse_ref
 from watcher.archive.search import Match, Query, search
 from watcher.archive.site_periods import approvals_of, periods_of
@@ -21,10 +20,11 @@ from watcher.deep.kept import KeyPages, Paths
 from watcher.diff.context import SiteContext
 from watcher.diff.versions import compare_versions
 from watcher.errors import InputError, NotFoundError
+from watcher.judge.pages import Part as DeepPart
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Activity
-from watcher.model.comparison import Comparison, Expect
+from watcher.model.comparison import Comparison, Expect, Severity
 from watcher.model.fetched import Outcome
 from watcher.model.history import Approval, ChangeSummary, Span, Version
 from watcher.model.progress import Progress, no_progress
@@ -41,6 +41,7 @@ MAX_URL_LENGTH = 8000
 MAX_CRAWLERS = 100
 MAX_VERSIONS_TESTED = 1000
 
+_MOST_BETWEEN = 5
 _YEARS = range(1994, 2100)  # as a REF, each is a version number
 _DEEP_APPLIES = timedelta(days=30)
 
@@ -72,6 +73,9 @@ class Change:
     comparison: Comparison
     caveats: tuple[str, ...]
     following: int | None  # the number of the version after `new`
+    between: tuple[Incident, ...] = ()  # that began after `old`, and were over by `new`
+    repair: bool = False
+    approvals: tuple[Approval, ...] = ()  # of `new`
 
 
 class History(Part):
@@ -130,9 +134,30 @@ class History(Part):
             new = after.version
             old = before.version if before else history.before(connection, site.id, new)
             following = overview.number_after(connection, site.id, new.number, new.first_seen)
+            given = approvals_of(connection, site, self._app.scope)
+            previous = history.before(connection, site.id, new) if before else old
         caveats = dict.fromkeys(each.caveat for each in (before, after) if each and each.caveat)
         comparison = self._compare(site, old, new) if old else Comparison()
-        return Change(site, old, new, comparison, tuple(caveats), following)
+        if old and previous and old.number == previous.number and new.routine:
+            # The monitor knew more then, such as that it brought a good version back.
+            reason = "it left no new problem"
+            eased = (each.as_routine(reason) if each.needs_person else each for each in comparison.findings)
+            comparison = replace(comparison, findings=tuple(eased))
+        approvals = tuple(each for each in given if each.version == new.number)
+        change = Change(site, old, new, comparison, tuple(caveats), following, approvals=approvals)
+        if not old or (previous and old.number == previous.number and new.severity == Severity.NONE):
+            return change
+        past = self.periods(name)
+        between = tuple(
+            each
+            for each in past.incidents
+            if each.version and old.first_seen < each.start and each.end and each.end <= new.first_seen
+        )
+        told = (
+            f"In between, from version {each.version} on: {each.title}." for each in between[:_MOST_BETWEEN]
+        )
+        is_repair = new.number in past.repairs and bool(comparison.findings)
+        return replace(change, caveats=(*caveats, *told), between=between, repair=is_repair)
 
     def compare(
         self,
@@ -325,8 +350,13 @@ def _served(
 
 
 def _blocked_times(newest_first: Sequence[tuple[Span, UrlVerdict]]) -> tuple[BlockedTime, ...]:
-    """Nothing, unless the verdict changed."""
-    runs = [list(run) for _, run in groupby(reversed(newest_first), lambda each: each[1].verdict.allowed)]
+    """Nothing, unless the verdict or the rule behind it changed."""
+
+    def blocking_rule(served: tuple[Span, UrlVerdict]) -> str | None:
+        verdict = served[1].verdict
+        return None if verdict.allowed or not verdict.rule else verdict.rule.pattern
+
+    runs = [list(run) for _, run in groupby(reversed(newest_first), blocking_rule)]
     return tuple(
         BlockedTime(first.first_seen, run[-1][0].last_seen, first.version or 0, found.verdict.rule)
         for run in runs

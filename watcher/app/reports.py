@@ -116,21 +116,20 @@ class Reports(Part):
         until: str | None = None,
         by: PeriodUnit | None = None,
         last_known: bool = False,
-        stopped: bool = True,
         text: str = "",
         window: Window = WHOLE,
         progress: Progress = no_progress,
     ) -> AccessReport:
         """Each site's answer to each crawler: now, at one moment, or at the end of each period of a range.
 
-        `stopped` also counts the sites that are no longer watched. `text` is part of a site's name.
+        `text` is part of a site's name.
         """
         is_range, now = (since, until, by) != (None, None, None), self._app.clock()
         if at is not None and is_range:
             raise InputError("one moment and a range are both asked for", hint="moment_and_range")
         crawlers = report_crawlers(self._app.settings.policy, agents, purposes)
         with self._database.reading() as connection:
-            which = replace(self._which(connection, names, tags, stopped), text=search_text(text))
+            which = replace(self._which(connection, names, tags), text=search_text(text))
             if is_range:
                 end = now if until is None else min(now, parse_period(until, now)[1])
                 if since is None:
@@ -156,7 +155,7 @@ class Reports(Part):
     def extent(self, tags: Sequence[str] = ()) -> tuple[datetime, datetime] | None:
         """When a version of a watched or imported site was first seen, and when last."""
         with self._database.reading() as connection:
-            return past.extent(connection, self._which(connection, (), tags, stopped=False))
+            return past.extent(connection, self._which(connection, (), tags))
 
     def transitions(
         self,
@@ -180,18 +179,16 @@ class Reports(Part):
         wanted = TransitionFilter(start, end, None if to is None else parse_access(to), by_name)
         crawlers = report_crawlers(self._app.settings.policy, agents, purposes)
         with self._database.reading() as connection:
-            chosen = _listed(connection, self._which(connection, names, tags, stopped=True))
+            chosen = _listed(connection, self._which(connection, names, tags))
         found = transitions(self._database, chosen, crawlers, wanted, progress)
         return TransitionReport(tuple(found), tuple(crawlers), len(chosen))
 
-    def _which(
-        self, connection: Connection, names: Sequence[str], tags: Sequence[str], stopped: bool
-    ) -> SiteFilter:
+    def _which(self, connection: Connection, names: Sequence[str], tags: Sequence[str]) -> SiteFilter:
         """Names and tags add up."""
         if names:
             chosen = self._app.chosen(connection, names, tags, removed=True)
             return SiteFilter(self._app.scope, tuple(chosen), removed=True)
-        return replace(self._app.resolve(connection, (), tags, removed=stopped), imported=True)
+        return self._app.resolve(connection, (), tags, removed=True)
 
 
 def _listed(connection: Connection, which: SiteFilter, window: Window = WHOLE) -> list[Site]:

@@ -77,9 +77,9 @@ def timeline(history: SitePeriods, start: datetime, end: datetime, zone: tzinfo 
     repairs = history.repairs
 
     def is_good(span: Span) -> bool:
-        return span.version in repairs or any(each.version for each in span.approvals)
+        return span.version in repairs or any(each.version and not each.partial for each in span.approvals)
 
-    for span in sorted(changes, key=lambda each: (is_good(each), each.routine, -each.severity.rank)):
+    for span in sorted(changes, key=lambda each: (is_good(each), -each.severity.rank)):
         x = round(place(span.first_seen), 2)
         if all(abs(x - mark.x) >= _ROOM_FOR_MARK for mark in marks):
             look = "ok" if is_good(span) else rating(span)

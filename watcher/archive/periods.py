@@ -1,24 +1,28 @@
 """A site's history as periods of one state, and as incidents. Nothing here does I/O."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from watcher.alerts import titles
-from watcher.alerts.conditions import FETCH_KINDS, findings_of, kind_of
+from watcher.archive.problem_runs import ProblemRun, problem_runs
 from watcher.archive.timeline import holds_at, with_gaps
-from watcher.diff import expectation
 from watcher.diff.context import SiteContext
-from watcher.diff.good_versions import standing
-from watcher.model.alerts import AlertCourse, Ending
-from watcher.model.comparison import Expect, Severity
+from watcher.judge import expectation
+from watcher.judge.good_versions import standing
+from watcher.model.alerts import AlertCourse
+from watcher.model.comparison import Expect, Finding, Severity, worst
 from watcher.model.fetched import Outcome
 from watcher.model.history import GAP, OWN_SOURCE, Span, Version
+from watcher.model.kinds import FETCH_KINDS
+from watcher.model.problems import Ending, Problem, ProblemKey, ProblemRecord
 from watcher.model.sites import Site
 from watcher.origins import short_name
+from watcher.robots.harm import findings_of
+from watcher.wording import titles
 
 
 class SiteState(StrEnum):
@@ -30,11 +34,10 @@ class SiteState(StrEnum):
 
 
 class VersionState(NamedTuple):
-    """What one version means by itself."""
+    """What is wrong with one version by itself."""
 
-    blocked: tuple[str, ...] = ()  # the critical crawlers that it keeps from the whole site
-    block: str | None = None  # a sentence that says so
-    problem: str | None = None  # a sentence on whatever else is wrong with it
+    blocks: tuple[Problem, ...] = ()  # one for each critical crawler that it keeps from the whole site
+    others: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,21 +46,15 @@ class Period:
     start: datetime
     end: datetime
     span: Span  # in which it lies
-    blocked: tuple[str, ...] = ()  # as in `VersionState`, whatever the state
+    blocked: bool = False  # whatever the state
     title: str | None = None  # what was wrong
     intended: bool = False  # a block that was expected, or a block or problem that was approved
-    alert_id: int | None = None  # of the gravest alert that was open
-    severity: Severity = Severity.NONE  # of that alert
-    alert_ids: tuple[int, ...] = ()  # of all that were open
-
-    @property
-    def is_wrong(self) -> bool:
-        return self.state in (SiteState.BLOCKED, SiteState.PROBLEM) and not self.intended
+    severity: Severity = Severity.NONE  # of the worst problem
 
 
 @dataclass(frozen=True, slots=True)
 class Incident:
-    """A block, an outage or another problem. It goes on across times in which its end could not be seen."""
+    """The problems that began and ended together. It goes on across times in which nobody looked."""
 
     state: SiteState
     title: str
@@ -69,7 +66,8 @@ class Incident:
     ended_by: int | None  # the version that was served when it was over
     intended: bool
     alert_id: int | None
-    severity: Severity  # of that alert
+    severity: Severity
+    from_start: bool  # it was so when the site was first seen
 
     @property
     def duration(self) -> timedelta:
@@ -78,7 +76,7 @@ class Incident:
 
     @property
     def exact(self) -> bool:
-        return self.end == self.last_seen
+        return self.end == self.last_seen and not self.from_start
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +84,8 @@ class SitePeriods:
     site: Site
     periods: tuple[Period, ...]  # oldest first, each beginning where the last one ends
     incidents: tuple[Incident, ...]  # oldest first
-    alerts: tuple[AlertCourse, ...] = ()
+    repairs: frozenset[int] = frozenset()  # the versions that mended a problem of the file, and brought none
+    noted: tuple[AlertCourse, ...] = ()  # the alerts that were acknowledged with a note
 
     def between(self, since: datetime, until: datetime) -> "SitePeriods":
         """The periods are cut to fit. The incidents that touch the range stay whole."""
@@ -97,16 +96,6 @@ class SitePeriods:
         )
         incidents = (each for each in self.incidents if _touches(each.start, each.last_seen, since, until))
         return replace(self, periods=tuple(periods), incidents=tuple(incidents))
-
-    @property
-    def repairs(self) -> frozenset[int]:
-        """The versions that ended a block or a problem, and left nothing wrong."""
-        served = [each for each in self.periods if each.span.version]
-        return frozenset(
-            after.span.version or 0
-            for before, after in pairwise(served)
-            if before.span.version != after.span.version and before.is_wrong and not after.is_wrong
-        )
 
     def time_in(self, state: SiteState) -> timedelta:
         return _total(each for each in self.periods if each.state == state)
@@ -128,14 +117,10 @@ class SitePeriods:
 
 
 def version_state(version: Version, context: SiteContext) -> VersionState:
-    name = short_name(context.site or "")
     whole = expectation.problems(version.body, policy=context.policy)
-    blocks = [each for each in whole if kind_of(each) == "site_blocked"]
-    others = findings_of(each for each in standing(version, context) if each.finding.kind != "site_blocked")
     return VersionState(
-        tuple(each.key.partition(":")[2] for each in blocks),
-        titles.state(name, findings_of(blocks)) if blocks else None,
-        titles.state(name, others) if others else None,
+        tuple(each for each in whole if each.key.kind == "site_blocked"),
+        tuple(each for each in standing(version, context) if not each.is_whole_block),
     )
 
 
@@ -143,147 +128,177 @@ def site_periods(
     site: Site,
     spans: Sequence[Span],
     states: Mapping[int, VersionState],
-    alerts: Sequence[AlertCourse],
+    recorded: Sequence[ProblemRecord],
+    offline: Sequence[ProblemRecord],
     now: datetime,
-    offline: Sequence[AlertCourse] = (),
+    *,
+    complete: bool,
 ) -> SitePeriods:
-    """`spans` come oldest first, with their approvals. A version that `states` lacks counts as unobserved.
+    """`spans` come oldest first, with their approvals, and are `complete` if none came before them.
 
-    Blocks and outages are read from the spans. Other problems are read from the alerts, and in imported
-    history, which has none, from each file by itself. A site is not to blame while we were `offline`.
+    A version that `states` lacks counts as unobserved, and so does an outage while we were `offline`.
     """
     if not spans:
         return SitePeriods(site, (), ())
     now = max(now, spans[-1].last_seen)
     whole = list(with_gaps(spans, None if holds_at(spans[-1], now) else now))
-    held = [_until_seen_again(each, spans) for each in alerts if each.held_problems]
-    periods: list[Period] = []
-    for span, end in zip(whole, [*(each.first_seen for each in whole[1:]), now], strict=True):
-        start = span.first_seen
-        during = [each for each in held if each.since <= end and (each.ended_at or now) >= start]
-        if not span.version:
-            during = [each for each in during if each.kinds & FETCH_KINDS and not each.is_over_at(start)]
-            if not (during or span.http_status) and any(
-                each.since < end and not each.is_over_at(start) for each in offline
-            ):
-                periods.append(Period(SiteState.UNOBSERVED, start, end, span))
-                continue
-        edges = {at for each in during for at in (each.since, each.ended_at) if at and start < at < end}
-        for begin, stop in pairwise([start, *(sorted(edges) if span.version else ()), end]):
-            open_ = [each for each in during if each.since <= begin and not each.is_over_at(begin)]
-            alert = max(open_, key=lambda each: each.severity.rank, default=None)
-            period = _period(site, span, begin, stop, states.get(span.version or 0), alert)
-            periods.append(replace(period, alert_ids=tuple(each.id for each in open_)))
-    periods = list(_with_approved_blocks(periods))
-    incidents = sorted(_incidents(site, periods, held), key=lambda each: each.start)
-    return SitePeriods(site, tuple(periods), tuple(incidents), tuple(alerts))
-
-
-def _until_seen_again(alert: AlertCourse, spans: Sequence[Span]) -> AlertCourse:
-    """To stop watching ends the alert, but not the problem."""
-    if alert.ending != Ending.UNWATCHED:
-        return alert
-    later = (
-        each.first_seen
-        for each in spans
-        if each.first_seen > alert.since and alert.is_over_at(each.first_seen)
+    outages = [each for each in recorded if each.problem.key.kind in FETCH_KINDS]
+    seen = [
+        _observed(site, span, end, states.get(span.version or 0), outages, offline)
+        for span, end in zip(whole, [*(each.first_seen for each in whole[1:]), now], strict=True)
+    ]
+    runs = problem_runs(
+        recorded, [(each.span, _shown_by(site, each, states)) for each in seen if _is_seen(each)]
     )
-    return replace(alert, ended_at=next(later, None))
+    name = short_name(site.origin)
+    incidents = _incidents(name, runs, seen, spans[0].first_seen if complete else None)
+    of_file = [each for each in runs if each.problem.is_of_file and not each.intended]
+    repairs = {each.ended_by for each in of_file if each.ending == Ending.MENDED} - {
+        each.version for each in of_file
+    }
+    return SitePeriods(
+        site, tuple(_with_problems(name, seen, runs)), incidents, frozenset(filter(None, repairs))
+    )
 
 
-def _period(
+def _is_seen(period: Period) -> bool:
+    return period.state != SiteState.UNOBSERVED
+
+
+def _observed(
     site: Site,
     span: Span,
-    start: datetime,
     end: datetime,
     version: VersionState | None,
-    alert: AlertCourse | None,
+    outages: Sequence[ProblemRecord],
+    offline: Sequence[ProblemRecord],
 ) -> Period:
-    closed = site.expect == Expect.CLOSED
-    if span.outcome == GAP or (span.version and version is None):
+    """As far as the span and its file tell."""
+    start, closed = span.first_seen, site.expect == Expect.CLOSED
+
+    def during(records: Sequence[ProblemRecord]) -> bool:
+        return any(each.since < end and (each.ended_at or end) > start for each in records)
+
+    if version:
+        state = SiteState.BLOCKED if version.blocks else SiteState.OPEN
+        return Period(state, start, end, span, bool(version.blocks), intended=closed and bool(version.blocks))
+    if (
+        span.outcome == GAP
+        or span.version
+        or (not span.http_status and during(offline) and not during(outages))
+    ):
         return Period(SiteState.UNOBSERVED, start, end, span)
-    period = Period(SiteState.OPEN, start, end, span)
-    if alert:
-        period = replace(period, alert_id=alert.id, severity=alert.severity)
-    if version is None:
-        if closed and span.outcome == Outcome.ACCESS_REFUSED:
-            return replace(period, state=SiteState.BLOCKED, intended=True)
-        return replace(period, state=SiteState.OUTAGE, title=span.detail or span.outcome.replace("_", " "))
-    problem = (
-        alert.title.replace(" now ", " ", 1)
-        if alert
-        else None
-        if span.source == OWN_SOURCE
-        else version.problem
+    if closed and span.outcome == Outcome.ACCESS_REFUSED:
+        return Period(SiteState.BLOCKED, start, end, span, intended=True)
+    return Period(SiteState.OUTAGE, start, end, span, title=span.detail or span.outcome.replace("_", " "))
+
+
+def _shown_by(site: Site, period: Period, states: Mapping[int, VersionState]) -> tuple[Problem, ...]:
+    """The monitor records all other problems of what it serves itself."""
+    span = period.span
+    if period.state == SiteState.OUTAGE:
+        finding = Finding(str(span.outcome), Severity.NONE, "", details={"detail": period.title})
+        return (Problem(ProblemKey(finding.kind), finding),)
+    state = states.get(span.version or 0, VersionState())
+    blocks = () if site.expect == Expect.CLOSED else state.blocks
+    return blocks if span.source == OWN_SOURCE else (*blocks, *state.others)
+
+
+def _state_of(problem: Problem) -> SiteState:
+    if problem.key.kind in FETCH_KINDS:
+        return SiteState.OUTAGE
+    return SiteState.BLOCKED if problem.is_whole_block else SiteState.PROBLEM
+
+
+def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemRun]) -> Iterator[Period]:
+    """Cuts each period with a file where a problem began or ended."""
+    waiting = sorted(
+        (each for each in runs if _state_of(each.problem) != SiteState.OUTAGE), key=lambda each: each.since
     )
-    period = replace(period, blocked=version.blocked)
-    if version.blocked and not (closed and problem):
-        return replace(period, state=SiteState.BLOCKED, title=version.block, intended=closed)
-    intended = bool(alert and alert.approved)
-    return replace(period, state=SiteState.PROBLEM, title=problem, intended=intended) if problem else period
+    edges = sorted({at for each in waiting for at in (each.since, each.ended_at) if at})
+    waiting.reverse()
+    lasting: list[ProblemRun] = []
+    for period in seen:
+        if not (period.span.version and _is_seen(period)):
+            yield period
+            continue
+        within = edges[bisect_right(edges, period.start) : bisect_left(edges, period.end)]
+        for start, end in pairwise([period.start, *within, period.end]):
+            while waiting and waiting[-1].since <= start:
+                lasting.append(waiting.pop())
+            lasting = [each for each in lasting if not each.ended_at or each.ended_at > start]
+            yield _coloured(name, replace(period, start=start, end=end), lasting)
 
 
-def _with_approved_blocks(periods: Iterable[Period]) -> Iterator[Period]:
-    """An approval holds from its version to the end of that block."""
-    approved: set[str] = set()
-    for period in periods:
-        if period.span.version:
-            approved &= set(period.blocked)
-            if any(each.version for each in period.span.approvals):
-                approved = set(period.blocked)
-        covered = period.state == SiteState.BLOCKED and period.blocked and approved >= set(period.blocked)
-        yield replace(period, intended=True) if covered else period
+def _coloured(name: str, period: Period, lasting: Sequence[ProblemRun]) -> Period:
+    blocks = [each for each in lasting if each.problem.is_whole_block]
+    others = [each for each in lasting if not each.problem.is_whole_block]
+    if period.blocked and blocks:
+        state, shown = SiteState.BLOCKED, blocks
+    elif others:
+        state, shown = SiteState.PROBLEM, others
+    else:
+        return period
+    findings = findings_of(each.problem for each in shown)
+    intended = all(each.intended for each in shown)
+    return replace(
+        period, state=state, title=titles.state(name, findings), intended=intended, severity=worst(findings)
+    )
 
 
-def _incidents(site: Site, periods: Sequence[Period], alerts: Sequence[AlertCourse]) -> Iterator[Incident]:
-    observed = [each for each in periods if each.state != SiteState.UNOBSERVED]
+def _incidents(
+    name: str, runs: Iterable[ProblemRun], seen: Sequence[Period], first_seen: datetime | None
+) -> tuple[Incident, ...]:
+    together: dict[object, list[ProblemRun]] = {}
+    for each in runs:
+        if each.problem.key.kind == each.problem.finding.kind:  # a key URL on a blocked site adds nothing
+            together.setdefault(
+                (_state_of(each.problem), each.since, each.ended_at, each.intended), []
+            ).append(each)
+    observed = list(filter(_is_seen, seen))
     with_rules = [each for each in observed if each.state != SiteState.OUTAGE]
-    # On a site that is meant to be closed, a block is no incident.
-    of_rules = {SiteState.PROBLEM} if site.expect == Expect.CLOSED else {SiteState.PROBLEM, SiteState.BLOCKED}
-    for among, wanted in ((observed, {SiteState.OUTAGE}), (with_rules, of_rules)):
-        for state, places in groupby(range(len(among)), [each.state for each in among].__getitem__):
-            run = list(places)
-            if state == SiteState.PROBLEM:  # those with an alert follow below
-                run = [place for place in run if not among[place].alert_ids]
-            if run and state in wanted:
-                yield _incident(among, run, periods[-1])
-
-    # Each alert is an incident of its own, so that one that lingers hides no other.
-    runs: dict[int, list[int]] = {each.id: [] for each in alerts}
-    for place, period in enumerate(with_rules):
-        for alert_id in period.alert_ids:
-            runs[alert_id].append(place)
-    for alert in alerts:
-        run = whole = runs[alert.id]
-        if alert.kinds & {"site_blocked", *FETCH_KINDS}:  # the block or outage itself is told above
-            run = [place for place in whole if with_rules[place].state == SiteState.PROBLEM]
-        if run:
-            yield replace(
-                _incident(with_rules, run, periods[-1]),
-                state=SiteState.PROBLEM,
-                title=(alert.title if run[0] == whole[0] else alert.last_title).replace(" now ", " ", 1),
-                intended=alert.approved,
-                alert_id=alert.id,
-                severity=alert.severity,
-            )
+    found = (
+        _incident(
+            name,
+            each,
+            observed if _state_of(each[0].problem) == SiteState.OUTAGE else with_rules,
+            seen[-1],
+            first_seen,
+        )
+        for each in together.values()
+    )
+    return tuple(sorted(found, key=lambda each: each.start))
 
 
-def _incident(periods: Sequence[Period], places: Sequence[int], present: Period) -> Incident:
-    first, last = periods[places[0]], periods[places[-1]]
-    following = periods[places[-1] + 1] if last is not periods[-1] else None
-    alerted = next((periods[place] for place in places if periods[place].alert_id), first)
+def _incident(
+    name: str,
+    runs: Sequence[ProblemRun],
+    seen: Sequence[Period],
+    present: Period,
+    first_seen: datetime | None,
+) -> Incident:
+    """`seen` are the periods in which its end could have been seen."""
+    run, findings = runs[0], findings_of(each.problem for each in runs)
+    state, end = _state_of(run.problem), run.ended_at
+    after = bisect_left(seen, end, key=lambda each: each.start) if end else len(seen)
+    last, following = seen[after - 1] if after else None, seen[after] if after < len(seen) else None
+    last_seen = max(run.since, min(last.end, end or last.end)) if last else run.since
+    if run.ending == Ending.UNWATCHED:  # that ends the alert, but not the problem
+        last_seen = max(run.since, last.end) if last else run.since
+        end = following.start if following else None
     return Incident(
-        first.state,
-        first.title or "",
-        first.start,
-        last.end,
-        following.start if following else None,
-        last is present,
-        first.span.version,
-        following.span.version if following else None,
-        last.intended,
-        alerted.alert_id,
-        alerted.severity,
+        state,
+        findings[0].details["detail"] if state == SiteState.OUTAGE else titles.state(name, findings),
+        run.since,
+        last_seen,
+        end,
+        end is None and run.ending is None and last is present,
+        None if state == SiteState.OUTAGE else run.version,
+        run.ended_by,
+        run.intended,
+        next((each.alert_id for each in runs if each.alert_id), None),
+        worst(findings),
+        run.from_start or run.since == first_seen,
     )
 
 

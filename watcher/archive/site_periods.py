@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -14,7 +15,7 @@ from watcher.model.history import OWN_SOURCE, Approval, Span
 from watcher.model.policy import Policy
 from watcher.model.sites import EVERYTHING, Scope, Site
 from watcher.robots.lines import SIZE_LIMIT
-from watcher.store import alerts, approvals, history
+from watcher.store import alerts, approvals, history, problems
 from watcher.store.bodies import digest
 from watcher.store.columns import chunks
 
@@ -37,16 +38,23 @@ def periods_of(
     """With `last`, of so many spans, and of as many more as it takes to cut no incident in two."""
     given = approvals_of(connection, site, scope)
     spans = list(with_approvals(history.spans_of(connection, site.id, last=last), given))
+    since = spans[0].first_seen if spans else now
     unanswered = any(not (span.version or span.http_status) for span in spans)
-    about_us = alerts.courses(connection, None, scope).values() if unanswered else ()
-    offline = [each for each in about_us if OFFLINE in each.kinds]
-    own = list(alerts.courses(connection, site.id, scope).values())
-    found = site_periods(site, spans, _states(connection, site, spans, policy), own, now, offline)
+    about_us = problems.of_site(connection, None, since) if unanswered else ()
+    found = site_periods(
+        site,
+        spans,
+        _states(connection, site, spans, policy),
+        problems.of_site(connection, site.id, since),
+        [each for each in about_us if each.problem.key.kind == OFFLINE],
+        now,
+        complete=len(spans) != last,
+    )
     if len(spans) == last:
         served = next((each.start for each in found.periods if each.span.version), now)
         if any(each.start <= served for each in found.incidents):
             return periods_of(connection, site, policy, now, 4 * last, scope)
-    return found
+    return replace(found, noted=tuple(alerts.noted(connection, scope, site.id)))
 
 
 def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Approval, ...]:

@@ -13,8 +13,6 @@ from watcher.model.history import GAP, Approval, Span
 from watcher.text import plural
 from watcher.times import readable, roughly
 
-_COSMETIC = "Cosmetic edit: the same for every crawler"
-
 
 def holds_at(span: Span, moment: datetime) -> bool:
     """Whether the last span begun by that moment still tells what was served."""
@@ -43,7 +41,8 @@ def with_approvals(spans: Sequence[Span], approvals: Iterable[Approval]) -> Iter
 def approval_words(approval: Approval, now: datetime, zone: tzinfo) -> str:
     until, note = approval.awaited_until, f": {approval.note}" if approval.note else ""
     if until is None:
-        return f"Approved{note}"
+        end = f" until {readable(approval.until, zone)}" if approval.until else ""
+        return f"Approved{' in part' if approval.partial else ''}{end}{note}"
     fate = f"is awaited until {readable(until, zone)}" if until > now else "was never released"
     return f"A file that was approved ahead {fate}{note}"
 
@@ -61,7 +60,8 @@ def described(spans: Iterable[Span]) -> Iterator[HistoryRow]:
     last_with: dict[str | None, int] = {}  # by a file's digest, the last version that was this file
     for span in spans:
         what = _what(span, before)
-        cosmetic = what == _COSMETIC and not span.approvals
+        cosmetic = what is None and not span.approvals
+        what = what or "Cosmetic edit: the same for every crawler"
         if span.sha256 in last_with and before and span.sha256 != before.sha256:
             what = f"Restores version {last_with[span.sha256]}. {what}"
         yield HistoryRow(span, span, what, int(cosmetic))
@@ -82,7 +82,8 @@ def folded(rows: Iterable[HistoryRow]) -> Iterator[HistoryRow]:
             yield from run
 
 
-def _what(span: Span, before: Span | None) -> str:
+def _what(span: Span, before: Span | None) -> str | None:
+    """None for a cosmetic edit."""
     if span.outcome == GAP:
         return f"Unobserved for {roughly(span.last_seen - span.first_seen)}: nobody looked"
     if span.version is None:
@@ -98,4 +99,4 @@ def _what(span: Span, before: Span | None) -> str:
         return f"First version, {plural(span.size or 0, 'byte')}"
     if before.outcome == Outcome.MISSING:
         return "A robots.txt appeared, and blocks nothing"
-    return "The same file" if span.sha256 == before.sha256 else _COSMETIC
+    return "The same file" if span.sha256 == before.sha256 else None

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from watcher.channels.layout import LONGEST_TEXT, Entry, Layout
-from watcher.channels.parts import Facts, Part, Point
 from watcher.text import plural, shorten
+from watcher.wording.parts import Facts, Part, Point
 
 T = TypeVar("T")
 

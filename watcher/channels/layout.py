@@ -9,20 +9,19 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta, tzinfo
 
-from watcher.channels.parts import Facts, Part, Point, parts_of
-from watcher.model.comparison import Severity
+from watcher.model.comparison import Severity, rating
 from watcher.model.events import Event, EventType, Message, SummaryMessage
 from watcher.origins import short_name
 from watcher.robots.harm import finding_rank
 from watcher.text import listing, plural, shorten, visible
 from watcher.times import readable, roughly
+from watcher.wording.parts import Facts, Part, Point, parts_of
 
 LONGEST_TEXT = 1000
 _LONGEST_TITLE = 200
 _TONES = {EventType.RESOLVED: "resolved", EventType.TEST: "test"}
+_OWN_TO_A_FILE = {"changes", "lines", "parts", "good_version", "versions"}  # details that hold numbers
 _LEADS = {EventType.REMINDER: "Reminder: ", EventType.UPDATED: "Update: "}
-_LINE_NUMBER = re.compile(r"\b[Ll]ines? \d+")
-_TIME = re.compile(r"\b\d+[dhms]\b(?: \d+[hms]\b)?|\d{4}-\d\d-\d\d[ T][\d:]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,30 +162,25 @@ def _likeness(event: Event) -> Hashable:
     def anywhere(text: object) -> str:
         return name.sub("\0", str(text))
 
-    def gist(sentence: str) -> str:
-        sentence = _LINE_NUMBER.sub("", anywhere(sentence))
-        return sentence if event.duration_seconds is None else _TIME.sub("", sentence)
-
     findings = tuple(
         (
-            (each.kind, each.severity, each.crawlers, each.examples[:1], gist(each.message)),
-            (anywhere(each.details.get("old_rule")), anywhere(each.details.get("new_rule"))),
-            anywhere(each.details.get("covered_rules")),
+            (each.kind, each.severity, each.crawlers, each.examples[:1], each.why_routine),
+            anywhere([value for key, value in each.details.items() if key not in _OWN_TO_A_FILE]),
         )
         for each in event.findings
     )
-    return event.type, event.severity, gist(event.title), findings, tuple(map(gist, event.notes))
+    return event.type, event.severity, anywhere(event.gist or event.title), findings, len(event.notes)
 
 
 def _tone(event: Event) -> str:
-    return _TONES.get(event.type) or "routine" * event.routine or max(event.severity, Severity.INFO).value
+    return _TONES.get(event.type) or rating(event)
 
 
 def _summary(events: Sequence[Event]) -> str:
     tones = Counter(map(_tone, events))
     sites = {event.site for event in events if event.site}
     where = short_name(next(iter(sites))) if len(sites) == 1 else plural(len(sites), "site")
-    order = ("critical", "warning", "info", "routine", "resolved", "test")
+    order = ("critical", "warning", "routine", "resolved", "test")
     counts = ", ".join(f"{tones[tone]:,} {tone}" for tone in order if tones[tone])
     return _line(plural(len(events), "alert") + f" on {where}" * bool(sites) + f" ({counts})" * bool(counts))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from watcher.channels.layout import Entry, Layout
-from watcher.channels.parts import Facts, Point
+from watcher.wording.parts import Facts, Point
 
 _BREAK = "\u200b"  # a zero-width space
 _LIVE = re.compile(r"@|<(?=[!#@]|/?at\b)|\](?=\()", re.IGNORECASE)

@@ -38,10 +38,11 @@ def _short_event(event: Event, for_people: bool) -> Event:
     if event.fix:
         notes.append(f"To see how to fix it: watcher fix {shlex.quote(name)}")
     # A program still needs the kinds, to tell what happened.
-    findings = (Finding(each.kind, each.severity, _WHY, routine=each.routine) for each in event.findings)
+    findings = (Finding(each.kind, each.severity, _WHY) for each in event.findings)
     return replace(
         event,
         title=title,
+        gist="",
         findings=() if for_people else tuple(findings),
         notes=tuple(notes),
         fix=None,

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -116,7 +118,7 @@ def ack(
     ],
     text: Note = None,
 ) -> None:
-    """Acknowledge alerts. Their reminders stop, and their recovery is still sent.
+    """Acknowledge alerts. A warning stops reminding, and a critical alert reminds only weekly.
 
     Example: watcher ack 17 --note "The host is on it"
     """
@@ -139,27 +141,75 @@ def approve(
         str | None,
         typer.Option(metavar="NEW", help="Approve this file ahead of its release; - for stdin."),
     ] = None,
+    alert_id: Annotated[
+        int | None, typer.Option("--alert", metavar="ID", help="Take only the problems of this alert.")
+    ] = None,
+    duration: Annotated[
+        str | None,
+        typer.Option(
+            "--for",
+            metavar="DURATION",
+            help="End the approval after this time: 2d. A block of the whole site has 7d.",
+        ),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what it would take.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Say that a change was intended. The alerts that it caused are resolved.
+    """Say that problems are intended. It lists those that it takes, and their alerts are resolved.
+
+    With --tag, it never takes a critical problem.
 
     \b
     Examples:
       watcher approve example.com --note "The blog has moved"
+      watcher approve example.com --alert 17 --for 2d
       watcher approve example.com --file build/robots.txt
     """
     body = None if file is None else read_stdin(ctx) if file == "-" else read_file(Path(file))
     if file == "-" and not body:  # mostly the command before the pipe has failed
         raise InputError("stdin is empty; check the command that feeds it, or name an empty file instead")
     versions = [site_and_ref(name) for name in names or ()]
-    results = context.app(ctx).alerts.approve(versions, tags or (), note=text, file=body)
+    approve_all = partial(
+        context.app(ctx).alerts.approve,
+        versions,
+        tags or (),
+        note=text,
+        file=body,
+        alert_id=alert_id,
+        duration=duration,
+    )
+    asks = not (as_json or alert_id or file) and sys.stdin.isatty()
+    if dry_run or asks:
+        results = approve_all(dry_run=True)
+        # More than one alert may be more than the user had in mind, and an approval cannot be taken back.
+        if dry_run or sum(len(each.ended) for each in results) > 1:
+            if as_json:
+                print_json(results)
+                return
+            for result in results:
+                _print_taken(result, "would take")
+            if dry_run or not typer.confirm("Approve all of this?"):
+                return
+    results = approve_all()
     if as_json:
         print_json(results)
         return
     for result in results:
+        _print_taken(result, "takes")
         _print_approval(result, context.zone(ctx))
     if not results:
         say("Nothing to approve: no such site has served a file yet.")
+
+
+def _print_taken(result: ApprovalResult, verb: str) -> None:
+    if result.taken:
+        say(f"On {short_name(result.site)}, this {verb}:")
+        for each in result.taken[:_SHOWN]:
+            say("  ", badge(each.severity), f" {each.message}")
+        if result.taken[_SHOWN:]:
+            say(f"  And {len(result.taken) - _SHOWN:,} more, which --json lists.")
+    elif verb != "takes":
+        say(f"On {short_name(result.site)}, this {verb} no problem.")
 
 
 def _print_approval(result: ApprovalResult, zone: tzinfo) -> None:
@@ -169,13 +219,21 @@ def _print_approval(result: ApprovalResult, zone: tzinfo) -> None:
             ("Approved ", "green"),
             f"the file for {name}. It is awaited until {readable(approval.awaited_until, zone)}.",
         )
-        say("  Its release will interrupt nobody. Until then, any other change of meaning will.")
+        but = ", unless it has a critical problem" if approval.partial else ""
+        say(f"  Its release will interrupt nobody{but}. Until then, any other change of meaning will.")
+    elif approval.partial and not result.took_effect:
+        say(f"Approved nothing on {name}: --tag takes no critical problem. To approve one, name its site.")
     else:
-        say(("Approved ", "green"), f"version {approval.version} of {name}.")
+        part = "part of " if approval.partial else ""
+        end = f" until {readable(approval.until, zone)}" if approval.until else ""
+        say(("Approved ", "green"), f"{part}version {approval.version} of {name}{end}.")
         if not result.took_effect:
             say("  A later version is good already, so the approval is only recorded.")
-    for each in result.ended:
-        say("  ", ("RESOLVED", "green"), f" alert {each.id}: {each.title}")
+    if result.ended:
+        say(
+            f"  Resolved {'alerts' if result.ended[1:] else 'alert'} "
+            f"{listing([str(each.id) for each in result.ended], 20)}."
+        )
     for each in result.still_open:
         say("  ", badge(each.severity), f" alert {each.id} is still open: {each.title}")
     if not result.still_open:

@@ -108,7 +108,7 @@ def _note_standing_problems(
     after: SourceFile, key_urls: Sequence[str], expect: Expect, policy: Policy
 ) -> None:
     """'Nothing changes' must not read as 'all is well' when both files are wrong."""
-    from watcher.diff.expectation import problems
+    from watcher.judge.expectation import problems
 
     found = problems(after.body, key_urls=key_urls, expect=expect, policy=policy)
     for message in dict.fromkeys(problem.finding.message for problem in found):

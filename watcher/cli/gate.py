@@ -13,8 +13,8 @@ from watcher.cli.files import about_crawlers
 from watcher.cli.output import note
 from watcher.cli.render.formats import Format, chosen, gate, markdown_gate, show_gate
 from watcher.cli.sources import ServingSite, SourceFile, fetch_source, noted_if_empty, read_local
-from watcher.diff.gate_rules import GateRule
 from watcher.errors import InputError
+from watcher.judge.gate_rules import GateRule
 from watcher.model.comparison import Expect, Severity
 from watcher.model.policy import Policy
 from watcher.origins import parse_key_url, parse_site

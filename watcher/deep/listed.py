@@ -9,14 +9,15 @@ from datetime import datetime, timedelta
 from functools import partial
 from urllib.parse import urljoin
 
-from watcher.alerts.deep import CLOSED, FORBIDDEN, SITEMAP, UNLISTED, key
 from watcher.deep.kept import Paths
 from watcher.deep.sitemaps import Bounds, Fault, Walk, walk
 from watcher.deep.visit import SiteDownError, Visit, Visited
 from watcher.fetch.urls import without_credentials
 from watcher.impact.addresses import split
-from watcher.model.comparison import Expect, Finding, Problem, Severity
+from watcher.judge.pages import CLOSED, FORBIDDEN, SITEMAP, UNLISTED, key
+from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.fetched import Cause
+from watcher.model.problems import Problem
 from watcher.origins import origin_of
 from watcher.robots.parser import RobotsFile, parse
 from watcher.text import legible, plural, shorten

@@ -4,13 +4,14 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from watcher.alerts.deep import CLOSED, FORBIDDEN, NOINDEX, REFUSED, ROBOTS_PATH, UNREACHABLE, key
 from watcher.deep.asking import Answer, ask
 from watcher.deep.kept import KeyPages
 from watcher.deep.probes import Probe, page_names
 from watcher.deep.visit import SiteDownError, Visit, Visited
-from watcher.model.comparison import Expect, Finding, Problem, Severity
+from watcher.judge.pages import CLOSED, FORBIDDEN, NOINDEX, REFUSED, ROBOTS_PATH, UNREACHABLE, key
+from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.fetched import Cause, may_be_ours_alone
+from watcher.model.problems import Problem, ProblemKey
 from watcher.origins import origin_of, wire_path
 from watcher.pages.directives import noindex
 from watcher.pages.inspection import who
@@ -33,7 +34,7 @@ class _Pages:
             list(dict.fromkeys(("/", *literal_paths(visit.site.key_urls)))) if self._judged else ["/"]
         )
         names = visit.site.probe_as if self._judged else ()
-        probed = {key(REFUSED, path, name) for name in names for path in (ROBOTS_PATH, *self._paths)}
+        probed = {str(key(REFUSED, path, name)) for name in names for path in (ROBOTS_PATH, *self._paths)}
         self._visited = Visited(usual={name: mark for name, mark in visit.usual.items() if name in probed})
         self._seen = self._visited.seen
         self._kept = KeyPages.unpack(visit.kept)  # what a failing page told before still counts
@@ -100,15 +101,15 @@ class _Pages:
             self._kept.assets = own(page.assets)
         self._visited.kept = self._kept.pack()
 
-    def _open(self, path: str) -> list[str]:
-        return [name for name in self._visit.problems if name.split(":", 2)[2] == path]
+    def _open(self, path: str) -> list[ProblemKey]:
+        return [name for name in self._visit.problems if name.subject == path]
 
     def _read(self, path: str, page: Page, probed: Mapping[str, Page | None]) -> None:
         for name in self._open(path):
             finding = self._visit.problems[name].finding
             # What only a probe could see, only a probe can see mended.
             shown = probed.get(finding.details.get("probed") or "", page)
-            crawler = self._known.find(name.split(":")[1])
+            crawler = self._known.find(name.crawler)
             if finding.kind == NOINDEX and shown and not self._forbidding(shown, crawler):
                 self._seen.cleared.add(name)
         stories: dict[tuple[str, bool], list[str]] = defaultdict(list)

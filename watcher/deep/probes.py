@@ -10,13 +10,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from watcher.alerts.deep import CLOSED, REFUSED, ROBOTS_PATH, key
 from watcher.deep.agents import user_agent
 from watcher.deep.asking import Answer, ask
 from watcher.deep.files import Files
 from watcher.deep.visit import SiteDownError, Visit, Visited
-from watcher.model.comparison import Expect, Finding, Problem, Severity
+from watcher.judge.pages import CLOSED, REFUSED, ROBOTS_PATH, key
+from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.fetched import Cause, Fetched, Outcome
+from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import parse
@@ -90,7 +91,7 @@ class Probe:
         name, site = key(REFUSED, path, self.crawler.name), self._visit.site
         seen, refused = self._visited.seen, treatment.mark == _REFUSED
         if not _departs(self._visit.usual, name, treatment):
-            self._visited.usual[name] = treatment.mark
+            self._visited.usual[str(name)] = treatment.mark
             seen.cleared.add(name)
         elif refused and site.expect == Expect.CLOSED:
             seen.excused[name] = CLOSED
@@ -133,8 +134,8 @@ def page_names(paths: list[str]) -> str:
     return listing(["the home page" if path == "/" else shorten(legible(path), 80) for path in paths])
 
 
-def _departs(usual: Mapping[str, str], name: str, treatment: _Treatment) -> bool:
-    return treatment.mark not in ("", usual.get(name, treatment.mark))
+def _departs(usual: Mapping[str, str], name: ProblemKey, treatment: _Treatment) -> bool:
+    return treatment.mark not in ("", usual.get(str(name), treatment.mark))
 
 
 def _refusal(detail: str, cause: Cause | None, deliberate: bool) -> _Treatment:

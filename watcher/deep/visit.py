@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from watcher.alerts.deep import Seen
 from watcher.deep.files import Files
 from watcher.fetch.fetcher import Fetcher
-from watcher.model.comparison import Problem
+from watcher.judge.pages import Seen
 from watcher.model.fetched import Fetched
 from watcher.model.history import Version
 from watcher.model.policy import Policy
+from watcher.model.problems import Problem, ProblemKey
 from watcher.model.sites import Site
 from watcher.origins import origin_of
 from watcher.robots.parser import RobotsFile
@@ -22,7 +22,7 @@ class Visit:
     site: Site
     version: Version  # the robots.txt being served
     robots: RobotsFile
-    problems: Mapping[str, Problem]  # those open, by key
+    problems: Mapping[ProblemKey, Problem]  # those open, by key
     usual: Mapping[str, Any]  # as the last visit left them
     kept: bytes | None
     policy: Policy

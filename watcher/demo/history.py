@@ -24,7 +24,7 @@ from watcher.model.events import Attempt, Message
 from watcher.model.fetched import Cause, Fetched, Outcome
 from watcher.model.progress import Progress
 from watcher.monitor.analysis_pool import AnalysisPool
-from watcher.monitor.approval import approve
+from watcher.monitor.approval import ApprovalRequest, approve
 from watcher.monitor.check import check_site, commit
 from watcher.monitor.delivery import DeliveryWorker
 from watcher.monitor.housekeeping import housekeeping
@@ -115,7 +115,7 @@ async def _play(
                     housekeeping(connection, settings, at, daemon=False)
                 for each in checked:
                     if each.site in _STORIES and (note := _STORIES[each.site].approvals().get(days_ago)):
-                        approve(database, settings, each.site_id, at, note=note)
+                        approve(database, settings, each.site_id, ApprovalRequest(note), at)
                 result.checked |= {each.site_id: each for each in checked}
                 await DeliveryWorker(runtime, sender).deliver()
     return result

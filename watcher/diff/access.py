@@ -58,6 +58,14 @@ def access_findings(files: FilePair, effects: Iterable[CohortEffect]) -> Iterato
     return (_finding(files, group) for group in _grouped(files, effects))
 
 
+def finding_for(
+    files: FilePair, crawlers: Sequence[Crawler], effect: CohortEffect, level: Severity
+) -> Finding:
+    return _finding(
+        files, FindingGroup(level, [AffectedCrawler(each, effect) for each in crawlers], explain=True)
+    )
+
+
 def _lines(flip: Flip) -> dict[str, int | None]:
     return {"old_line": flip.old.line if flip.old else None, "new_line": flip.new.line if flip.new else None}
 
@@ -87,7 +95,7 @@ def _changes(effect: CohortEffect) -> dict[str, Any]:
 
 def _finding(files: FilePair, group: FindingGroup) -> Finding:
     crawlers, effect = group.crawlers, group.effect
-    first = effect.flips[0]
+    first, what = effect.flips[0], _what(effect)
     details = _texts(first) | _changes(effect)
     lines = {member.crawler.name: _lines(member.effect.flips[0]) for member in group.members}
     folded = any(each != _lines(first) for each in lines.values())
@@ -104,8 +112,10 @@ def _finding(files: FilePair, group: FindingGroup) -> Finding:
             {"crawlers": [crawler.name for crawler in part.crawlers], **_changes(part.effect)}
             for part in group.parts
         ]
+    if KINDS[effect.kind].blocks:
+        details["blocked"] = what
     message = sentences(
-        _headline(files, crawlers, effect) + (", and likewise in other groups" if folded else ""),
+        _headline(files, crawlers, effect, what) + (", and likewise in other groups" if folded else ""),
         _differences(group) or what_stays_open(effect.still_open),
         *(_explanations(files, crawlers, effect) if group.explain else ()),
         causes.ignored(crawlers),
@@ -126,13 +136,13 @@ def _differences(group: FindingGroup) -> str | None:
     return None
 
 
-def _headline(files: FilePair, crawlers: Sequence[Crawler], effect: CohortEffect) -> str:
+def _headline(files: FilePair, crawlers: Sequence[Crawler], effect: CohortEffect, what: str) -> str:
     if effect.kind == "group_shadowed":
         return _shadowing(files, crawlers, effect)
     verb = "can now crawl" if KINDS[effect.kind].opens else "can no longer crawl"
     others = len({(flip.old, flip.new) for flip in effect.flips}) - 1 + effect.count - len(effect.flips)
     more = f" (and {plural(others, 'more rule')})" if others else ""
-    return f"{who(crawlers)} {verb} {_what(effect)}: {_reason(effect.flips[0], effect.cohort)}{more}"
+    return f"{who(crawlers)} {verb} {what}: {_reason(effect.flips[0], effect.cohort)}{more}"
 
 
 def _what(effect: CohortEffect) -> str:

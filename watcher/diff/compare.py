@@ -11,7 +11,7 @@ from watcher.diff.effects import RealPaths, effects
 from watcher.diff.fields import delay_findings, field_findings
 from watcher.diff.files import FilePair, ParsedFile
 from watcher.diff.key_patterns import pattern_findings
-from watcher.diff.routine import Judge
+from watcher.diff.routine import Rater
 from watcher.diff.sitemaps import Sitemaps
 from watcher.diff.wording import sentences
 from watcher.model.comparison import Comparison, Expect, Finding, Severity
@@ -35,6 +35,7 @@ def compare(
     context: SiteContext = NO_CONTEXT,
     *,
     with_edits: bool = True,
+    with_parts: bool = False,
     serving: Sequence[Finding] = (),
     new_size: int | None = None,
     parsed: tuple[ParsedFile, ParsedFile] | None = None,
@@ -69,10 +70,12 @@ def compare(
         *delay_findings(files),
         *field_findings(files),
     ]
-    judge = Judge(findings, files, cohorts, sitemaps, context)
-    blocks = (judge.harm_first(each) for each in found if each.kind == "paths_blocked")
+    rater = Rater(findings, files, cohorts, sitemaps, context)
+    blocks = [rater.harm_first(each) for each in found if each.kind == "paths_blocked"]
     findings += access_findings(files, blocks)
-    marked = _ranked([judge.marked(each) for each in _ranked(findings)])
+    marked = _ranked([rater.marked(each) for each in _ranked(findings)])
+    if with_parts:
+        marked = [rater.with_parts(each, blocks) for each in marked]
     return Comparison(tuple(marked), edits(files.old, files.new) if with_edits else ())
 
 
@@ -88,7 +91,7 @@ def _body_findings(files: FilePair, size: int) -> Iterator[Finding]:
         effect = (
             "crawlers obey only the lines they can make out" if readable else "crawlers find no rules in it"
         )
-        message = sentences(f"The file is now {what}, and {effect}", advice)
+        message = sentences(f"The file is {what}, and {effect}", advice)
         details: dict[str, Any] = {"body": new.kind.value, "case": "other_data", "what": what}
         yield Finding("not_a_robots_file", Severity.WARNING, message, details=details)
     if new.robots.truncated and not old.robots.truncated and not new.is_other_data:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from watcher.diff.access import finding_for
 from watcher.diff.cohorts import STEPS_TO_INDEX_A_RULE, Cohort, Flip
 from watcher.diff.context import SiteContext
 from watcher.diff.coverage import IMAGES, PAGE, SCRIPTS, SECTION, Classifier, is_default, stem, unaliased
@@ -38,14 +39,14 @@ _TOGETHER = "*"  # the section that stands for many small blocks
 _OWNERS = "paths that are marked as routine"
 
 
-class _Judgement(NamedTuple):
+class _Rating(NamedTuple):
     routine: bool
     reason: str | None = None
     harms: Sequence[str] = ()  # what tells one from another, beside the crawler
     case: str | None = None  # see `kind_of_finding`
 
 
-_NEEDS_PERSON = _Judgement(False)
+_NEEDS_PERSON = _Rating(False)
 
 
 class _Excusing(RuleSet):
@@ -60,7 +61,7 @@ class _Excusing(RuleSet):
         return rule if permits(rule) or not self._excused(path) else None
 
 
-class Judge:
+class Rater:
     """For the findings of one comparison. The gravest must be marked first."""
 
     def __init__(
@@ -80,20 +81,16 @@ class Judge:
         needed = (each for each in findings if each.kind in ("key_url_blocked", "sitemap_blocked"))
         self._needed = {*self._assets, *(path for each in needed for path in each.examples)}
         self._harm_found = False
-        self._judged: dict[tuple[Cohort, bool], _Judgement] = {}
+        self._judged: dict[tuple[Cohort, bool], _Rating] = {}
 
     def marked(self, finding: Finding) -> Finding:
-        """With its figure, and either routine or with its subjects."""
+        """With its figure, and either routine or with its harms."""
         kind = KINDS[finding.kind]
         if kind.blocks:
             finding = self._pages.with_figure(finding, self._cohort_of[finding.crawlers[0]])
         if finding.severity < Severity.WARNING and not self._context.strict:
             # Beside a real harm, which is often its cause too, "this is routine" would mislead.
-            return (
-                replace(finding, routine=True)
-                if self._harm_found
-                else finding.as_routine(self._why_minor(finding))
-            )
+            return finding.as_routine(None if self._harm_found else self._why_minor(finding))
         if kind.blocks or kind.opens or finding.kind == "crawl_delay_changed":
             by_crawler = {name: self._for_crawler(finding, name) for name in finding.crawlers}
         else:
@@ -102,8 +99,8 @@ class Judge:
         if not harmed and finding.severity < Severity.CRITICAL and not self._context.strict:
             return finding.as_routine(next(iter(by_crawler.values())).reason)
         self._harm_found = True
-        subjects = (
-            ":".join(filter(None, (name, harm)))
+        harms = (
+            (name, harm)
             for name, each in (by_crawler if self._context.strict else harmed or by_crawler).items()
             for harm in each.harms or [_TOGETHER * (finding.kind == "paths_blocked")]
         )
@@ -113,7 +110,8 @@ class Judge:
         return replace(
             finding,
             message=sentences(finding.message, reason),
-            subjects=tuple(islice(subjects, _MOST_SUBJECTS)),
+            severity=max(finding.severity, Severity.WARNING),  # on a strict site, even the smallest change
+            harms=tuple(islice(harms, _MOST_SUBJECTS)),
         )
 
     def harm_first(self, effect: CohortEffect) -> CohortEffect:
@@ -129,6 +127,23 @@ class Judge:
 
         return replace(effect, flips=tuple(sorted(effect.flips, key=rank)))
 
+    def with_parts(self, finding: Finding, effects: Sequence[CohortEffect]) -> Finding:
+        """A block of several things gets a finding for each harmful section, since each is a problem."""
+        details = finding.details
+        if finding.kind != "paths_blocked" or not finding.harms or details["count"] < 2 or "parts" in details:
+            return finding
+        cohort = self._cohort_of[finding.crawlers[0]]
+        effect = next(each for each in effects if each.cohort is cohort)
+        crawlers = [self._crawlers[name] for name in finding.crawlers]
+        stems = [stem(edited_rule(cohort, flip).pattern) for flip in effect.flips]
+        parts = {}
+        for section in dict.fromkeys(subject for _, subject in finding.harms if subject != _TOGETHER):
+            flips = tuple(flip for flip, each in zip(effect.flips, stems, strict=True) if each == section)
+            if flips and len(flips) < effect.count:
+                own = replace(effect, flips=flips, count=len(flips))
+                parts[section] = finding_for(self._files, crawlers, own, finding.severity)
+        return replace(finding, parts=parts)
+
     def _is_owners(self, shape: str) -> bool:
         """Exact for shapes too: a pattern that matches a shape matches all its paths."""
         return not self._context.strict and not self._owners.allows(shape)
@@ -141,39 +156,39 @@ class Judge:
             return "it concerns no known search crawler"
         return "it blocks nothing and opens nothing"
 
-    def _for_file(self, finding: Finding) -> _Judgement:
+    def _for_file(self, finding: Finding) -> _Rating:
         details, strict = finding.details, self._context.strict
         if finding.kind == "sitemap_removed":
             lost = [url for url in details["sitemaps"] if strict or not self._sitemaps.is_replaced(url)]
             reason = "another sitemap on the same site takes its place"
-            return _Judgement(False, None, _places(lost)) if lost else _Judgement(True, reason)
+            return _Rating(False, None, _places(lost)) if lost else _Rating(True, reason)
         if details.get("case") == "looks_hacked":
-            return _Judgement(False, None, _places(details["sitemaps"]))
+            return _Rating(False, None, _places(details["sitemaps"]))
         if finding.kind in ("sitemap_added", "sitemap_changed"):
             new = [url for url in details["sitemaps"] if strict or not self._sitemaps.had_host_of(url)]
             reason = "the file already listed a sitemap on that host"
-            return _Judgement(False, None, _places(new)) if new else _Judgement(True, reason)
+            return _Rating(False, None, _places(new)) if new else _Rating(True, reason)
         if finding.kind == "redirect_changed":
-            return _Judgement(False, None, [bare_name(origin_of(details["new_url"]) or "")])
-        return _Judgement(False, None, [details["field"]] if finding.kind == "field_changed" else ())
+            return _Rating(False, None, [bare_name(origin_of(details["new_url"]) or "")])
+        return _Rating(False, None, [details["field"]] if finding.kind == "field_changed" else ())
 
-    def _for_crawler(self, finding: Finding, name: str) -> _Judgement:
+    def _for_crawler(self, finding: Finding, name: str) -> _Rating:
         details = finding.details
         match finding.kind:
             case "key_url_blocked" if "pattern" in details:
-                return _Judgement(False, None, [details["pattern"]])
+                return _Rating(False, None, [details["pattern"]])
             case "key_url_blocked" if "redirected_from" in details:
-                return _Judgement(False, None, [details["redirected_from"]])
+                return _Rating(False, None, [details["redirected_from"]])
             case "preview_image_blocked":
                 return self._outside_owners(self._cohort_of[name], self._context.images)
             case "key_url_blocked" | "sitemap_blocked":
-                return _Judgement(False, None, [change["example"] for change in details["changes"]])
+                return _Rating(False, None, [change["example"] for change in details["changes"]])
             case "assets_blocked":
                 return self._assets_blocked(finding, self._cohort_of[name])
             case "paths_blocked":
                 return self._of_cohort(self._cohort_of[name], True)
             case "crawl_delay_changed" | "paths_unblocked" | "group_shadowed" if not self._is_search(name):
-                return _Judgement(True, "it concerns no known search crawler")
+                return _Rating(True, "it concerns no known search crawler")
             case "crawl_delay_changed":
                 return self._delay(details["new_seconds"] or 0)
             case "paths_unblocked" | "group_shadowed" if self._context.expect != Expect.CLOSED:
@@ -184,33 +199,33 @@ class Judge:
         crawler = self._crawlers.get(name) or self._files.crawlers.get(name)
         return not crawler or crawler.critical or name == STAR or crawler.purpose is Purpose.SEARCH
 
-    def _delay(self, seconds: float) -> _Judgement:
+    def _delay(self, seconds: float) -> _Rating:
         if seconds >= HARMFUL_DELAY or seconds * len(self._context.pages) > 7 * 86400:
             return _NEEDS_PERSON
-        return _Judgement(True, f"a delay under {HARMFUL_DELAY:g} s slows crawling without stopping it")
+        return _Rating(True, f"a delay under {HARMFUL_DELAY:g} s slows crawling without stopping it")
 
-    def _assets_blocked(self, finding: Finding, cohort: Cohort) -> _Judgement:
+    def _assets_blocked(self, finding: Finding, cohort: Cohort) -> _Rating:
         guessed = finding.details["guessed"]
         if guessed and self._knows_assets:
-            return _Judgement(True, "the home page needs none of them")
+            return _Rating(True, "the home page needs none of them")
         paths = [change["example"] for change in finding.details["changes"]] if guessed else self._assets
         return self._outside_owners(cohort, paths)
 
-    def _outside_owners(self, cohort: Cohort, paths: Iterable[str]) -> _Judgement:
+    def _outside_owners(self, cohort: Cohort, paths: Iterable[str]) -> _Rating:
         if flips := _blocked(cohort, (path for path in paths if not self._is_owners(path))):
-            return _Judgement(False, None, _sections(edited_rule(cohort, flip) for flip in flips))
-        return _Judgement(True, f"it covers only {_OWNERS}")
+            return _Rating(False, None, _sections(edited_rule(cohort, flip) for flip in flips))
+        return _Rating(True, f"it covers only {_OWNERS}")
 
     @property
     def _knows_assets(self) -> bool:
         return bool(self._context.pages and self._context.assets) and not self._context.strict
 
-    def _of_cohort(self, cohort: Cohort, blocks: bool) -> _Judgement:
+    def _of_cohort(self, cohort: Cohort, blocks: bool) -> _Rating:
         if (cohort, blocks) not in self._judged:
             self._judged[cohort, blocks] = self._judge_cohort(cohort, blocks)
         return self._judged[cohort, blocks]
 
-    def _judge_cohort(self, cohort: Cohort, blocks: bool) -> _Judgement:
+    def _judge_cohort(self, cohort: Cohort, blocks: bool) -> _Rating:
         try:
             cohort.index(self._budget)
             self._budget.spend(STEPS_TO_INDEX_A_RULE * (cohort.old.rule_count + cohort.new.rule_count))
@@ -219,9 +234,9 @@ class Judge:
             return _NEEDS_PERSON
         return judgement if cohort.complete or not judgement.routine else _NEEDS_PERSON
 
-    def _blocks(self, cohort: Cohort) -> _Judgement:
+    def _blocks(self, cohort: Cohort) -> _Rating:
         if self._context.strict:
-            return _Judgement(False, None, _sections(edited_rule(cohort, f) for f in cohort.lost.flips))
+            return _Rating(False, None, _sections(edited_rule(cohort, f) for f in cohort.lost.flips))
         words, lost = Classifier(cohort.new.rules), self._pages.lost(cohort)
         if lost is None and self._context.pages:
             return _NEEDS_PERSON  # too many to count
@@ -260,10 +275,10 @@ class Judge:
         if reason or not (harms or search.complete):
             harms.append(_TOGETHER)
         if harms:
-            return _Judgement(False, reason, harms)
+            return _Rating(False, reason, harms)
         if by_evidence and not lost:
-            return _Judgement(True, "it blocks none of the site's known pages")
-        return _Judgement(True, f"it covers only {listing(list(covered), 4)}")
+            return _Rating(True, "it blocks none of the site's known pages")
+        return _Rating(True, f"it covers only {listing(list(covered), 4)}")
 
     def _weigh_pages(self, lost: dict[Rule, list[str]], words: Classifier) -> tuple[list[Rule], int]:
         """The rules that take a section of the known pages, and how many pages the others take."""
@@ -276,7 +291,7 @@ class Judge:
                 scattered += count
         return takers, scattered
 
-    def _freed(self, cohort: Cohort) -> _Judgement:
+    def _freed(self, cohort: Cohort) -> _Rating:
         old, new = cohort.old.rules, cohort.new.rules
         lost = self._lost_rules(old, new)
         # Counted only as far as it takes to see that most of them stand.
@@ -292,14 +307,12 @@ class Judge:
         )
         if 2 * len(lost) > len(before) and not (slight and cohort.new.groups):
             reason = f"That undoes {len(lost):,} of {plural(len(before), 'Disallow rule')}"
-            return _Judgement(
-                False, reason, case="most_rules_lost" if len(lost) < len(before) else "rules_lost"
-            )
+            return _Rating(False, reason, case="most_rules_lost" if len(lost) < len(before) else "rules_lost")
         freed = [flip.path for flip in cohort.gained.flips if not self._is_owners(flip.path)]
         self._budget.spend(20 * sum(map(len, freed)))
         if sum(words.of(shape) is SECTION for shape in freed) > MANY_FREED_SECTIONS:
             return _NEEDS_PERSON
-        return _Judgement(True, "it frees some paths, and most rules stand")
+        return _Rating(True, "it frees some paths, and most rules stand")
 
     def _lost_rules(self, old: RuleSet, new: RuleSet) -> list[Rule]:
         candidates = {rule[:2]: rule for rule in old.absent_from(new)}

@@ -22,6 +22,7 @@ def compare_versions(
     context: SiteContext,
     *,
     with_edits: bool = True,
+    with_parts: bool = False,
     parsed: tuple[ParsedFile, ParsedFile] | None = None,
 ) -> Comparison:
     serving = list(_serving(old, new, context.site or "the site"))
@@ -30,6 +31,7 @@ def compare_versions(
         new.body,
         context,
         with_edits=with_edits,
+        with_parts=with_parts,
         serving=serving,
         new_size=new.whole_size,
         parsed=parsed,

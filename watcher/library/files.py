@@ -56,6 +56,10 @@ class RobotsFile(parser.RobotsFile):
         (verdict,) = try_urls(self, [parse_url(url, None)], [catalogue().find(agent)], None)
         return UrlAccess(**document(verdict))
 
+    def allows(self, agent: str, url: str) -> bool:
+        """The same answer as a plain yes or no."""
+        return self.access(agent, url).allowed
+
 
 def parse(body: Body) -> RobotsFile:
     """Read a robots.txt. Ask the result `.access(agent, url)`."""

@@ -1,15 +1,15 @@
 """Open alerts, what is decided about them, and their way to the channels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from watcher.model.comparison import Finding, Problem, Severity
-from watcher.model.events import Event, EventType
+from watcher.model.comparison import Finding, Severity
+from watcher.model.events import Event
 from watcher.model.history import Approval
-from watcher.model.notes import Note
+from watcher.model.problems import Ending, Problem
 from watcher.model.sites import Site
 
 
@@ -22,25 +22,15 @@ class Condition:
     severity: Severity
     title: str
     since: datetime
+    from_start: bool = False  # it was so when the site was first seen
+    acknowledged: bool = False
+
+    def holds(self, kinds: Collection[str]) -> bool:
+        return any(each.key.kind in kinds for each in self.problems)
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
-    """One step in the life of an alert. Without a type, it is stored and nobody is told."""
-
-    type: EventType | None
-    alert_id: int | None  # None raises a new alert
-    problems: tuple[Problem, ...]  # what stays open
-    severity: Severity
-    title: str
-    since: datetime
-    findings: tuple[Finding, ...] = ()
-    notes: tuple[str, ...] = ()
-    resolves: tuple[int, ...] = ()
-    routine: bool = False
-    approved: bool = False
-    consequence: str | None = None
-    note: Note | None = None  # of the approval
+def holds(conditions: Iterable[Condition], kinds: Collection[str]) -> bool:
+    return any(each.holds(kinds) for each in conditions)
 
 
 class Routing(StrEnum):
@@ -113,14 +103,9 @@ class ApprovalResult:
     site: str
     approval: Approval  # without a version while its file is awaited
     took_effect: bool  # not while its file is awaited, nor for a version that is over
+    taken: tuple[Finding, ...]  # the problems that it accepts
     ended: tuple[Condition, ...]
     still_open: tuple[Condition, ...]
-
-
-class Ending(StrEnum):
-    RESOLVED = "resolved"
-    REPLACED = "replaced"  # by a later alert
-    UNWATCHED = "unwatched"  # its site was removed
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,25 +113,17 @@ class AlertCourse:
     """How an alert began and ended. One that only told of a change is not open, and has no ending."""
 
     id: int
-    severity: Severity
-    title: str  # as it was raised
-    kinds: frozenset[str]  # of the findings that it was raised with
     since: datetime
     open: bool
     ending: Ending | None = None
     ended_at: datetime | None = None
     replaced_by: int | None = None
-    approved: bool = False  # it ended because what it told of was intended
     version: int | None = None  # that raised it
-    last_title: str = ""
     note: str | None = None  # given with the acknowledgement
 
     @property
     def held_problems(self) -> bool:
         return self.open or self.ending is not None
-
-    def is_over_at(self, moment: datetime) -> bool:
-        return self.ended_at is not None and self.ended_at <= moment
 
 
 class Mute(NamedTuple):

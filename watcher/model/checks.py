@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from watcher.model.comparison import Finding
+from watcher.model.comparison import Finding, Rated, Severity, worst
 from watcher.model.events import Event
 from watcher.model.fetched import Outcome
 
@@ -62,7 +62,7 @@ class LeasedSite(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class CheckResult:
+class CheckResult(Rated):
     site_id: int
     site: str
     outcome: Outcome
@@ -72,7 +72,10 @@ class CheckResult:
     baseline: bool = False
     detail: str = ""  # why the fetch failed
     findings: tuple[Finding, ...] = ()  # of the change
-    routine: bool = False  # it needed no person
+
+    @property
+    def severity(self) -> Severity:
+        return worst(self.findings)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,14 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
-_WHY_ROUTINE = ". This is routine: "
-
-
-def without_reason(message: str) -> str:
-    """A routine finding's message, without the reason why it is routine."""
-    return message.rpartition(_WHY_ROUTINE)[0] or message
+REPAIR = "repair"  # the detail that marks a finding as part of mending a problem
 
 
 class Severity(StrEnum):
@@ -41,12 +36,19 @@ class Severity(StrEnum):
 _RANKS: dict[str, int] = {severity: rank for rank, severity in enumerate(Severity)}
 
 
-class Rated(Protocol):
-    @property
-    def severity(self) -> Severity: ...
+class Rated:
+    """There is one scale: what is `info` needs no person, and whatever is graver does."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @property
+        def severity(self) -> Severity: ...
 
     @property
-    def routine(self) -> bool: ...
+    def routine(self) -> bool:
+        return self.severity == Severity.INFO
 
 
 def rating(rated: Rated) -> str:
@@ -63,7 +65,7 @@ class Expect(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Rated):
     kind: str
     severity: Severity
     message: str
@@ -73,32 +75,31 @@ class Finding:
     new_line: int | None = None
     # JSON values only. `old_rule` and `new_rule` hold the text of the deciding lines.
     details: Mapping[str, Any] = field(default_factory=dict)
-    routine: bool = False
-    # Its separate harms, such as a crawler and a section. Not stored: problems keep them in their keys.
-    subjects: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    why_routine: str | None = None  # a clause
+    # Not stored: its separate harms, each as a crawler and a subject, and by subject a finding of that alone.
+    harms: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+    parts: Mapping[str, "Finding"] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def needs_person(self) -> bool:
-        return self.severity >= Severity.WARNING and not self.routine
+        return self.severity >= Severity.WARNING
 
     @property
-    def statement(self) -> str:
-        """The message, without the reason why it is routine."""
-        return without_reason(self.message) if self.why_routine else self.message
-
-    @property
-    def why_routine(self) -> str | None:
-        _, said, reason = self.message.rpartition(_WHY_ROUTINE)
-        return reason if said and self.routine else None
+    def explained(self) -> str:
+        """The message, and why it is routine."""
+        if not self.why_routine:
+            return self.message
+        return f"{self.message.removesuffix('.')}. This is routine: {self.why_routine}"
 
     def as_routine(self, reason: str | None) -> Self:
-        return replace(self, routine=True, message=f"{self.message.removesuffix('.')}{_WHY_ROUTINE}{reason}")
+        return replace(self, severity=Severity.INFO, why_routine=reason)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "kind": self.kind,
             "severity": self.severity.value,
             "routine": self.routine,
+            "why_routine": self.why_routine,
             "message": self.message,
             "crawlers": list(self.crawlers),
             "examples": list(self.examples),
@@ -118,7 +119,7 @@ class Finding:
             data["old_line"],
             data["new_line"],
             data["details"],
-            data.get("routine", False),
+            data.get("why_routine"),
         )
 
 
@@ -147,18 +148,13 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(Rated):
     findings: tuple[Finding, ...] = ()  # worst first
     edits: tuple[Edit, ...] = ()
 
     @property
     def severity(self) -> Severity:
         return worst(self.findings)
-
-    @property
-    def routine(self) -> bool:
-        """Something changed, and nobody need be interrupted for it."""
-        return bool(self.findings) and all(finding.routine for finding in self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -167,24 +163,3 @@ class Comparison:
             "findings": [finding.to_dict() for finding in self.findings],
             "edits": [edit.to_dict() for edit in self.edits],
         }
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """Something that is wrong now, as opposed to a change. A condition is open while its problems last.
-
-    `key` identifies it from one check to the next. Several problems may share one finding.
-    """
-
-    key: str
-    finding: Finding
-
-
-def problems_of(findings: Iterable[Finding]) -> tuple[Problem, ...]:
-    """One for each separate harm. On a strict site, findings below a warning have subjects too."""
-    found: dict[str, Problem] = {}
-    for finding in findings:
-        for subject in finding.subjects or [""] * finding.needs_person:
-            key = f"{finding.kind}:{subject}"
-            found.setdefault(key, Problem(key, finding))
-    return tuple(found.values())

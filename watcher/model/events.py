@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-from watcher.model.comparison import Expect, Finding, Severity
+from watcher.model.comparison import Expect, Finding, Rated, Severity
 from watcher.model.fix import Fix
 from watcher.model.notes import Note
 from watcher.times import iso_or_none
@@ -21,7 +21,7 @@ class EventType(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class Event(Rated):
     """One moment in the life of an alert."""
 
     uuid: str  # stable across retries
@@ -40,13 +40,16 @@ class Event:
     resolves: tuple[int, ...] = ()  # alerts that this one ends, in place of a recovery of their own
     command: str | None = None  # to look further
     url: str | None = None  # the alert's page on the dashboard
-    routine: bool = False  # a change that needs no person
     approved: bool = False  # it comes of an approval
     fix: Fix | None = None  # for all the problems of the site's file, if this alert holds any of them
     consequence: str | None = None  # a clause that follows from the title
     reply: str | None = None  # a sentence on what the server answered
     expect: Expect = Expect.OPEN  # of the site
-    note: Note | None = None  # of the approval; `as_seen_by` adds it to `notes` for those who may read it
+    gist: str = ""  # the title without its site and its times, so equal where the same thing happened
+    # `for_reader` adds these to `notes`, for those whom they concern.
+    note: Note | None = None  # of the approval
+    also_for: tuple[str, ...] = ()  # other forms of the site's name that redirect to its file
+    approvable: bool = False
 
     def data(self) -> dict[str, Any]:
         """The webhook's `data`."""

@@ -1,21 +1,23 @@
 """A site's past: the versions of its file, and the spans of time in which each was served."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, Self
 
-from watcher.model.comparison import Severity
+from watcher.model.comparison import Rated, Severity
 from watcher.model.fetched import Fetched, Outcome
 from watcher.model.notes import AGENCY, UNKNOWN_CLIENT, Author, Note
+from watcher.model.problems import ProblemKey
 from watcher.model.sites import Scope
 
 OWN_SOURCE = "watcher"
 GAP = "unobserved"
+BLOCK_APPROVED_FOR = timedelta(days=7)  # unless another time is given
 AWAITED_FOR = timedelta(days=30)  # then an approved file that was never released is no longer awaited
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class Version(Rated):
     """What a site served. A missing file is a version too, with an empty body."""
 
     number: int  # 0 until it is stored
@@ -30,7 +32,6 @@ class Version:
     severity: Severity = Severity.NONE  # of the change from the version before it
     summary: str | None = None  # that change's first finding
     source: str = OWN_SOURCE
-    routine: bool = False  # that change needed no person
     ignored_text: bool = False  # it is missing by its status, though the reply held a robots.txt
     whole_size: int | None = None  # only while `body` is cut short for a comparison; never stored
 
@@ -46,6 +47,9 @@ class Approval(NamedTuple):
     version: int | None  # None while the approved file is awaited
     body: bytes | None = None  # of that file
     author: Author = AGENCY
+    lasts_seconds: int | None = None  # as it was asked for
+    until: datetime | None = None  # when the first of the problems that it took is open again
+    partial: bool = False  # it left problems of the file open; an awaited one will leave the critical ones
 
     @property
     def signed_note(self) -> Note | None:
@@ -60,7 +64,7 @@ class Approval(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
+class Span(Rated):
     """A run of checks with one result: a version, an outage, or a gap in which nobody looked."""
 
     first_seen: datetime
@@ -75,7 +79,6 @@ class Span:
     severity: Severity = Severity.NONE
     detail: str | None = None  # an outage's cause, or the summary of a change
     source: str | None = None
-    routine: bool = False
     approvals: tuple[Approval, ...] = ()  # only in a timeline
 
 
@@ -88,7 +91,8 @@ class VersionMark(NamedTuple):
     body_id: int | None  # None for a missing file
 
 
-class ChangeSummary(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ChangeSummary(Rated):
     """A version that changed something for some crawler."""
 
     site: str
@@ -96,23 +100,36 @@ class ChangeSummary(NamedTuple):
     first_seen: datetime
     severity: Severity
     summary: str
-    routine: bool
     history_ends: datetime | None  # only if its site was imported and never watched
     settled: Literal["approved", "repair"] | None = None  # why it is no cause for worry, however grave
 
 
+class Accepted(NamedTuple):
+    """A problem that is approved. That ends with the problem, so the next one is news again."""
+
+    key: ProblemKey
+    until: datetime | None = None
+    is_loss: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class GoodVersions:
-    """The versions that a site's live file is judged against, by number."""
+    """What a site's live file is judged against: two versions by number, and the exceptions."""
 
     first: int  # the baseline, or the latest approved: routine changes add up against it
     last: int  # the latest that had no problems
-    accepted: tuple[str, ...] = ()  # the keys of problems that `last` has by itself, but was approved with
-    inherited: bool = False  # stored before these were kept, so what was wrong already is no news
+    accepted: tuple[Accepted, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value}
+        accepted = [
+            [*each.key, each.until and each.until.isoformat(), each.is_loss] for each in self.accepted
+        ]
+        return {"first": self.first, "last": self.last} | ({"accepted": accepted} if accepted else {})
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        return cls(data["first"], data["last"], tuple(data.get("accepted", ())), data.get("inherited", False))
+        accepted = (
+            Accepted(ProblemKey(*key), until and datetime.fromisoformat(until), is_loss)
+            for *key, until, is_loss in data.get("accepted", ())
+        )
+        return cls(data["first"], data["last"], tuple(accepted))

@@ -19,7 +19,7 @@ class Source(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Kind:
-    """`title`, `consequence` and `recovery` are templates, which `alerts.titles` fills in."""
+    """`title`, `consequence` and `recovery` are templates, which `wording.titles` fills in."""
 
     name: str
     source: Source
@@ -60,7 +60,7 @@ _ROWS = (
         Source.COMPARISON,
         "File empty",
         "The site had a robots.txt that said something, and now serves an empty one.",
-        title="{site} now serves an empty robots.txt",
+        title="{site} {now}serves an empty robots.txt",
         consequence=_EXPOSED,
         recovery="{site} no longer serves an empty robots.txt",
         cost=_NO_RULES,
@@ -71,7 +71,7 @@ _ROWS = (
         Source.COMPARISON,
         "Not a robots.txt",
         "The file has turned into HTML, RTF, UTF-16 or binary data.",
-        title="{site} now serves something else in place of its robots.txt",
+        title="{site} {now}serves something else in place of its robots.txt",
         consequence="search engines cannot read its rules",
         recovery="{site} no longer serves something else in place of its robots.txt",
         cost="Search engines find few rules or none. Pages that were kept from them can be read and "
@@ -83,7 +83,7 @@ _ROWS = (
         Source.COMPARISON,
         "Size limit exceeded",
         "The file has grown past the 500 KiB that crawlers read.",
-        title="{site} now has a robots.txt larger than crawlers read",
+        title="{site} {now}has a robots.txt larger than crawlers read",
         consequence="they ignore its last rules",
         recovery="{site} has a robots.txt that crawlers read in full again",
         cost="Crawlers ignore everything after the first 500 KiB, including any Sitemap line there.",
@@ -106,7 +106,7 @@ _ROWS = (
         Source.COMPARISON,
         "Redirect changed",
         "The file now comes from another origin.",
-        title="{site} now serves its robots.txt from another address",
+        title="{site} {now}serves its robots.txt from another address",
         consequence="that address decides what search engines may read",
         recovery="{site} no longer serves other rules from another address",
         cost="Whoever controls the new address decides what crawlers may read on this site.",
@@ -117,7 +117,7 @@ _ROWS = (
         Source.COMPARISON,
         "Site blocked",
         "A crawler may no longer crawl the site as a whole.",
-        title="{site} now blocks {crawlers}",
+        title="{site} {now}blocks {crawlers}",
         consequence="{site_loss}",
         recovery="{site} no longer blocks {crawlers}",
         advice="Take the blocking line out of robots.txt, or put the earlier file back. Crawlers keep "
@@ -129,7 +129,7 @@ _ROWS = (
         Source.COMPARISON,
         "Key URL blocked",
         "A critical crawler may no longer crawl the home page or a key URL, or where it redirects.",
-        title="{site} now blocks {key_url} for {crawlers}",
+        title="{site} {now}blocks {key_url} for {crawlers}",
         consequence="{page_loss}",
         recovery="{site} no longer blocks {key_url}",
         advice="Take the blocking line out of robots.txt, narrow it, or add a longer Allow line for the "
@@ -141,7 +141,7 @@ _ROWS = (
         Source.COMPARISON,
         "Scripts or styles blocked",
         "A search crawler may no longer fetch scripts or styles that pages need.",
-        title="{site} now blocks scripts or styles for {crawlers}",
+        title="{site} {now}blocks scripts or styles for {crawlers}",
         consequence="its pages can look broken to search engines",
         recovery="{site} no longer blocks scripts or styles",
         cost="A search engine that cannot load scripts and styles may see a broken or empty page, and rank "
@@ -155,7 +155,7 @@ _ROWS = (
         Source.COMPARISON,
         "Sitemap blocked",
         "A crawler may no longer fetch a sitemap that the file lists on the site's own host.",
-        title="{site} now blocks its own sitemap",
+        title="{site} {now}blocks its own sitemap",
         consequence="search engines find its new pages later",
         recovery="{site} no longer blocks its sitemap",
         cost="Search engines cannot read the sitemap, which is the site's list of its pages, so they find "
@@ -168,7 +168,7 @@ _ROWS = (
         Source.COMPARISON,
         "Preview image blocked",
         "A preview crawler may no longer fetch the `og:image` of the home page or a key URL.",
-        title="{site} now blocks its preview image",
+        title="{site} {now}blocks its preview image",
         consequence="link previews can lose their image",
         recovery="{site} no longer blocks its preview image",
         cost="When someone shares a link to the site on a social network or in a chat, the preview can "
@@ -181,7 +181,7 @@ _ROWS = (
         Source.COMPARISON,
         "Paths blocked",
         "A crawler may no longer crawl some URLs.",
-        title="{site} now blocks {example} for {crawlers}",
+        title="{site} {now}blocks {example} for {crawlers}",
         consequence="{page_loss}",
         recovery="{site} no longer blocks {example}",
         advice="Take the blocking line out of robots.txt, or narrow it. A rule covers every address that "
@@ -193,7 +193,7 @@ _ROWS = (
         Source.COMPARISON,
         "Site opened",
         "A crawler that was blocked from the whole site may now crawl it.",
-        title="{site} is now open to {crawlers}",
+        title="{site} is {now}open to {crawlers}",
         consequence="{gain}",
         recovery="{site} is closed to {crawlers} again",
         cost="Crawlers may now read pages that were closed to them. On a staging site, that can put "
@@ -220,7 +220,7 @@ _ROWS = (
         Source.COMPARISON,
         "Paths opened",
         "A crawler may now crawl some URLs that were blocked.",
-        title="{site} now opens {example} to {crawlers}",
+        title="{site} {now}opens {example} to {crawlers}",
         consequence="pages that were kept from crawlers can be read",
         recovery="{site} no longer opens {example}",
         cost="Search engines can read and list pages that were kept from them, such as a cart or search "
@@ -372,7 +372,7 @@ _ROWS = (
         Source.DEEP_CHECK,
         "Crawler refused",
         "A request with a crawler's User-Agent now gets a worse answer than watcher's own.",
-        title="{site} now refuses {crawlers}{where} ({detail})",
+        title="{site} {now}refuses {crawlers}{where} ({detail})",
         consequence="{loss}",
         recovery="{site} no longer refuses {crawlers}",
         cost="A crawler cannot read what it is refused. A search engine in time drops such pages from its "
@@ -398,7 +398,7 @@ _ROWS = (
         Source.MONITOR,
         "Flapping",
         "The site alternates between versions of its file.",
-        title="{site} alternates between versions of its robots.txt",
+        title="{site} {still}alternates between versions of its robots.txt{just_now}",
         consequence="search engines get one or the other by chance",
         cost="Crawlers get one version or the other by chance, and keep it for up to a day.",
         advice="Look for a server or cache that missed the last release.",
@@ -408,7 +408,7 @@ _ROWS = (
         Source.MONITOR,
         "Unsteady",
         "Requests for the file fail now and then, each time too briefly to be an outage.",
-        title="{site} now fails about 1 in {one_in} requests for its robots.txt ({detail})",
+        title="{site} {now}fails about 1 in {one_in} requests for its robots.txt ({detail})",
         consequence="search engines can pause their visits",
         recovery="{site} serves its robots.txt steadily again",
         cost="A search engine whose request for the file fails holds off reading the site, so new and "
@@ -421,6 +421,8 @@ _ROWS = (
         Source.MONITOR,
         "Monitor offline",
         "The network of the machine that runs watcher seems to be down.",
+        title="watcher seems to be offline: no site can be reached",
+        recovery="watcher's own network works",
         cost="No site is being checked, so changes go unseen. The sites themselves may be fine.",
         advice="Check the network, DNS and proxy of the machine that runs watcher.",
     ),
@@ -429,6 +431,8 @@ _ROWS = (
         Source.MONITOR,
         "Channel broken",
         "Messages cannot be delivered to a channel.",
+        title="watcher cannot deliver to the channel {channel}",
+        recovery="watcher has nothing left to deliver to the channel {channel}",
         cost="Whoever reads that channel hears of no alert until it is mended.",
         advice="Check the channel's settings, and try it with `watcher channels test`.",
     ),
@@ -480,7 +484,7 @@ _RULES_LOST = replace(
 )
 _OTHER_RULES = replace(
     KINDS["crawler_refused"],
-    title="{site} now gives {crawlers} a different robots.txt",
+    title="{site} {now}gives {crawlers} a different robots.txt",
     consequence="it follows rules that a browser does not show",
     recovery="{site} no longer gives {crawlers} a different robots.txt",
     cost="The crawler follows the rules that it is given, and nobody who opens the file sees them.",
@@ -496,7 +500,7 @@ _CASES = {
     ),
     "ignored_text": replace(
         KINDS["file_missing"],
-        title="{site} now sends its robots.txt with the error status {http_status}",
+        title="{site} {now}sends its robots.txt with the error status {http_status}",
         consequence="search engines ignore it, though the text is there",
         recovery="{site} no longer sends its robots.txt with an error status",
         advice="Leave the text as it is, and make /robots.txt answer with status 200. A route, rewrite rule "
@@ -504,18 +508,20 @@ _CASES = {
     ),
     "redirect_loop": replace(
         KINDS["file_missing"],
-        title="{site} now answers for its robots.txt with endless redirects",
+        title="{site} {now}answers for its robots.txt with endless redirects",
         advice="Correct the redirect rules, so that /robots.txt answers with the file and status 200.",
     ),
     "other_data": replace(
-        KINDS["not_a_robots_file"], title="{site} now serves {what} in place of its robots.txt"
+        KINDS["not_a_robots_file"], title="{site} {now}serves {what} in place of its robots.txt"
     ),
     "redirected_to_page": replace(
         KINDS["not_a_robots_file"],
-        title="{site} now redirects its robots.txt to a web page ({target})",
+        title="{site} {now}redirects its robots.txt to a web page ({target})",
         advice="Take /robots.txt out of the redirect, so that it answers with the file itself.",
     ),
-    "redirected": replace(KINDS["redirect_changed"], title="{site} now redirects its robots.txt to {target}"),
+    "redirected": replace(
+        KINDS["redirect_changed"], title="{site} {now}redirects its robots.txt to {target}"
+    ),
     "no_longer_redirected": replace(
         KINDS["redirect_changed"],
         title="{site} no longer redirects its robots.txt to {target}",
@@ -525,7 +531,7 @@ _CASES = {
         advice="Put the redirect back, or make the two files say the same.",
     ),
     "delay_set": replace(
-        KINDS["crawl_delay_changed"], title="{site} now makes {crawlers} wait {new_seconds} s between pages"
+        KINDS["crawl_delay_changed"], title="{site} {now}makes {crawlers} wait {new_seconds} s between pages"
     ),
     "sitemap_shrunk": replace(
         KINDS["sitemap_broken"],
@@ -536,7 +542,7 @@ _CASES = {
     ),
     "sitemap_moved": replace(
         KINDS["sitemap_broken"],
-        title="{site} now lists pages on {host} in its sitemap",
+        title="{site} {now}lists pages on {host} in its sitemap",
         consequence="search engines are not told of its own pages",
         recovery="{site} no longer lists pages on {host} in its sitemap",
         cost="A sitemap is the site's list of its pages. Search engines ignore the addresses of another "
@@ -555,7 +561,7 @@ _CASES = {
     ),
     "looks_hacked": replace(
         KINDS["sitemap_added"],
-        title="{site} may have been hacked: its robots.txt now lists {lines_added}",
+        title="{site} may have been hacked: its robots.txt {now}lists {lines_added}",
         consequence="search engines may be led to spam under its name",
         recovery="{site} no longer lists the suspicious sitemaps",
         cost="Intruders add such lines so that search engines find the spam pages that they have put on a "
@@ -566,26 +572,32 @@ _CASES = {
     ),
     "redirect_target": replace(
         KINDS["key_url_blocked"],
-        title="{site} now blocks {page} for {crawlers} (it redirects to {key_url})",
+        title="{site} {now}blocks {page} for {crawlers} (it redirects to {key_url})",
         recovery="{site} no longer blocks {page}",
     ),
     "probe_challenged": replace(
-        KINDS["crawler_refused"], title="{site} now shows {crawlers} a bot challenge{where}"
+        KINDS["crawler_refused"], title="{site} {now}shows {crawlers} a bot challenge{where}"
     ),
     "probe_failed": replace(
         KINDS["crawler_refused"],
-        title="{site} now fails to serve {crawlers}{where} ({detail})",
+        title="{site} {now}fails to serve {crawlers}{where} ({detail})",
         recovery="{site} serves {crawlers} again",
     ),
     "probe_other_rules": _OTHER_RULES,
     "probe_blocked": replace(
         _OTHER_RULES,
-        title="{site} now gives {crawlers} a robots.txt that blocks it",
+        title="{site} {now}gives {crawlers} a robots.txt that blocks it",
         consequence="{site_loss}",
     ),
     "rules_lost": _RULES_LOST,
     "most_rules_lost": replace(
         _RULES_LOST, title="{site} has lost most of its robots.txt rules{and_sitemap}"
+    ),
+    "one_blocks": replace(
+        KINDS["flapping"],
+        title="{site} {still}alternates between versions of its robots.txt, "
+        "and one blocks {crawlers}{just_now}",
+        consequence="{site_loss}",
     ),
     "own_fault": replace(
         KINDS["unreachable"],
@@ -618,3 +630,5 @@ def kinds_from(source: Source) -> frozenset[str]:
 
 # These leave nothing of the earlier file, so its lost rules and sitemaps are no problems of their own.
 NO_FILE_KINDS = frozenset({"file_missing", "file_empty", "not_a_robots_file"})
+FILE_KINDS = kinds_from(Source.COMPARISON)
+FETCH_KINDS = kinds_from(Source.FETCH)

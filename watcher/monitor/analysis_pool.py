@@ -11,9 +11,8 @@ from dataclasses import replace
 from functools import partial
 
 from watcher import log_format
-from watcher.alerts.decide import Analysis
+from watcher.judge.analysis import Analysis, AnalysisInput, analyse, unanalysed
 from watcher.model.history import Version
-from watcher.monitor.analysis import AnalysisInput, analyse, unanalysed
 from watcher.robots.lines import SIZE_LIMIT
 
 log = logging.getLogger("watcher")

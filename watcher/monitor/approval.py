@@ -1,60 +1,116 @@
 """Approving a version or a file, which judges the site again without fetching anything."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from watcher.alerts import deep as deep_alerts
-from watcher.alerts.conditions import FILE_KINDS, holds
-from watcher.alerts.decide import Analysis, decide_approval
 from watcher.errors import InputError, NotFoundError
+from watcher.judge.analysis import Analysis, AnalysisInput, analyse
+from watcher.judge.judge import Approved, Judgement, can_be_approved, judge
+from watcher.judge.pages import is_changed_sitemap
 from watcher.model.activity import Action, Activity
-from watcher.model.alerts import ApprovalResult, Decision
+from watcher.model.alerts import ApprovalResult, Condition, holds
 from watcher.model.checks import LeasedSite
-from watcher.model.comparison import Expect
+from watcher.model.comparison import Expect, Severity
 from watcher.model.history import Approval, Version
+from watcher.model.kinds import FILE_KINDS
 from watcher.model.notes import Author
+from watcher.model.problems import Problem
 from watcher.model.users import OPERATOR, User
 from watcher.monitor import policy
-from watcher.monitor.analysis import AnalysisInput, analyse
-from watcher.monitor.check import alert_state, analysis_input, policy_for
-from watcher.monitor.routing import AlertSubject, publish, route
+from watcher.monitor.check import analysis_input, policy_for, site_state
+from watcher.monitor.record import AlertSubject, record
+from watcher.monitor.routing import route
 from watcher.origins import short_name
+from watcher.robots.harm import findings_of
 from watcher.settings.values import Settings
 from watcher.store import activity, alerts, approvals, deep, history, schedule
 from watcher.store.database import Database
+
+
+class ApprovalRequest(NamedTuple):
+    """Of the live version with all its problems, unless it says otherwise."""
+
+    note: str | None = None
+    number: int | None = None  # of an earlier version
+    file: bytes | None = None  # ahead of its release
+    alert_id: int | None = None  # takes only its problems
+    lasts_seconds: int | None = None
+    spares_critical: bool = False
 
 
 def approve(
     database: Database,
     own: Settings,
     site_id: int,
+    request: ApprovalRequest,
     now: datetime,
     *,
-    number: int | None = None,
-    file: bytes | None = None,
-    note: str | None = None,
     by: User = OPERATOR,
+    dry_run: bool = False,
 ) -> ApprovalResult:
-    """Approves the live version, unless given the `number` of another, or a `file` ahead of its release."""
     while True:
         with database.reading() as connection:
             settings = policy.in_force(connection, own, now)
             site = schedule.as_it_stands(connection, site_id)
             if site is None:
                 raise NotFoundError("the site is no longer watched")
-            version = None if file is not None else number or site.version
-            approval = Approval(now, note, version, file, Author.of(by))
-            given = _input(connection, site, settings, approval)
+            version = None if request.file is not None else request.number or site.version
+            approval = Approval(
+                now,
+                request.note,
+                version,
+                request.file,
+                Author.of(by),
+                request.lasts_seconds,
+                partial=request.spares_critical,
+            )
+            conditions = alerts.conditions_of(connection, [site.id])[site.id]
+            chosen = _chosen(conditions, request)
+            given = _input(connection, site, settings, approval, chosen if request.alert_id else None)
         analysis = analyse(given) if given else Analysis()  # too slow to hold up every other writer
+        # A sitemap is accepted as it is from then on, so its approval can have no end.
+        lasting = version == site.version and not request.lasts_seconds
+        sitemaps = [each for each in chosen if lasting and is_changed_sitemap(each)]
+        if sitemaps and not analysis.approval:
+            analysis = Analysis(approval=approval._replace(partial=holds(conditions, FILE_KINDS)))
+        judgement = judge(site_state(site, conditions), Approved(analysis, sitemaps), now)
+        if dry_run:
+            return _result(site, approval, judgement, conditions, conditions)
         with database.writing() as connection:
             latest = schedule.as_it_stands(connection, site_id)
-            if latest and _same_to_judge(site, latest):
-                result = _store(connection, latest, approval, analysis, settings)
-                facts = {"site_id": site_id, "version": result.approval.version, "note": note}
-                activity.add(connection, [Activity.of(by, now, Action.APPROVED, **facts)])
-                return result
+            if (
+                latest
+                and _same_to_judge(site, latest)
+                and alerts.conditions_of(connection, [site_id])[site_id] == conditions
+            ):
+                if analysis.approval or not (given and approval.version):
+                    _store(connection, latest, approval, judgement, conditions, settings, by)
+                return _result(
+                    site,
+                    approval,
+                    judgement,
+                    conditions,
+                    alerts.conditions_of(connection, [site_id])[site_id],
+                )
+
+
+def _chosen(conditions: Sequence[Condition], request: ApprovalRequest) -> list[Problem]:
+    own = [each for one in conditions if request.alert_id in (None, one.id) for each in one.problems]
+    if request.alert_id and not own:
+        raise InputError(f"alert {request.alert_id} has ended, so nothing was approved")
+    if request.alert_id and not any(map(can_be_approved, own)):
+        raise InputError(
+            f"alert {request.alert_id} is about nothing that could be intended; acknowledge it instead"
+        )
+    if request.alert_id and request.lasts_seconds and all(map(is_changed_sitemap, own)):
+        raise InputError("the approval of a sitemap cannot have an end; approve it without one")
+    return [
+        each for each in own if not (request.spares_critical and each.finding.severity == Severity.CRITICAL)
+    ]
 
 
 def nothing_to_approve(origin: str) -> InputError:
@@ -65,17 +121,33 @@ def nothing_to_approve(origin: str) -> InputError:
 
 
 def _same_to_judge(site: LeasedSite, latest: LeasedSite) -> bool:
-    names = ("version", "good", "judged_by", "needs_baseline", "key_urls", "expect", "strict", "routine")
+    names = (
+        "version",
+        "good",
+        "judged_by",
+        "needs_baseline",
+        "key_urls",
+        "expect",
+        "strict",
+        "routine",
+        "memory",
+    )
     return all(getattr(site, name) == getattr(latest, name) for name in names)
 
 
 def _input(
-    connection: Connection, site: LeasedSite, settings: Settings, approval: Approval
+    connection: Connection,
+    site: LeasedSite,
+    settings: Settings,
+    approval: Approval,
+    only: Sequence[Problem] | None,
 ) -> AnalysisInput | None:
     """None when the approval changes nothing as yet, or nothing any more."""
     if site.version is None or site.needs_baseline:
         if approval.body is None:
             raise nothing_to_approve(site.origin)
+        return None
+    if only is not None and all(map(is_changed_sitemap, only)):
         return None
     given = analysis_input(connection, site, None, policy_for(site, settings)[0], approval.at)
     if approval.version is None:
@@ -84,7 +156,8 @@ def _input(
     good = given.versions.get(given.good.last) if given.good else None
     if _is_superseded(version, good or given.stored):
         return None
-    return replace(given, versions={**given.versions, version.number: version}, approved=approval)
+    keys = None if only is None else {each.key for each in only}
+    return replace(given, versions={**given.versions, version.number: version}, approved=approval, only=keys)
 
 
 def _is_superseded(version: Version, good: Version | None) -> bool:
@@ -92,33 +165,47 @@ def _is_superseded(version: Version, good: Version | None) -> bool:
 
 
 def _store(
-    connection: Connection, site: LeasedSite, approval: Approval, analysis: Analysis, settings: Settings
-) -> ApprovalResult:
-    now = approval.at
+    connection: Connection,
+    site: LeasedSite,
+    asked: Approval,
+    judgement: Judgement,
+    conditions: Sequence[Condition],
+    settings: Settings,
+    by: User,
+) -> None:
+    analysis, now = judgement.analysis, asked.at
+    if asked.version is None:
+        approvals.withdraw_awaited(connection, [site.id])
+    approval = analysis.approval or asked
     approvals.add(connection, site.id, approval)
-    if approval.version is None and analysis.approval and site.version:  # the file is live already
-        approvals.note_release(connection, site.id, site.version)
-        approval = analysis.approval
-    conditions = alerts.conditions_of(connection, [site.id])[site.id]
-    decisions: list[Decision] = []
-    values = {}
-    if analysis.approval and analysis.good:
-        plan = decide_approval(alert_state(site, conditions), analysis, now)
-        decisions += plan.decisions
+    facts = {"site_id": site.id, "version": approval.version, "note": approval.note, "until": approval.until}
+    activity.add(connection, [Activity.of(by, now, Action.APPROVED, **facts)])
+    values: dict[str, object] = {"judge_again_at": analysis.judge_again_at} if analysis.verdict else {}
+    if analysis.approval and analysis.verdict:
         alerts.keep_fix(connection, site.id, analysis.fix)
-        values = {"good": analysis.good.to_dict(), "memory": plan.memory.to_dict()}
-        if approval.version == site.version and not holds(conditions, FILE_KINDS):  # see `ends_by_approval`
-            accepted, sitemaps = deep_alerts.approve_sitemaps(
-                short_name(site.origin), conditions, note=approval.signed_note, now=now
-            )
-            decisions += accepted
-            deep.forget_usual(connection, site.id, sitemaps, now)
+        values |= {"good": analysis.verdict.good.to_dict(), "memory": judgement.memory.to_dict()}
     schedule.void_lease(connection, site.id, now, **values)
+    sitemaps = (each for each in _taken(judgement, conditions) if is_changed_sitemap(each))
+    deep.forget_usual(connection, site.id, [each.finding.details["url"] for each in sitemaps], now)
     subject = AlertSubject(site.id, site.origin, Expect(site.expect), new_version=site.version)
-    publish(connection, subject, decisions, now)
-    alerts.note_worst(connection, [site.id])
+    record(connection, subject, conditions, judgement, now)
     route(connection, settings, now)
-    still_open = alerts.conditions_of(connection, [site.id])[site.id]
-    open_ids = {each.id for each in still_open}
-    ended = tuple(each for each in conditions if each.id not in open_ids)
-    return ApprovalResult(site.origin, approval, bool(analysis.approval), ended, tuple(still_open))
+
+
+def _taken(judgement: Judgement, conditions: Sequence[Condition]) -> list[Problem]:
+    held = (each for one in conditions for each in one.problems if each.key in judgement.ended)
+    return list({each.key: each for each in (*judgement.analysis.taken, *held)}.values())
+
+
+def _result(
+    site: LeasedSite,
+    asked: Approval,
+    judgement: Judgement,
+    before: Sequence[Condition],
+    after: Sequence[Condition],
+) -> ApprovalResult:
+    approval = judgement.analysis.approval
+    ended = tuple(one for one in before if all(each.key in judgement.ended for each in one.problems))
+    taken = tuple(findings_of(_taken(judgement, before)))
+    still_open = tuple(each for each in after if each not in ended)
+    return ApprovalResult(site.origin, approval or asked, bool(approval), taken, ended, still_open)

@@ -12,29 +12,38 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from watcher.alerts import flapping, pacing, replies
-from watcher.alerts.conditions import FETCH_KINDS
-from watcher.alerts.decide import AlertPlan, AlertState, Analysis, decide_failure, decide_success, is_shut
-from watcher.alerts.deep import Part, dead_sitemaps
-from watcher.alerts.recent_checks import RecentChecks
+from watcher.alerts import pacing
 from watcher.deep.kept import KeyPages
 from watcher.diff.context import SiteContext
 from watcher.diff.versions import moved
+from watcher.judge import flapping
+from watcher.judge.analysis import Analysis, AnalysisInput
+from watcher.judge.judge import (
+    Failed,
+    Judgement,
+    Served,
+    SiteState,
+    is_shut,
+    judge,
+)
+from watcher.judge.pages import Part, dead_sitemaps
+from watcher.judge.recent_checks import RecentChecks
 from watcher.model.alerts import Condition
 from watcher.model.checks import CheckResult, Lane, LeasedSite
 from watcher.model.comparison import Expect
 from watcher.model.events import Event
 from watcher.model.fetched import Fetched, Outcome, Validators, too_many_redirects
 from watcher.model.history import GoodVersions, Span, Version
+from watcher.model.kinds import FETCH_KINDS
 from watcher.model.policy import CRITICAL_CRAWLERS, Policy
 from watcher.model.sites import State
-from watcher.monitor.analysis import AnalysisInput
 from watcher.monitor.analysis_pool import AnalysisPool
-from watcher.monitor.routing import AlertSubject, publish, route
+from watcher.monitor.record import AlertSubject, record
+from watcher.monitor.routing import route
 from watcher.monitor.runtime import Runtime
-from watcher.origins import short_name
 from watcher.settings.values import Settings
 from watcher.store import alerts, approvals, bodies, damage, deep, history, processes, schedule
+from watcher.wording import replies
 
 log = logging.getLogger("watcher")
 
@@ -88,8 +97,7 @@ async def check_site(
     check = check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body))
 
     def finish(transaction: Transaction) -> None:
-        plan = _decide(check, transaction.conditions[site.id], transaction.network_seen_at)
-        transaction.store(check, plan)
+        transaction.store(check, _judged(check, transaction.conditions[site.id], transaction.network_seen_at))
 
     return check, finish
 
@@ -128,7 +136,7 @@ async def _analyse(check: Check, runtime: Runtime, pool: AnalysisPool) -> Check:
         return given
 
     analysis = await pool.load_and_analyse(lambda: runtime.errors.persist("reading the archive", load))
-    if analysis.problems is None and not analysis.version:
+    if analysis.verdict is None and not analysis.version:
         judged_by = ""  # it could not be judged, so the next check fetches it in full
     return check._replace(analysis=analysis, judged_by=judged_by)
 
@@ -150,13 +158,10 @@ def analysis_input(
 ) -> AnalysisInput:
     memory = RecentChecks.from_dict(site.memory)
     earlier = flapping.earlier_meanings(memory)
-    recent = {*earlier, *(switch.new for switch in memory.switches)}
     good = None
     if site.version and not site.needs_baseline:
-        good = GoodVersions.from_dict(
-            site.good or {"first": site.version, "last": site.version, "inherited": True}
-        )
-    numbers = {site.version or 0, *recent, *((good.first, good.last) if good else ())}
+        good = GoodVersions.from_dict(site.good) if site.good else GoodVersions(site.version, site.version)
+    numbers = {site.version or 0, *earlier, *((good.first, good.last) if good else ())}
     known = history.readable(connection, site.id, numbers)
     damaged = frozenset(numbers - known.keys() - {0})
     kept = deep.kept(connection, site.id) if site.deep else {}
@@ -175,9 +180,9 @@ def analysis_input(
         KeyPages.unpack(kept.get(Part.PAGES)).known_to(context),
         known.get(site.version or 0),
         new,
+        now,
         good,
         known,
-        recent & known.keys(),
         [number for number in earlier if number in known],
         kept.get(Part.SITEMAPS, b""),
         approvals.awaited(connection, site.id, now),
@@ -205,23 +210,21 @@ def _fingerprint(policy: Policy) -> str:
     )
 
 
-def _decide(
+def _judged(
     check: Check, conditions: Sequence[Condition], network_seen_at: datetime | None
-) -> AlertPlan | None:
+) -> Judgement | None:
     if check.unchanged:
         return None
-    site = check.site
-    state = alert_state(site, conditions)
+    state = site_state(check.site, conditions)
     if check.fetched.outcome.failed:
-        return decide_failure(state, check.fetched, network_seen_at, check.at)
-    version = check.version.number if check.version else site.version
+        return judge(state, Failed(check.fetched, network_seen_at), check.at)
+    version = check.version.number if check.version else check.site.version
     assert version is not None
-    return decide_success(state, check.analysis or Analysis(), version, check.at)
+    return judge(state, Served(check.analysis or Analysis(), version), check.at)
 
 
-def alert_state(site: LeasedSite, conditions: Sequence[Condition]) -> AlertState:
-    memory = RecentChecks.from_dict(site.memory)
-    return AlertState(short_name(site.origin), Expect(site.expect), memory, conditions, site.version)
+def site_state(site: LeasedSite, conditions: Sequence[Condition]) -> SiteState:
+    return SiteState(conditions, Expect(site.expect), RecentChecks.from_dict(site.memory), site.version)
 
 
 @dataclass
@@ -280,14 +283,13 @@ class Transaction:
         self._default_every = default_every
         self._sites: dict[tuple[str, ...], list[dict[str, Any]]] = {}  # by the columns that they set
         self._spans: list[dict[str, Any]] = []
-        self._alerted: list[int] = []
 
-    def store(self, check: Check, plan: AlertPlan | None) -> None:
+    def store(self, check: Check, judgement: Judgement | None) -> None:
         site, fetched = check.site, check.fetched
         every = site.every_seconds or self._default_every
         row: dict[str, Any] = {"site": site.id, "last_checked_at": check.at}
         row["next_check_at"] = pacing.next_check(site.origin, every, check.at)
-        version = self._store_history(check, every, row)
+        version = self._store_history(check, judgement.version if judgement else None, every, row)
         if fetched.outcome in (Outcome.OK, Outcome.MISSING):
             validators = fetched.validators or _NO_VALIDATORS
             row |= {"etag": validators.etag, "last_modified": validators.last_modified}
@@ -298,8 +300,8 @@ class Transaction:
             row["address"] = fetched.address
         if site.lane:
             row["lane"] = int(Lane.HEALTHY)
-        if plan:
-            self._store_plan(check, plan, version, every, row)
+        if judgement:
+            self._store_judgement(check, judgement, version, every, row)
         elif not site.condition:
             row["last_well_at"] = check.at
         if site.state != State.WATCHING:
@@ -315,8 +317,7 @@ class Transaction:
                 check.version is not None,
                 site.needs_baseline or site.version is None,
                 fetched.detail if fetched.outcome != Outcome.OK else "",
-                check.analysis.findings if check.analysis else (),
-                check.version is not None and check.version.routine,
+                (judgement.findings or judgement.analysis.findings) if judgement else (),
             )
         )
 
@@ -324,9 +325,10 @@ class Transaction:
         for rows in self._sites.values():
             schedule.finish(self._connection, rows)
         schedule.extend_spans(self._connection, self._spans)
-        alerts.note_worst(self._connection, self._alerted)
 
-    def _store_history(self, check: Check, every: int, row: dict[str, Any]) -> int | None:
+    def _store_history(
+        self, check: Check, new: Version | None, every: int, row: dict[str, Any]
+    ) -> int | None:
         """The number of the version that stands after this check."""
         site, fetched = check.site, check.fetched
         failed = fetched.outcome.failed
@@ -340,45 +342,49 @@ class Transaction:
             self._spans.append({"span": site.span_id, "last_seen": check.stamp, "grace_seconds": grace})
             return site.version
         version_id, number = site.version_id, site.version
-        if check.version:
-            version_id, number = history.add_version(self._connection, site.id, check.version)
+        if new:
+            version_id, number = history.add_version(self._connection, site.id, new)
         status = site.span_status if fetched.outcome == Outcome.NOT_MODIFIED else fetched.http_status
         span = Span(check.stamp, check.stamp, outcome, 1, grace, http_status=status, detail=fetched.detail)
         span_id = history.add_span(self._connection, site.id, None if failed else version_id, span)
         row |= {"version_id": version_id, "span_id": span_id}
         return number
 
-    def _store_plan(
-        self, check: Check, plan: AlertPlan, version: int | None, every: int, row: dict[str, Any]
+    def _store_judgement(
+        self, check: Check, judgement: Judgement, version: int | None, every: int, row: dict[str, Any]
     ) -> None:
-        site, fetched = check.site, check.fetched
-        expect = Expect(site.expect)
+        site, fetched, analysis = check.site, check.fetched, judgement.analysis
+        expect, conditions = Expect(site.expect), self.conditions[site.id]
         if not fetched.outcome.failed:
-            row |= {
-                "needs_baseline": False,
-                "judged_by": site.judged_by if check.judged_by is None else check.judged_by or None,
-            }
-            if not plan.leaves_open(self.conditions[site.id]):
+            row["needs_baseline"] = False
+            row["judged_by"] = site.judged_by if check.judged_by is None else check.judged_by or None
+            stay = (each for one in conditions for each in one.problems if each.key not in judgement.ended)
+            if not (judgement.problems or any(stay)):
                 row["last_well_at"] = check.at
-        if check.analysis and (check.analysis.problems or site.condition):
-            alerts.keep_fix(self._connection, site.id, check.analysis.fix)
-        if check.analysis and check.analysis.good:
-            row["good"] = check.analysis.good.to_dict()
-            if check.analysis.approval and version:
-                approvals.note_release(self._connection, site.id, version)
+        if analysis.verdict:
+            row |= {"good": analysis.verdict.good.to_dict(), "judge_again_at": analysis.judge_again_at}
+            if analysis.verdict.problems or site.condition:
+                alerts.keep_fix(self._connection, site.id, analysis.fix)
+            if analysis.approval:
+                approvals.note_release(self._connection, site.id, analysis.approval)
         if is_shut(fetched.outcome, expect):
             row |= {"needs_baseline": False, "judged_by": None, "last_well_at": check.at}
-
-        row |= {"memory": plan.memory.to_dict(), "lane": int(Lane.HEALTHY), "doubted_since": None}
-        if failure := plan.memory.failure:
+        row |= {"memory": judgement.memory.to_dict(), "lane": int(Lane.HEALTHY), "doubted_since": None}
+        if failure := judgement.memory.failure:
             row["lane"] = int(pacing.lane(failure.in_a_row, has_worked=site.version is not None))
-            row["doubted_since"] = failure.since if plan.network_in_doubt else None
+            row["doubted_since"] = failure.since if judgement.network_in_doubt else None
             row["next_check_at"] = pacing.next_check_after_failure(
                 site.origin, every, failure, fetched.retry_after, check.at
             )
-        if plan.decisions:
-            old = site.version if check.version and not site.needs_baseline else None
-            reply = replies.describe(fetched, check.size)
-            subject = AlertSubject(site.id, site.origin, expect, site.last_well_at, old, version, reply=reply)
-            self.committed.events += publish(self._connection, subject, plan.decisions, check.at)
-            self._alerted.append(site.id)
+        if judgement.problems or judgement.ended or judgement.findings:
+            subject = AlertSubject(
+                site.id,
+                site.origin,
+                expect,
+                site.last_well_at,
+                site.version if check.version and not site.needs_baseline else None,
+                version,
+                replies.describe(fetched, check.size),
+                from_start=site.needs_baseline,
+            )
+            self.committed.events += record(self._connection, subject, conditions, judgement, check.at)

@@ -1,8 +1,7 @@
 """Runs deep checks beside the checks of robots.txt, and stores what they find."""
 
 import asyncio
-import shlex
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -11,20 +10,22 @@ from typing import Any
 from sqlalchemy import Connection
 
 from watcher.alerts import pacing
-from watcher.alerts.conditions import FILE_KINDS, findings_of, holds
-from watcher.alerts.deep import Part, Seen, decide, excuse_for, open_problems
 from watcher.deep.listed import listed_in, visit_sitemaps
 from watcher.deep.pages import visit_pages
 from watcher.deep.visit import SiteDownError, Visit, Visited
 from watcher.fetch.fetcher import Fetcher
-from watcher.model.alerts import Condition, Decision
+from watcher.judge.judge import Judgement, PagesSeen, SiteState, judge
+from watcher.judge.pages import Part, Seen, excuse_for, open_problems
+from watcher.model.alerts import Condition, holds
 from watcher.model.comparison import Finding
 from watcher.model.events import Event
 from watcher.model.history import Version
+from watcher.model.kinds import FILE_KINDS
 from watcher.model.sites import Site
 from watcher.monitor import routing
+from watcher.monitor.record import AlertSubject, record, remind
 from watcher.monitor.runtime import Runtime
-from watcher.origins import short_name
+from watcher.robots.harm import findings_of
 from watcher.robots.parser import parse
 from watcher.settings.values import Settings, Watch
 from watcher.store import alerts, deep, history, schedule, sites
@@ -204,15 +205,14 @@ def _store(
         deep.finish(
             connection, deep_lease, now + timedelta(seconds=soon), memory=deep_lease.memory | {"suspects": {}}
         )
-        return DeepResult()
+        return DeepResult(_record(connection, site, deep_lease.part, Judgement(), settings, now))
 
     conditions = alerts.conditions_of(connection, [site.id])[site.id]
     suspects = {
         name: datetime.fromisoformat(at) for name, at in deep_lease.memory.get("suspects", {}).items()
     }
-    decisions, waiting = decide(
-        short_name(site.origin), deep_lease.part, conditions, visited.seen, suspects, now
-    )
+    judgement = judge(SiteState(conditions), PagesSeen(deep_lease.part, visited.seen, suspects), now)
+    waiting = judgement.suspects
     memory = {"usual": visited.usual, "suspects": {name: at.isoformat() for name, at in waiting.items()}}
     values: dict[str, Any] = {"memory": memory} | ({"kept": visited.kept} if visited.kept else {})
     if deep_lease.part == Part.SITEMAPS:
@@ -228,8 +228,8 @@ def _store(
     # Pages may have left the sitemap because they are blocked, but a key URL's new target is a real repair.
     if news and (deep_lease.part == Part.PAGES or not holds(conditions, FILE_KINDS)):
         schedule.judge_again(connection, site.id)  # a block that touched no known page may do so now
-    events = _publish(connection, site, decisions, settings, now)
-    unconfirmed = findings_of(each for each in visited.seen.suspected if each.key in waiting)
+    events = _record(connection, site, deep_lease.part, judgement, settings, now)
+    unconfirmed = findings_of(each for each in visited.seen.suspected if str(each.key) in waiting)
     return DeepResult(events, site.origin, unconfirmed)
 
 
@@ -259,10 +259,12 @@ def _follow_edits(connection: Connection, settings: Settings, now: datetime) -> 
             excused = {
                 name: why for name, each in problems.items() if (why := excuse_for(each, site, listed))
             }
-            decisions, _ = decide(
-                short_name(site.origin), row.part, conditions, Seen(excused=excused), {}, now
+            judgement = judge(SiteState(conditions), PagesSeen(row.part, Seen(excused=excused), {}), now)
+            result.events += record(
+                connection, AlertSubject(site.id, site.origin, site.expect), conditions, judgement, now
             )
-            result.events += _publish(connection, site, decisions, settings, now)
+    if result.events:
+        routing.route(connection, settings, now)
     return result
 
 
@@ -273,22 +275,19 @@ def _listed(connection: Connection, site: Site, number: int | None) -> list[str]
     return None
 
 
-def _publish(
-    connection: Connection, site: Site, decisions: Sequence[Decision], settings: Settings, now: datetime
+def _record(
+    connection: Connection, site: Site, part: Part, judgement: Judgement, settings: Settings, now: datetime
 ) -> list[Event]:
-    events = []
-    for decision in decisions:
-        subject = routing.AlertSubject(site.id, site.origin, site.expect, command=_command(site, decision))
-        events += routing.publish(connection, subject, [decision], now)
-    if decisions:
-        alerts.note_worst(connection, [site.id])
+    """Also reminds of what this visit has found as it was."""
+    subject, conditions = (
+        AlertSubject(site.id, site.origin, site.expect),
+        alerts.conditions_of(connection, [site.id]),
+    )
+    events = record(connection, subject, conditions[site.id], judgement, now)
+    own = [each.id for each in conditions[site.id] if each.holds(part.kinds)]
+    if own and settings.can_send and (due := alerts.due_to_remind(connection, own, now)):
+        for each in alerts.conditions_of(connection, [site.id])[site.id]:
+            events += remind(connection, subject, each, now) if each.id in due else ()
+    if events:
         routing.route(connection, settings, now)
     return events
-
-
-def _command(site: Site, decision: Decision) -> str:
-    if not decision.findings:
-        return shlex.join(["watcher", "inspect", site.origin])
-    details = decision.findings[0].details
-    probe = ["--probe-as", details["probed"]] if details.get("probed") else []
-    return shlex.join(["watcher", "inspect", details["url"], *probe])

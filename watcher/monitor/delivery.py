@@ -14,7 +14,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from watcher.alerts import dispatch
-from watcher.alerts.routing import as_seen_by, reader_scope
+from watcher.alerts.routing import reader_scope
 from watcher.channels.sender import Sender
 from watcher.channels.short_form import short_form
 from watcher.log_format import fields
@@ -25,6 +25,7 @@ from watcher.monitor.runtime import Runtime
 from watcher.settings.values import Channel, Settings
 from watcher.store import channels, deliveries, events, processes, sites
 from watcher.text import plural, shorten, visible
+from watcher.wording.describe import for_reader
 
 log = logging.getLogger("watcher")
 
@@ -265,7 +266,7 @@ def _take(
 
     def seen_by_channel(delivery: Delivery) -> Event:
         event, only_sites, _ = carried[delivery.id]
-        return as_seen_by(event, reader_scope(channel, known.get(event.site or "")), base_url, only_sites)
+        return for_reader(event, reader_scope(channel, known.get(event.site or "")), base_url, only_sites)
 
     last_of_site = {each.site_id: each.id for each in waiting if not each.digest}
     batches = []

@@ -6,20 +6,28 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from watcher.alerts import about_monitor
-from watcher.alerts.conditions import reminder
-from watcher.alerts.decide import AlertState, confirm_failure, is_confirmed
-from watcher.alerts.recent_checks import RecentChecks
+from watcher.judge.judge import (
+    Judgement,
+    SiteState,
+    Unexplained,
+    is_confirmed,
+    judge,
+)
+from watcher.judge.pages import Part
+from watcher.judge.recent_checks import RecentChecks
+from watcher.model.alerts import Condition
 from watcher.model.comparison import Expect
 from watcher.model.events import Event
+from watcher.model.problems import Ending
 from watcher.model.sites import EVERYTHING, State
 from watcher.monitor import health, routing
-from watcher.monitor.routing import AlertSubject, publish
-from watcher.origins import short_name
+from watcher.monitor.record import AlertSubject, record, remind
 from watcher.settings.values import Settings
 from watcher.store import (
     alerts,
     channels,
     damage,
+    deep,
     deliveries,
     mutes,
     network_failures,
@@ -43,7 +51,12 @@ def housekeeping(
         published += _remind(connection, now)
     if settings.channels:
         published += _report_channels(connection, settings, now)
-    return published, [*recheck, *awaited, *damage.due_for_mending(connection, now)]
+    return published, [
+        *recheck,
+        *awaited,
+        *damage.due_for_mending(connection, now),
+        *schedule.judge_lapsed(connection, now),
+    ]
 
 
 def _remind(connection: Connection, now: datetime) -> list[Event]:
@@ -60,10 +73,15 @@ def _remind(connection: Connection, now: datetime) -> list[Event]:
             alerts.remind(connection, [condition.id], None)
         elif site.state != State.WATCHING or site.id in muted:
             alerts.remind(connection, [condition.id], now + timedelta(days=1))
+        elif (part := _part_of(condition)) and deep.is_ready(connection, site.id, part):
+            deep.make_due(connection, site.id, part, now)  # which reminds, unless it finds it mended
         else:
-            subject = AlertSubject(site.id, site.origin, site.expect)
-            published += publish(connection, subject, [reminder(condition, short_name(site.origin))], now)
+            published += remind(connection, AlertSubject(site.id, site.origin, site.expect), condition, now)
     return published
+
+
+def _part_of(condition: Condition) -> Part | None:
+    return next((part for part in Part if condition.holds(part.kinds)), None)
 
 
 def _report_channels(connection: Connection, settings: Settings, now: datetime) -> list[Event]:
@@ -71,16 +89,16 @@ def _report_channels(connection: Connection, settings: Settings, now: datetime) 
     if about_monitor.find(conditions, about_monitor.OFFLINE):
         return []  # then no channel is to blame
     failing = {each.name: each for each in health.troubled_channels(connection, settings, now)}
-    decisions = [
-        about_monitor.channel_broken(name, each.error or "", each.failing_since or now)
+    told = {each.key.subject: each.key for one in conditions for each in one.problems}
+    judgements = [
+        Judgement([about_monitor.channel_broken(name, each.error or "")], since=each.failing_since)
         for name, each in failing.items()
-        if each.broken and not about_monitor.find(conditions, about_monitor.channel_key(name))
+        if each.broken and name not in told
     ]
-    still = {about_monitor.channel_key(name) for name in failing}
-    decisions += [
-        about_monitor.channel_mended(each, now) for each in conditions if each.problems[0].key not in still
+    judgements += [Judgement(ended={key: Ending.MENDED}) for name, key in told.items() if name not in failing]
+    return [
+        event for each in judgements for event in record(connection, AlertSubject(), conditions, each, now)
     ]
-    return publish(connection, AlertSubject(command="watcher channels"), decisions, now)
 
 
 _CONTROL_SITES = 4
@@ -97,7 +115,8 @@ def _settle_network(
         return [], []
     events = []
     if offline:
-        events += publish(connection, AlertSubject(), [about_monitor.online(offline, now)], now)
+        online = Judgement(ended={offline.problems[0].key: Ending.MENDED})
+        events += record(connection, AlertSubject(), [offline], online, now)
         # The channels were not to blame for failing meanwhile, and need not sit out their back-off.
         channels.note(connection, None, failing_since=None)
         deliveries.hurry(connection, None, now)
@@ -105,11 +124,7 @@ def _settle_network(
     unreachable = network_failures.listed(connection)
     conditions = alerts.conditions_of(connection, (each.id for each in unreachable))
     states = {
-        each.id: AlertState(
-            short_name(each.origin),
-            memory=RecentChecks.from_dict(each.memory),
-            conditions=conditions[each.id],
-        )
+        each.id: SiteState(conditions[each.id], memory=RecentChecks.from_dict(each.memory))
         for each in unreachable
     }
     cleared = {each.id for each in unreachable if seen_at and seen_at > each.doubted_since}
@@ -136,10 +151,9 @@ def _settle_network(
         schedule.make_due(connection, control_sites, now)
         return events, [*recheck, *control_sites]
     if several:
-        decision = about_monitor.offline(
-            [each.origin for each in left], min(each.doubted_since for each in left)
-        )
-        return [*events, *publish(connection, AlertSubject(), [decision], now)], recheck
+        problem = about_monitor.offline([each.origin for each in left])
+        judgement = Judgement([problem], since=min(each.doubted_since for each in left))
+        return [*events, *record(connection, AlertSubject(), (), judgement, now)], recheck
     return [*events, *_raise_outages(connection, confirmed, states, now)], recheck
 
 
@@ -158,15 +172,13 @@ def _control_sites(connection: Connection, failing: Sequence[UnreachableSite]) -
 
 
 def _raise_outages(
-    connection: Connection, confirmed: Sequence[UnreachableSite], states: dict[int, AlertState], now: datetime
+    connection: Connection, confirmed: Sequence[UnreachableSite], states: dict[int, SiteState], now: datetime
 ) -> list[Event]:
     known = sites.by_id(connection, (each.id for each in confirmed))
     events = []
     for each in confirmed:
         subject = AlertSubject(each.id, each.origin, known[each.id].expect, each.last_well_at)
-        events += publish(
-            connection, subject, confirm_failure(states[each.id], now, network_in_doubt=True), now
-        )
+        state = states[each.id]
+        events += record(connection, subject, state.conditions, judge(state, Unexplained(), now), now)
     network_failures.clear(connection, known)
-    alerts.note_worst(connection, known)
     return events

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from watcher.alerts.deep import Part
 from watcher.channels.sender import Sender
 from watcher.fetch import loop
 from watcher.fetch.fetcher import Fetcher
+from watcher.judge.pages import Part
 from watcher.model.alerts import Delivery
 from watcher.model.checks import PassRequest, PassResult
 from watcher.monitor import health, summaries

@@ -1,24 +1,22 @@
 """A site that redirects to a watched site's file repeats its alerts. People hear only the target's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from watcher.alerts.conditions import REMINDERS
+from watcher.alerts.reconcile import REMINDERS
 from watcher.model.alerts import Condition, Delivery, DeliveryState
 from watcher.model.checks import Lane
 from watcher.model.events import Event, EventType
+from watcher.model.problems import ProblemKey
 from watcher.model.sites import Site
-from watcher.origins import bare_name, short_name
+from watcher.origins import bare_name
 from watcher.store import alerts, deliveries, events, history, schedule, sites
 from watcher.store.events import UnroutedEvent
 from watcher.store.history import RedirectTarget
-from watcher.text import listing
 
 _LONGEST_WAIT = timedelta(minutes=1)
-_NOTE_BEGINS = "This holds for"
 
 
 def repeated_events(
@@ -95,27 +93,17 @@ def live_copy(connection: Connection, site_id: int, target_id: int, number: int)
     )
 
 
-def notes(connection: Connection, origin: str) -> tuple[str, ...]:
-    """For the target's alert. Only forms of its own name are listed: others may be another client's."""
+def other_forms(connection: Connection, origin: str) -> tuple[str, ...]:
+    """The forms of its own name that redirect to the site's file. Other sites may be another client's."""
     name = bare_name(origin)
     forms = {f"{scheme}://{www}{name}" for scheme in ("https", "http") for www in ("", "www.")} - {origin}
-    if found := history.redirecting_to(connection, origin, forms):
-        verb = "redirects" if len(found) == 1 else "redirect"
-        return (
-            f"{_NOTE_BEGINS} {listing([short_name(each) for each in found])} too, which {verb} to this file.",
-        )
-    return ()
+    return tuple(history.redirecting_to(connection, origin, forms))
 
 
-def without_notes(event: Event) -> Event:
-    """For someone who may not see every form of the name."""
-    return replace(event, notes=tuple(each for each in event.notes if not each.startswith(_NOTE_BEGINS)))
-
-
-def _keys(conditions: Sequence[Condition]) -> set[tuple[str, str]]:
+def _keys(conditions: Sequence[Condition]) -> set[tuple[ProblemKey, str]]:
     return {(problem.key, problem.finding.severity) for each in conditions for problem in each.problems}
 
 
 def _gist(event: Event) -> tuple[object, ...]:
     findings = sorted((each.kind, each.crawlers, each.examples) for each in event.findings)
-    return event.type, event.severity, event.routine, findings
+    return event.type, event.severity, findings

@@ -1,107 +1,27 @@
-"""From a decision about an alert to its event, and from the event to a delivery for each channel."""
+"""From an event to a delivery for each channel that should hear of it."""
 
-import shlex
-import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
 from watcher.alerts import about_monitor
-from watcher.alerts.conditions import FETCH_KINDS, FILE_KINDS, kind_of, next_reminder
 from watcher.alerts.local_time import next_digest
 from watcher.alerts.routing import Destination, destinations, is_stale, people_of
-from watcher.alerts.trimming import trimmed
-from watcher.model.alerts import Decision, Delivery, DeliveryState, Mute, Muted, Routing
+from watcher.model.alerts import Delivery, DeliveryState, Mute, Muted, Routing
 from watcher.model.comparison import Expect
-from watcher.model.events import Event, EventType
+from watcher.model.events import EventType
 from watcher.model.sites import EVERYTHING, Site, State
 from watcher.monitor import redirects
 from watcher.monitor.hearing import silenced_by_tags
-from watcher.origins import short_name
 from watcher.settings.values import Channel, Settings
 from watcher.store import alerts, deliveries, events, history, mutes, processes, schedule, sites
 from watcher.store.events import UnroutedEvent
 from watcher.store.history import RedirectTarget
 
 _AT_ONCE = 2000
-
-
-@dataclass(frozen=True, slots=True)
-class AlertSubject:
-    """The site that decisions concern. By default, the monitor itself."""
-
-    site_id: int | None = None
-    site: str | None = None
-    expect: Expect = Expect.OPEN
-    last_well_at: datetime | None = None
-    old_version: int | None = None  # only when this check found a change
-    new_version: int | None = None
-    command: str | None = None  # to look further, where the usual one would not serve
-    reply: str | None = None  # what the server answered
-
-
-def publish(
-    connection: Connection, subject: AlertSubject, decisions: Iterable[Decision], now: datetime
-) -> list[Event]:
-    """The caller then notes the site's worst condition and routes the events, in the same transaction."""
-    published = []
-    for decision in decisions:
-        alert_id = alerts.store(
-            connection, subject.site_id, decision, next_reminder(decision.problems, subject.expect, now)
-        )
-        if decision.type is None:
-            continue
-        lasted = max(0, round((now - decision.since).total_seconds()))
-        # The sites that an alert about the monitor lists decide its routing, so they are all kept.
-        findings, cut = trimmed(decision.findings) if subject.site else (decision.findings, ())
-        about_file = any(kind_of(each) in FILE_KINDS for each in decision.problems)
-        event = Event(
-            str(uuid.uuid4()),
-            decision.type,
-            now,
-            alert_id,
-            subject.site,
-            decision.severity,
-            decision.title,
-            findings,
-            (*decision.notes, *cut, *(redirects.notes(connection, subject.site) if subject.site else ())),
-            subject.old_version,
-            subject.new_version,
-            None if decision.type == EventType.RESOLVED else subject.last_well_at,
-            None if decision.type == EventType.RAISED else lasted,
-            decision.resolves,
-            subject.command or _command(subject, decision),
-            routine=decision.routine,
-            approved=decision.approved,
-            fix=alerts.fix_of(connection, subject.site_id) if about_file else None,
-            consequence=decision.consequence,
-            reply=subject.reply,
-            expect=subject.expect,
-            note=decision.note,
-        )
-        events.add(connection, event)
-        published.append(event)
-    return published
-
-
-def _command(subject: AlertSubject, decision: Decision) -> str:
-    if subject.site is None:
-        return "watcher status"
-    site = shlex.quote(short_name(subject.site))
-    good = next(
-        (each.details["good_version"] for each in decision.findings if "good_version" in each.details), None
-    )
-    if good and decision.problems:
-        return f"watcher diff {site} {good} {subject.new_version or 'latest'}"
-    if subject.old_version:
-        return f"watcher diff {site} {subject.old_version} {subject.new_version}"
-    if subject.new_version and decision.problems and kind_of(decision.problems[0]) not in FETCH_KINDS:
-        return f"watcher show {site}@{subject.new_version}"
-    return f"watcher history {site}"
 
 
 def any_pending(connection: Connection, settings: Settings) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from watcher.diff.gate_rules import GateRule
 from watcher.errors import InputError
+from watcher.judge.gate_rules import GateRule
 from watcher.robots.crawlers import Catalogue, Crawler
 from watcher.robots.parser import STAR, agent_name
 from watcher.robots.pasted import parse_url, with_scheme

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from watcher.model.comparison import Finding
 from watcher.model.kinds import KINDS, ORDER
 from watcher.model.policy import CRITICAL_CRAWLERS, Purpose
+from watcher.model.problems import Problem
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import STAR
 from watcher.text import listing, plural, shorten, visible
@@ -69,7 +71,7 @@ def own_purposes(crawlers: Iterable[Crawler]) -> dict[str, str]:
     }
 
 
-def finding_rank(finding: Finding) -> tuple[int, bool, int, float, int]:
+def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
     """Within a severity: a fault of the whole file, then lost visitors, then the rest, then AI crawlers."""
     kind, first = KINDS[finding.kind], next(iter(crawlers_of([finding])), None)
     if finding.details.get("case") == "looks_hacked":
@@ -88,4 +90,20 @@ def finding_rank(finding: Finding) -> tuple[int, bool, int, float, int]:
         order = ORDER["paths_blocked"] + 0.5  # a rule such as /s takes more than the sitemap
     elif finding.kind == "group_shadowed":
         order = ORDER["paths_blocked"] - 0.5  # what the new group blocks was meant, and what it frees was not
-    return -finding.severity.rank, finding.routine, tier, order, purpose
+    return -finding.severity.rank, tier, order, purpose
+
+
+def findings_of(problems: Iterable[Problem]) -> list[Finding]:
+    """The worst first. Each names only these problems' crawlers, though it may have been found for more."""
+    sharing: dict[tuple[str, str], tuple[Finding, set[str]]] = {}
+    for each in problems:
+        sharing.setdefault((each.finding.kind, each.finding.message), (each.finding, set()))[1].add(
+            each.key.crawler
+        )
+    return sorted((_for_crawlers(*each) for each in sharing.values()), key=finding_rank)
+
+
+def _for_crawlers(finding: Finding, names: set[str]) -> Finding:
+    own = tuple(name for name in finding.crawlers if name in names)
+    whole_site = finding.kind in ("site_blocked", "site_unblocked")
+    return replace(finding, crawlers=own) if whole_site and 0 < len(own) < len(finding.crawlers) else finding

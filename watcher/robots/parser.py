@@ -110,11 +110,9 @@ class RobotsFile:
         return rules
 
     def allows(self, agent: str, url: str) -> bool:
-        """The verdict of Google's parser to the letter, which is seldom what a caller wants.
+        """The verdict of Google's parser to the letter, for the conformance tests.
 
-        `agent` must be a bare name of letters, `-` and `_`. Anything else, such as "GPTBot/1.0" or "AI2Bot",
-        gets the `*` group even where the file names it. No fallback group applies, and `url` must be
-        percent-encoded already. The library's `access` has none of these traps.
+        `agent` is a bare name, no fallback group applies, and `url` is percent-encoded.
         """
         own = self.named.get(agent.lower()) if _TOKEN.fullmatch(agent) else None
         return self.rule_set(own or self.named.get(STAR, ())).allows(path_of(url))

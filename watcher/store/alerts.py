@@ -1,51 +1,52 @@
-"""Alerts, and the problems that keep them open."""
+"""Alerts. One is open for as long as it holds a problem."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
+    ColumnElement,
     Connection,
     Row,
-    Text,
     bindparam,
     case,
-    cast,
     delete,
     func,
     insert,
     literal,
     or_,
     select,
+    text,
     update,
 )
 
-from watcher.model.alerts import AlertCourse, Condition, Decision, Ending
-from watcher.model.comparison import Finding, Problem, Severity
-from watcher.model.events import EventType
+from watcher.alerts.reconcile import ACKNOWLEDGED_REMINDERS
+from watcher.model.alerts import AlertCourse, Condition
+from watcher.model.comparison import Severity
 from watcher.model.fix import Fix
 from watcher.model.notes import Note
+from watcher.model.problems import Ending, Problem
 from watcher.model.sites import Scope
 from watcher.robots.harm import finding_rank
+from watcher.store import problems as problem_store
 from watcher.store.columns import Moment, chunks
 from watcher.store.sites import SiteFilter
-from watcher.store.tables import alerts, events, moments, sites
-from watcher.text import visible
+from watcher.store.tables import alerts, events, problems, sites
 
-OPEN = alerts.c.problems.is_not(None)
+OPEN = text("alerts.open")  # spelled as in its index
+_ADD = insert(alerts).returning(alerts.c.id)
+_CHANGE = update(alerts).where(alerts.c.id == bindparam("alert"))
+_CHANGE_SITE = update(sites).where(sites.c.id == bindparam("site"))
 _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised moments apart
-_UNWATCHED_AT = literal("unwatched:") + cast(alerts.c.id, Text)
 
 
 def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[Condition]]:
     found: dict[int, list[Condition]] = defaultdict(list)
     for chunk in chunks(site_ids):
-        for row in connection.execute(
-            select(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).order_by(alerts.c.id)
-        ):
-            found[row.site_id].append(_condition(row))
+        query = select(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).order_by(alerts.c.id)
+        for site_id, condition in _conditions(connection, connection.execute(query).all()):
+            found[site_id].append(condition)
     return found
 
 
@@ -62,65 +63,40 @@ def open_since(connection: Connection, site_ids: Iterable[int]) -> dict[int, dat
 def own_conditions(connection: Connection) -> list[Condition]:
     """Those about the monitor itself."""
     query = select(alerts).where(OPEN, alerts.c.site_id.is_(None)).order_by(alerts.c.id)
-    return [_condition(row) for row in connection.execute(query)]
+    return [each for _, each in _conditions(connection, connection.execute(query).all())]
 
 
-def courses(connection: Connection, site_id: int | None, scope: Scope) -> dict[int, AlertCourse]:
-    """By id, oldest first: the alerts of one site, or those about the monitor itself."""
-    query = (
-        select(events, alerts.c.since, OPEN.label("open"), moments.c.at.label("unwatched_at"))
-        .add_columns(alerts.c.title, alerts.c.note, alerts.c.note_author)
-        .join_from(events, alerts)
-        .outerjoin(moments, moments.c.name == _UNWATCHED_AT)
-        .where(alerts.c.site_id == site_id, events.c.type.in_([EventType.RAISED, EventType.RESOLVED]))
-    )
-    found: dict[int, AlertCourse] = {}
-    for row in connection.execute(query.order_by(events.c.id)):
-        if row.type == EventType.RAISED:
-            severity, title = Severity(row.data["severity"]), row.data["title"]
-            kinds = frozenset(each["kind"] for each in row.data["findings"])
-            ending = Ending.UNWATCHED if row.unwatched_at else None
-            found[row.alert_id] = AlertCourse(
-                row.alert_id,
-                severity,
-                title,
-                kinds,
-                row.since,
-                bool(row.open),
-                ending,
-                row.unwatched_at,
-                version=row.data["new_version"],
-                last_title=row.title,
-                note=row.note if row.note_author.is_known_in(scope) else None,
-            )
-        elif row.alert_id in found:
-            found[row.alert_id] = replace(
-                found[row.alert_id],
-                ending=Ending.RESOLVED,
-                ended_at=row.at,
-                approved=row.data.get("approved", False),
-            )
-        for ended in found.keys() & row.data["resolves"]:
-            found[ended] = replace(
-                found[ended], ending=Ending.REPLACED, ended_at=row.at, replaced_by=row.alert_id
-            )
-    return found
+def courses(connection: Connection, scope: Scope, which: ColumnElement[bool]) -> list[AlertCourse]:
+    return [
+        AlertCourse(
+            row.id,
+            row.since,
+            row.open,
+            row.ending and Ending(row.ending),
+            row.ended_at,
+            row.replaced_by,
+            row.version,
+            row.note if row.note_author.is_known_in(scope) else None,
+        )
+        for row in connection.execute(select(alerts).where(which).order_by(alerts.c.id))
+    ]
 
 
-def store(connection: Connection, site_id: int | None, decision: Decision, remind_at: datetime | None) -> int:
-    """The id of the alert. `remind_at` replaces the old one only when people are told something."""
-    values: dict[str, Any] = {"problems": _packed(decision.problems)}
-    if decision.type or not decision.problems:
-        values["remind_at"] = remind_at
-    if (decision.problems or decision.alert_id is None) and decision.type != EventType.REMINDER:
-        values |= {"severity": decision.severity, "title": visible(decision.title)}
-    if decision.alert_id is None:
-        values |= {"site_id": site_id, "since": decision.since}
-        return int(connection.execute(insert(alerts).returning(alerts.c.id), values).scalar_one())
-    if values.get("remind_at"):
-        values["remind_at"] = case((alerts.c.acknowledged_at.is_(None), literal(remind_at, Moment)))
-    connection.execute(update(alerts).where(alerts.c.id == decision.alert_id).values(values))
-    return decision.alert_id
+def course(connection: Connection, scope: Scope, alert_id: int) -> AlertCourse:
+    return courses(connection, scope, alerts.c.id == alert_id)[0]
+
+
+def noted(connection: Connection, scope: Scope, site_id: int) -> list[AlertCourse]:
+    """Those of the site that were acknowledged with a note."""
+    return courses(connection, scope, (alerts.c.site_id == site_id) & alerts.c.note.is_not(None))
+
+
+def add(connection: Connection, **values: Any) -> int:
+    return int(connection.execute(_ADD, values).scalar_one())
+
+
+def change(connection: Connection, alert_id: int, **values: Any) -> None:
+    connection.execute(_CHANGE, {"alert": alert_id, **values})
 
 
 def keep_fix(connection: Connection, site_id: int, fix: Fix | None) -> None:
@@ -131,28 +107,23 @@ def fix_of(connection: Connection, site_id: int | None) -> Fix | None:
     return Fix.from_dict(connection.scalar(select(sites.c.fix).where(sites.c.id == site_id)))
 
 
-def note_worst(connection: Connection, site_ids: Iterable[int]) -> None:
-    """Copy each site's worst open condition to its row."""
-    ids = list(site_ids)
-    conditions = conditions_of(connection, ids)
-    rows = []
-    for site_id in ids:
-        findings = {id(one.finding): one.finding for each in conditions[site_id] for one in each.problems}
-        lead = min(findings.values(), key=finding_rank, default=None)
-        severity = lead.severity if lead else Severity.NONE
-        rows.append({"site": site_id, "condition": lead and lead.kind, "severity": severity})
-    if rows:
-        connection.execute(update(sites).where(sites.c.id == bindparam("site")), rows)
+def note_worst(connection: Connection, site_id: int, still_open: Iterable[Problem]) -> None:
+    """Copies the site's worst problem to its row."""
+    lead = min(
+        {id(each.finding): each.finding for each in still_open}.values(), key=finding_rank, default=None
+    )
+    values = {"condition": lead and lead.kind, "severity": lead.severity if lead else Severity.NONE}
+    connection.execute(_CHANGE_SITE, {"site": site_id, **values})
 
 
-def close_silently(connection: Connection, site_ids: Sequence[int], now: datetime) -> None:
-    """No event tells of this ending, so its time is kept as a named moment."""
+def end_unwatched(connection: Connection, site_ids: Sequence[int], now: datetime) -> None:
+    """No event tells of it."""
+    ending = {"ended_at": now, "ending": Ending.UNWATCHED.value}
     for chunk in chunks(site_ids):
-        ending = select(_UNWATCHED_AT, literal(now, Moment)).where(OPEN, alerts.c.site_id.in_(chunk))
-        connection.execute(insert(moments).from_select(["name", "at"], ending))
-        connection.execute(
-            update(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).values(problems=None, remind_at=None)
-        )
+        theirs = OPEN, alerts.c.site_id.in_(chunk)
+        held = problems.c.alert_id.in_(select(alerts.c.id).where(*theirs))
+        connection.execute(update(problems).where(held, problem_store.OPEN).values(ending))
+        connection.execute(update(alerts).where(*theirs).values(open=False, remind_at=None, **ending))
         connection.execute(
             update(sites).where(sites.c.id.in_(chunk)).values(condition=None, severity=Severity.NONE)
         )
@@ -163,8 +134,15 @@ def acknowledge(
 ) -> tuple[str, Note | None]:
     """Gives the alert's title and its note. Without a new note, an earlier one stays."""
     first_time = func.coalesce(alerts.c.acknowledged_at, bindparam("now", now, alerts.c.acknowledged_at.type))
+    reminds = alerts.c.remind_at.is_not(None)
+    later = (
+        (reminds & (alerts.c.severity == level), literal(now + every, Moment))
+        for level, every in ACKNOWLEDGED_REMINDERS.items()
+    )
     statement = (
-        update(alerts).where(alerts.c.id == alert_id).values(acknowledged_at=first_time, remind_at=None)
+        update(alerts)
+        .where(alerts.c.id == alert_id)
+        .values(acknowledged_at=first_time, remind_at=case(*later))
     )
     if note:
         statement = statement.values(note=note.text, note_author=note.author)
@@ -204,12 +182,19 @@ def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tup
     )
     query = select(alerts).outerjoin(sites).where(alerts.c.remind_at <= now + _REMINDED_TOGETHER, fresh)
     rows = connection.execute(query.order_by(alerts.c.remind_at).limit(limit)).all()
-    return [(row.site_id, _condition(row)) for row in rows if rows[0].remind_at <= now]
+    return _conditions(connection, rows) if rows and rows[0].remind_at <= now else []
+
+
+def due_to_remind(connection: Connection, alert_ids: Collection[int], now: datetime) -> set[int]:
+    return set(
+        connection.scalars(select(alerts.c.id).where(alerts.c.id.in_(alert_ids), alerts.c.remind_at <= now))
+    )
 
 
 def remind(connection: Connection, alert_ids: Iterable[int], at: datetime | None) -> None:
+    reminds = alerts.c.acknowledged_at.is_(None) | alerts.c.severity.in_(ACKNOWLEDGED_REMINDERS)
     for chunk in chunks(alert_ids):
-        heeded = (alerts.c.acknowledged_at.is_(None), OPEN) if at else ()
+        heeded = (reminds, OPEN) if at else ()
         connection.execute(update(alerts).where(alerts.c.id.in_(chunk), *heeded).values(remind_at=at))
 
 
@@ -220,19 +205,23 @@ def count_open(connection: Connection, which: SiteFilter | None = None) -> dict[
     return dict(connection.execute(query).all())
 
 
-def _packed(problems: Sequence[Problem]) -> list[dict[str, Any]]:
-    """Many problems share one finding, which is written once."""
-    packed: dict[int, dict[str, Any]] = {}
-    for problem in problems:
-        if id(problem.finding) not in packed:
-            packed[id(problem.finding)] = {"keys": [], "finding": problem.finding.to_dict()}
-        packed[id(problem.finding)]["keys"].append(problem.key)
-    return list(packed.values())
-
-
-def _condition(row: Row[Any]) -> Condition:
-    problems: list[Problem] = []
-    for each in row.problems or ():
-        finding = Finding.from_dict(each["finding"])
-        problems += [Problem(key, finding) for key in each["keys"]]
-    return Condition(row.id, tuple(problems), row.severity, row.title, row.since)
+def _conditions(connection: Connection, rows: Sequence[Row[Any]]) -> list[tuple[Any, Condition]]:
+    """Each with the id of its site."""
+    held = defaultdict(list)
+    for each in problem_store.of_alerts(connection, (row.id for row in rows), problem_store.OPEN):
+        held[each.alert_id].append(each)
+    return [
+        (
+            row.site_id,
+            Condition(
+                row.id,
+                tuple(each.problem for each in held[row.id]),
+                row.severity,
+                row.title,
+                row.since,
+                any(each.from_start for each in held[row.id]),
+                row.acknowledged_at is not None,
+            ),
+        )
+        for row in rows
+    ]

@@ -36,8 +36,8 @@ def awaited(connection: Connection, site_id: int, now: datetime) -> Approval | N
     return Approval._make(row) if row else None
 
 
-def note_release(connection: Connection, site_id: int, version: int) -> None:
-    connection.execute(update(approvals).where(*_awaiting(site_id)).values(version=version, body=None))
+def note_release(connection: Connection, site_id: int, released: Approval) -> None:
+    connection.execute(update(approvals).where(*_awaiting(site_id)).values(released._asdict()))
 
 
 def _awaiting(site_id: int) -> tuple[ColumnElement[bool], ...]:

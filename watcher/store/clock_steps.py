@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from watcher.alerts import dispatch, pacing
-from watcher.alerts.conditions import REMINDERS
+from watcher.alerts.reconcile import ACKNOWLEDGED_REMINDERS, REMINDERS
 from watcher.model.alerts import DeliveryState
 from watcher.store.columns import Moment, chunks, microseconds
 from watcher.store.deliveries import KEPT
@@ -29,6 +29,7 @@ from watcher.store.tables import (
     deliveries,
     moments,
     mutes,
+    problems,
     sites,
     spans,
     versions,
@@ -88,11 +89,15 @@ def _pull_back_history(connection: Connection, site_ids: list[int], now: datetim
 
 
 def _pull_back_alerts(connection: Connection, now: datetime, limit: datetime) -> None:
-    still_open = update(alerts).where(alerts.c.problems.is_not(None))
+    still_open = update(alerts).where(alerts.c.open)
     connection.execute(still_open.where(alerts.c.since > limit).values(since=now))
-    for severity, every in REMINDERS.items():
-        late = still_open.where(alerts.c.severity == severity, alerts.c.remind_at > limit + every)
-        connection.execute(late.values(remind_at=now + every))
+    held = problems.c.alert_id.in_(select(alerts.c.id).where(alerts.c.open))
+    connection.execute(update(problems).where(held, problems.c.since > limit).values(since=now))
+    for acknowledged, pace in ((False, REMINDERS), (True, ACKNOWLEDGED_REMINDERS)):
+        for severity, every in pace.items():
+            late = still_open.where(alerts.c.severity == severity, alerts.c.remind_at > limit + every)
+            late = late.where(alerts.c.acknowledged_at.is_not(None) == acknowledged)
+            connection.execute(late.values(remind_at=now + every))
 
     latest_try = limit + timedelta(seconds=dispatch.LONGEST_BACK_OFF)
     ahead = (deliveries.c.event_at > limit) | (

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, or_, select, text, update
 
-from watcher.alerts.deep import Part
+from watcher.judge.pages import Part
 from watcher.model.checks import Lane
 from watcher.model.sites import Site, State
 from watcher.store.schedule import Lease
@@ -108,6 +108,11 @@ def is_ready(connection: Connection, site_id: int, part: Part) -> bool:
         connection.scalar(select(sites.c.id).select_from(_JOINED).where(_row(site_id, part), *_READY))
         is not None
     )
+
+
+def make_due(connection: Connection, site_id: int, part: Part, now: datetime) -> None:
+    idle = deep_checks.c.lease_owner.is_(None), deep_checks.c.next_at > now
+    connection.execute(update(deep_checks).where(_row(site_id, part), *idle).values(next_at=now))
 
 
 def take_lease(

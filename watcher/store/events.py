@@ -10,13 +10,10 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Row,
-    Text,
     exists,
     func,
     insert,
-    or_,
     select,
-    type_coerce,
     update,
 )
 
@@ -29,12 +26,11 @@ from watcher.store import deliveries as delivery_store
 from watcher.store.alerts import OPEN
 from watcher.store.columns import chunks
 from watcher.store.sites import SiteFilter
-from watcher.store.tables import alerts, deliveries, events, sites
+from watcher.store.tables import alerts, deliveries, events, problems, sites
 
 _WITH_ALERT = select(
     events,
-    OPEN.label("open"),
-    *alerts.c["site_id", "acknowledged_at", "since", "note", "note_author"],
+    *alerts.c["open", "site_id", "acknowledged_at", "since", "note", "note_author"],
 ).join_from(events, alerts)
 
 
@@ -82,7 +78,8 @@ def add(connection: Connection, event: Event) -> None:
         "type": event.type.value,
         "at": event.at,
         "routing": Routing.PENDING.value,
-        "data": event.data() | {"note": event.note},
+        "data": event.data()
+        | {name: getattr(event, name) for name in ("gist", "note", "also_for", "approvable")},
     }
     connection.execute(insert(events), row)
 
@@ -207,13 +204,9 @@ def logged(
 
 
 def of_kinds(connection: Connection, which: SiteFilter, kinds: Iterable[str], limit: int) -> list[Event]:
-    """The beginnings and ends of the latest alerts that were raised with a finding of these kinds."""
-    written = type_coerce(events.c.data, Text)  # within a string, JSON would have escaped these quotes
-    raised = _WITH_ALERT.join(sites).where(
-        events.c.type == EventType.RAISED.value,
-        or_(*(written.contains(f'"kind":"{kind}"', autoescape=True) for kind in kinds)),
-        *which.clauses(),
-    )
+    """The beginnings and ends of the latest alerts that held a problem of these kinds."""
+    holding = exists().where(problems.c.alert_id == alerts.c.id, problems.c.kind.in_(kinds))
+    raised = _WITH_ALERT.join(sites).where(events.c.type == EventType.RAISED.value, holding, *which.clauses())
     found = connection.execute(raised.order_by(events.c.id.desc()).limit(limit)).all()
     ends = select(events).where(
         events.c.type == EventType.RESOLVED.value, events.c.alert_id.in_([row.alert_id for row in found])
@@ -244,11 +237,13 @@ def _event(row: Row[Any]) -> Event:
         duration_seconds=data["duration_seconds"],
         resolves=tuple(data["resolves"]),
         command=data["command"],
-        routine=data.get("routine", False),
         approved=data.get("approved", False),
         fix=Fix.from_dict(data.get("fix")),
         consequence=data.get("consequence"),
         reply=data.get("reply"),
         expect=Expect(data.get("expect", Expect.OPEN)),
+        gist=data.get("gist", ""),
+        also_for=tuple(data.get("also_for", ())),
+        approvable=data.get("approvable", False),
         note=note and Note(note[0], Author.from_list(note[1])),
     )

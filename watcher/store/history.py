@@ -29,7 +29,6 @@ _SPANS = select(
     versions.c.first_seen.label("changed_at"),
     versions.c.severity,
     versions.c.summary,
-    versions.c.routine,
     versions.c.source.label("version_source"),
     bodies.c.sha256,
     bodies.c.size,
@@ -71,7 +70,6 @@ def add_version(connection: Connection, site_id: int, version: Version) -> tuple
         "severity": version.severity,
         "summary": version.summary and visible(version.summary),
         "source": version.source,
-        "routine": version.routine,
         "ignored_text": version.ignored_text,
     }
     return connection.execute(_ADD_VERSION, row).scalar_one(), number
@@ -142,7 +140,7 @@ def began_since(connection: Connection, site_id: int, body: bytes, since: dateti
 
 
 def good_versions(connection: Connection, site_id: int) -> GoodVersions | None:
-    """None stands for the present version."""
+    """None until the site is first judged."""
     stored = connection.scalar(select(sites.c.good).where(sites.c.id == site_id))
     return GoodVersions.from_dict(stored) if stored else None
 
@@ -273,7 +271,6 @@ def _version(row: Row[Any], body: bytes = b"") -> Version:
         row.severity,
         row.summary,
         row.source,
-        row.routine,
         row.ignored_text,
     )
 
@@ -294,5 +291,4 @@ def _span(row: Row[Any]) -> Span:
         row.severity if changed else Severity.NONE,
         row.summary if changed else row.detail,
         (row.source or (row.version_source if changed else OWN_SOURCE)) if row.version_id else None,
-        bool(changed and row.routine),
     )

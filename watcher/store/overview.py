@@ -4,15 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, TextClause, func, select, text
 
 from watcher.model.checks import Lane
 from watcher.model.comparison import Severity
-from watcher.model.events import EventType
 from watcher.model.history import ChangeSummary
 from watcher.model.sites import Scope, State
+from watcher.store import problems
+from watcher.store.alerts import OPEN
 from watcher.store.columns import chunks
 from watcher.store.sites import IMPORTED, SiteFilter
 from watcher.store.tables import (
@@ -20,7 +21,6 @@ from watcher.store.tables import (
     UNKNOWN,
     alerts,
     approvals,
-    events,
     site_tags,
     sites,
     spans,
@@ -100,7 +100,7 @@ def open_by_tag(connection: Connection, which: SiteFilter) -> dict[tuple[str, Se
         select(tag, alerts.c.severity, func.count())
         .join_from(alerts, sites, alerts.c.site_id == sites.c.id)
         .outerjoin(site_tags, site_tags.c.site_id == sites.c.id)
-        .where(alerts.c.problems.is_not(None), sites.c.state == State.WATCHING.value, *which.membership())
+        .where(OPEN, sites.c.state == State.WATCHING.value, *which.membership())
         .group_by(tag, alerts.c.severity)
     )
     rows = connection.execute(query)
@@ -133,33 +133,28 @@ def changes(
     """Newest first."""
     ends = select(spans.c.last_seen).where(spans.c.id == sites.c.span_id, IMPORTED).scalar_subquery()
     query = (
-        select(sites.c.origin, *(versions.c[name] for name in ("number", *ChangeSummary._fields[2:-2])), ends)
+        select(sites.c.id, sites.c.origin, *versions.c["number", "first_seen", "severity", "summary"], ends)
         .join_from(versions, sites, versions.c.site_id == sites.c.id)
         .where(*_change_clauses(which, since))
         .order_by(versions.c.first_seen.desc(), versions.c.id.desc())
     )
-    found = [
-        ChangeSummary._make((*row, None))
-        for row in connection.execute(query.limit(limit).offset(offset or None))
-    ]
-    return [each for chunk in chunks(found) for each in _with_settled(connection, chunk)]
+    rows = connection.execute(query.limit(limit).offset(offset or None)).all()
+    return [each for chunk in chunks(rows) for each in _with_settled(connection, chunk)]
 
 
-def _with_settled(connection: Connection, found: Sequence[ChangeSummary]) -> Iterator[ChangeSummary]:
-    """A repair is a version whose check ended an alert without raising one."""
-    among = sites.c.origin.in_({each.site for each in found})
-    given = select(sites.c.origin, approvals.c.version).join(approvals).where(among)
-    approved = {(origin, version) for origin, version in connection.execute(given)}
-    ends = select(sites.c.origin, events.c.at).select_from(sites.join(alerts).join(events))
-    ends = ends.where(among, events.c.type == EventType.RESOLVED.value)
-    repairs = {(origin, at) for origin, at in connection.execute(ends)}
-    for each in found:
-        if (each.site, each.version) in approved:
-            yield each._replace(settled="approved")
-        elif (each.site, each.first_seen) in repairs and not each.routine:
-            yield each._replace(settled="repair")
+def _with_settled(connection: Connection, rows: Sequence[Any]) -> Iterator[ChangeSummary]:
+    ids = {row.id for row in rows}
+    given = select(*approvals.c["site_id", "version"]).where(
+        approvals.c.site_id.in_(ids), ~approvals.c.partial
+    )
+    approved = {(site_id, version) for site_id, version in connection.execute(given)}
+    repairs = problems.repairs(connection, ids)
+    for row in rows:
+        change, which = ChangeSummary(*row[1:]), (row.id, row.number)
+        if which in approved:
+            yield replace(change, settled="approved")
         else:
-            yield each
+            yield replace(change, settled="repair") if which in repairs else change
 
 
 def count_changes(connection: Connection, which: SiteFilter, since: datetime | None = None) -> int:
@@ -176,9 +171,12 @@ def number_after(connection: Connection, site_id: int, number: int, first_seen: 
 
 
 def _change_clauses(which: SiteFilter, since: datetime | None) -> list[ColumnElement[bool]]:
-    """A site that is no longer watched counts only where it is named."""
-    shown = replace(which, removed=bool(which.named), imported=True).clauses()
-    return [versions.c.summary.is_not(None), *shown, *([versions.c.first_seen >= since] if since else [])]
+    """Also of the sites that are no longer watched."""
+    return [
+        versions.c.summary.is_not(None),
+        *which.membership(),
+        *([versions.c.first_seen >= since] if since else []),
+    ]
 
 
 def last_check_and_earliest_due(

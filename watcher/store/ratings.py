@@ -32,7 +32,6 @@ _RATE = update(versions).where(
 class Rating(NamedTuple):
     severity: Severity = Severity.NONE
     summary: str | None = None
-    routine: bool = False
 
 
 class Pending(NamedTuple):

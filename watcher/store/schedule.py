@@ -109,6 +109,16 @@ def judge_again(connection: Connection, site_id: int) -> None:
     connection.execute(update(sites).where(sites.c.id == site_id).values(judged_by=None))
 
 
+def judge_lapsed(connection: Connection, now: datetime) -> list[int]:
+    """Has each site checked and judged now on which an approval has ended. Gives their ids."""
+    lapsed = select(sites.c.id).where(sites.c.judge_again_at <= now, _WATCHING, sites.c.lease_owner.is_(None))
+    ids = list(connection.scalars(lapsed.limit(1000)))
+    if ids:
+        values = {"judge_again_at": None, "judged_by": None, "next_check_at": now}
+        connection.execute(update(sites).where(sites.c.id.in_(ids)).values(values))
+    return ids
+
+
 def _found(connection: Connection, query: Select[Any]) -> list[LeasedSite]:
     return list(map(LeasedSite._make, connection.execute(query).all()))
 

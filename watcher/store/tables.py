@@ -22,7 +22,7 @@ from watcher.model.options import Kind, Option
 from watcher.model.sites import OPTIONS
 from watcher.store.columns import Document, Id, Moment, Rank, Signature
 
-REVISION = "0010"
+REVISION = "0011"
 
 # A query must spell these as their indexes do.
 UNKNOWN = "(needs_baseline OR doubted_since IS NOT NULL) AND condition IS NULL AND state = 'watching'"
@@ -86,7 +86,8 @@ sites = Table(
     Column("span_id", Id),
     Column("needs_baseline", Boolean, nullable=False, default=True),
     Column("judged_by", Text),  # the policy under which the present version was judged
-    Column("good", Document),  # NULL stands for the present version
+    Column("good", Document),  # NULL until it is first judged
+    Column("judge_again_at", Moment),  # when an approval ends
     Column("fix", Document),  # for the problems that the file had when it was last judged
     Column("memory", Document),
     Column("doubted_since", Moment),  # it cannot be reached, and our own network may be why
@@ -98,6 +99,7 @@ sites = Table(
     _partial("ix_sites_default_pace", "next_check_at", where=FOLLOWS_DEFAULT),
     _partial("ix_sites_deep", "id", where="deep"),
     _partial("ix_sites_doubted", "doubted_since", where="doubted_since IS NOT NULL"),
+    _partial("ix_sites_judge_again", "judge_again_at", where="judge_again_at IS NOT NULL"),
     _partial("ix_sites_stopped", "state", "origin", where=STOPPED),
     _partial("ix_sites_unknown", "state", where=UNKNOWN),
     _partial("ix_sites_problems", "severity", "origin", where="condition IS NOT NULL"),
@@ -160,7 +162,6 @@ versions = Table(
     Column("severity", Rank, nullable=False),
     Column("summary", Text),
     Column("source", Text, nullable=False),
-    Column("routine", Boolean, nullable=False, server_default=false()),
     Column("ignored_text", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("site_id", "number"),
     Index(None, "site_id", "first_seen"),
@@ -194,6 +195,9 @@ approvals = Table(
     Column("version", Integer),  # its number; NULL while the approved file is awaited
     Column("body", LargeBinary),  # of that file
     Column("author", Signature),
+    Column("lasts_seconds", Id),
+    Column("until", Moment),
+    Column("partial", Boolean, nullable=False, server_default=false()),
 )
 
 alerts = Table(
@@ -204,14 +208,43 @@ alerts = Table(
     Column("severity", Rank, nullable=False),
     Column("title", Text, nullable=False),
     Column("since", Moment, nullable=False),
-    Column("problems", Document),  # not NULL while it is open
+    Column("open", Boolean, nullable=False, server_default=false()),
+    Column("version", Integer),  # that raised it
+    Column("ended_at", Moment),
+    Column("ending", Text),
+    Column("replaced_by", Id),
     Column("acknowledged_at", Moment),
     Column("note", Text),  # given with the acknowledgement
     Column("note_author", Signature),
     Column("remind_at", Moment),
-    _partial("ix_alerts_open", "site_id", where="problems IS NOT NULL"),
+    _partial("ix_alerts_open", "site_id", where="open"),
     _partial("ix_alerts_reminders", "remind_at", where="remind_at IS NOT NULL"),
     sqlite_autoincrement=True,
+)
+
+# Many problems share one finding, which is written once.
+findings = Table(
+    "findings",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("alert_id", Id, _belongs_to("alerts"), nullable=False, index=True),
+    Column("data", Document, nullable=False),
+)
+
+problems = Table(
+    "problems",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("alert_id", Id, _belongs_to("alerts"), nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("about", Document, nullable=False),  # the crawler and the subject
+    Column("finding_id", Id, nullable=False),  # as it was last seen
+    Column("since", Moment, nullable=False),
+    Column("version", Integer),
+    Column("from_start", Boolean, nullable=False),
+    Column("ended_at", Moment),
+    Column("ending", Text),
+    Column("ended_by", Integer),
 )
 
 events = Table(

@@ -5,21 +5,21 @@ from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from watcher.alerts import titles
-from watcher.alerts.conditions import findings_of
 from watcher.archive import chart
 from watcher.archive.cells import Cell
 from watcher.archive.chart import TimelineChart
 from watcher.archive.periods import Incident, SitePeriods, SiteState
 from watcher.archive.transitions import Transition
 from watcher.model.alerts import Condition
-from watcher.model.comparison import Expect, Finding, Severity, without_reason
+from watcher.model.comparison import Expect, Finding, Rated, Severity
 from watcher.model.history import OWN_SOURCE, Span
 from watcher.model.policy import Purpose
 from watcher.model.sites import Site
 from watcher.origins import short_name
 from watcher.robots.crawlers import Crawler
+from watcher.robots.harm import findings_of
 from watcher.summary.ranges import Range
+from watcher.wording import titles
 
 _BLOCKED = "blocked"
 _TICK = timedelta(microseconds=1)
@@ -48,11 +48,10 @@ class NotedIncident:
 
 
 @dataclass(frozen=True, slots=True)
-class NotedChange:
+class NotedChange(Rated):
     version: int
     first_seen: datetime
     severity: Severity
-    routine: bool
     summary: str
     approved: bool
     repair: bool  # it left nothing wrong, where something was
@@ -181,7 +180,7 @@ def summarise_site(
 ) -> SiteSummary:
     """`history` is the whole of it. `ai_cells` are those at the end of the range, if a file is known."""
     part = history.between(within.since, within.until)
-    acknowledged = {each.id: each.note for each in history.alerts if each.note}
+    acknowledged = {each.id: each.note for each in history.noted if each.note}
     notes, repairs = _notes_by_version(history), history.repairs
     spans = list(dict.fromkeys(each.span for each in part.periods))
     begun = sorted((each for each in conditions if each.since <= within.until), key=lambda each: each.since)
@@ -205,9 +204,8 @@ def summarise_site(
             each.version,
             each.first_seen,
             each.severity,
-            each.routine,
-            without_reason(each.detail) if each.routine else each.detail,
-            any(approval.version for approval in each.approvals),
+            each.detail,
+            any(one.version and not one.partial for one in each.approvals),
             each.version in repairs,
             _distinct(notes.get(each.version, ())),
         )
@@ -244,7 +242,7 @@ def _notes_by_version(history: SitePeriods) -> dict[int | None, list[str | None]
     for period in history.periods:
         for approval in period.span.approvals:
             notes.setdefault(approval.version, []).append(approval.note)
-    for alert in history.alerts:
+    for alert in history.noted:
         notes.setdefault(alert.version, []).append(alert.note)
     return notes
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
-from watcher.alerts import titles
-from watcher.alerts.advice import advice_for
 from watcher.archive.chart import TimelineChart
 from watcher.archive.periods import SiteState
 from watcher.model.comparison import Expect, Severity, rating
@@ -24,6 +22,8 @@ from watcher.summary.figures import (
 from watcher.summary.ranges import Range
 from watcher.text import listing, plural
 from watcher.times import day, in_words, local, minute
+from watcher.wording import titles
+from watcher.wording.advice import advice_for
 
 MOST_LINES = 25  # of one section
 _MOST_NAMED = 8  # crawlers
@@ -182,9 +182,7 @@ def _site(found: SiteSummary, summary: Summary) -> SiteText:
     ]
     # Of too many, the gravest are shown, in order of time.
     incidents = sorted(told, key=lambda each: (each.incident.intended, -each.incident.duration))
-    changes = sorted(
-        found.changes, key=lambda each: (not each.notes, each.routine, -each.severity.rank, -each.version)
-    )
+    changes = sorted(found.changes, key=lambda each: (not each.notes, -each.severity.rank, -each.version))
     incidents = sorted(incidents[:MOST_LINES], key=lambda each: each.incident.start)
     changes = sorted(changes[:MOST_LINES], key=lambda each: each.first_seen)
     moves = found.ai_moves[-MOST_LINES:]
@@ -265,7 +263,7 @@ def _incident(noted: NotedIncident, within: Range) -> Line:
     if _is_approved(noted):
         when = f"Since {start}, and approved after {lasted}"
     elif each.lasts:
-        when = f"{lasted} so far, since {start}"
+        when = f"{'At least ' if each.from_start else ''}{lasted} so far, since {start}"
     elif each.exact:
         when = f"{lasted}, {_between(each.start, each.last_seen, within)}"
     else:

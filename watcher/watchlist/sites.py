@@ -193,7 +193,7 @@ def stop_watching(connection: Connection, scope: Scope, ids: Sequence[int], by: 
     ids = sorted(stopped)
     activity.add(connection, (Activity.of(by, now, Action.REMOVED, site_id=each) for each in ids))
     sites.set_state(connection, ids, State.REMOVED, now)
-    alerts.close_silently(connection, ids, now)
+    alerts.end_unwatched(connection, ids, now)
     approvals.withdraw_awaited(connection, ids)
     active = mutes.active(connection, EVERYTHING, now)
     mutes.end(connection, [each.id for each in active if each.site_id in stopped], now)

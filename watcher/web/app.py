@@ -33,7 +33,7 @@ from watcher.web.pages import (
     users,
     watchlist,
 )
-from watcher.web.parameters import IGNORED_HEADER, refuse_or_note_unknown
+from watcher.web.parameters import refuse_unknown
 from watcher.web.roles import require_role
 from watcher.web.uploads import Uploads
 
@@ -65,15 +65,14 @@ def create_app(context: Context) -> FastAPI:
         title="watcher",
         version=__version__,
         description="Watches robots.txt files. Ignore keys, kinds and types that you do not know. "
-        "A request that writes is refused if it has an unknown parameter. "
-        f"On a read, the header `{IGNORED_HEADER}` names such parameters.",
+        "A request with an unknown parameter is refused.",
         servers=[{"url": context.prefix}] if context.prefix else None,
         generate_unique_id_function=lambda route: route.name,
         # FastAPI's own pages about the API load scripts from other hosts.
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        dependencies=[Depends(require_role), Depends(refuse_or_note_unknown)],
+        dependencies=[Depends(require_role), Depends(refuse_unknown)],
     )
     app.state.context = context
     app.state.uploads = Uploads()

@@ -14,7 +14,6 @@ from watcher.origins import origin_of
 from watcher.web import failures, links
 from watcher.web.address import LOCK_IT, answers_to, has_short_token, is_forwarded, may_be_open
 from watcher.web.context import Context
-from watcher.web.parameters import IGNORED_HEADER
 from watcher.web.throttle import ThrottledError, client_of
 
 MIB = 1024 * 1024
@@ -47,8 +46,6 @@ class Guard:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                if ignored := state.get("ignored"):
-                    message["headers"] += [(IGNORED_HEADER.lower().encode(), ignored.encode())]
                 given = {name for name, _ in message["headers"]}
                 message["headers"] += [header for header in _HEADERS.items() if header[0] not in given]
             await send(message)

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin
-from urllib.parse import quote
 
 from fastapi import Depends, Request, UploadFile, params
 from starlette.datastructures import FormData
@@ -13,10 +12,7 @@ from watcher.errors import InputError
 from watcher.model.sites import OPTIONS
 from watcher.text import nearest, shorten
 
-IGNORED_HEADER = "Watcher-Ignored-Parameters"
-
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_MOST_NAMED = 20
 
 FORM_OPTIONS = [each for each in OPTIONS.values() if each.label]
 
@@ -30,22 +26,20 @@ async def _option_fields(request: Request) -> dict[str, str]:
 OptionFields = Annotated[dict[str, str], Depends(_option_fields)]
 
 
-async def refuse_or_note_unknown(request: Request) -> None:
-    """A request that writes is refused. For one that reads, the guard names them in a header."""
+async def refuse_unknown(request: Request) -> None:
+    """A mistyped filter would otherwise give every site."""
     in_query, in_form = _declared(request.scope["endpoint"])
     unknown = [name for name in request.query_params if name not in in_query or name in request.path_params]
     is_api = request.scope["path"].startswith("/api/")
-    unknown = [name for name in unknown if is_api or name != "tag"]  # every page hands on the filter
-    if request.method == "GET":
-        ignored = [name for name in unknown if is_api or name != "done"]  # and shows what was done
-        request.state.ignored = ", ".join(quote(name[:60], safe="") for name in ignored[:_MOST_NAMED])
-        return
+    # Every page hands on the filter, and shows what was done. Mail programs add `utm_` to links.
+    unknown = [name for name in unknown if is_api or not (name in ("tag", "done") or name.startswith("utm_"))]
     if not is_api and request.headers.get("content-type", "").startswith(_FORMS):
         unknown += [name for name in await request.form() if name not in in_form and name != "back"]
     if unknown:
-        guess = nearest(unknown[0], in_query if is_api else in_form)
+        guess = nearest(unknown[0], in_query | in_form)
+        outcome = "" if request.method == "GET" else ", so nothing was changed"
         hint = f"; did you mean {guess}?" if guess else ""
-        raise InputError(f"{shorten(unknown[0], 60)!r} is no parameter here, so nothing was changed{hint}")
+        raise InputError(f"{shorten(unknown[0], 60)!r} is no parameter here{outcome}{hint}")
 
 
 @cache

@@ -40,7 +40,9 @@ DONE = {
     "resumed": "Checks are resumed.",
     "removed": "The site is no longer watched. Its history and settings are kept.",
     "left": "The site is no longer watched for you. Its history is kept.",
-    "acknowledged": "Acknowledged. Reminders stop, and the recovery will still be sent.",
+    "acknowledged": "Acknowledged. Only a critical alert still reminds, once a week. "
+    "The recovery will be sent.",
+    "over": "This alert has ended meanwhile, so nothing was changed.",
     "approved": "Approved. Nothing is open on this site.",
     "approved_in_part": "Approved. The site still has a problem that this approval does not cover.",
     "user_removed": "The user is removed. Their token and their sign-ins have ended.",

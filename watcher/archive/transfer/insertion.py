@@ -199,9 +199,7 @@ class CaptureInserter:
 
         version = replace(capture.version, first_seen=at)
         if not rated:
-            version = replace(
-                version, severity=Severity.NONE, summary=UNRATED if earlier else None, routine=False
-            )
+            version = replace(version, severity=Severity.NONE, summary=UNRATED if earlier else None)
         if not self._is_free(version.number):
             version = replace(version, number=0)
         version_id, _ = history.add_version(self._connection, self._site, version)

@@ -77,7 +77,7 @@ class _Rater:
         )
         report = compare_versions(before, after, context, with_edits=False, parsed=files)
         summary = visible(shorten(report.findings[0].message, 240)) if report.findings else None
-        rating = Rating(report.severity, summary, report.routine)
+        rating = Rating(report.severity, summary)
         is_its_own = before.url or after.url or depends_on_site(*files)
         _keep(self._known, (site.id, change) if is_its_own else change, rating, _RATINGS_KEPT)
         return rating

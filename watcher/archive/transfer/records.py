@@ -12,9 +12,10 @@ from watcher.archive.transfer.files import BadRecord
 from watcher.errors import InputError
 from watcher.model.comparison import Severity
 from watcher.model.fetched import MAX_BODY_BYTES, Outcome
-from watcher.model.history import OWN_SOURCE, Approval, GoodVersions, Span, Version
+from watcher.model.history import OWN_SOURCE, Accepted, Approval, GoodVersions, Span, Version
 from watcher.model.notes import UNKNOWN_CLIENT, Author
 from watcher.model.options import Kind, Option, ParseContext, parse_note
+from watcher.model.problems import ProblemKey
 from watcher.model.sites import EVERYTHING, OPTIONS, Site, State
 from watcher.origins import parse_site
 from watcher.store.bodies import digest
@@ -42,6 +43,7 @@ def compact(record: dict[str, Any]) -> str:
 
 
 def of_site(site: Site, good: GoodVersions | None) -> dict[str, Any]:
+    accepted = good.accepted if good else ()
     return {
         "type": "site",
         "site": site.origin,
@@ -53,7 +55,9 @@ def of_site(site: Site, good: GoodVersions | None) -> dict[str, Any]:
         "last_checked_at": site.last_checked_at and timestamp(site.last_checked_at),
         "first_good_version": good and good.first,
         "last_good_version": good and good.last,
-        "approved_problems": good.accepted if good else (),
+        "approved_problems": [str(each.key) for each in accepted],
+        "approval_ends": {str(each.key): timestamp(each.until) for each in accepted if each.until},
+        "approved_losses": [str(each.key) for each in accepted if each.is_loss],
     }
 
 
@@ -65,6 +69,9 @@ def of_approval(origin: str, approval: Approval) -> dict[str, Any]:
         "approved_at": timestamp(approval.at),
         "note": approval.note,
         "author": approval.author._asdict(),
+        "lasts_seconds": approval.lasts_seconds,
+        "until": approval.until and timestamp(approval.until),
+        "partial": approval.partial,
         **({} if approval.body is None else of_body(approval.body)),
     }
 
@@ -215,11 +222,16 @@ def to_good_versions(record: Record) -> GoodVersions | None:
     first, last = (
         record.number(f"{each}_good_version", 1, _MOST_VERSION, None) for each in ("first", "last")
     )
-    return (
-        GoodVersions(first, last, record.texts("approved_problems", _MOST_PROBLEMS))
-        if first and last
-        else None
+    if not (first and last):
+        return None
+    ends, losses = record.get("approval_ends", dict, {}), set(record.texts("approved_losses", _MOST_PROBLEMS))
+    accepted = tuple(
+        Accepted(ProblemKey(*key.split(":", 2)), parse_moment(str(ends.get(key))), key in losses)
+        for key in record.texts("approved_problems", _MOST_PROBLEMS)
     )
+    # A version that closes the site is never one to go back to.
+    closed = any(each.key == ("site_blocked", "*", "") and not each.until for each in accepted)
+    return GoodVersions(first, first if closed else last, accepted)
 
 
 def to_approval(record: Record, site: Site) -> Approval:
@@ -231,7 +243,16 @@ def to_approval(record: Record, site: Site) -> Approval:
         note = parse_note(record.text("note", None))
     except InputError:
         raise _invalid("note") from None
-    return Approval(at, note, version, None if version else body, _author(record, site))
+    return Approval(
+        at,
+        note,
+        version,
+        None if version else body,
+        _author(record, site),
+        record.number("lasts_seconds", 1, _MOST_COUNT, None),
+        record.moment("until") if record.get("until", str, None) else None,
+        record.get("partial", bool, False),
+    )
 
 
 def _author(record: Record, site: Site) -> Author:
@@ -290,10 +311,11 @@ class Assembler:
             record.texts("redirects"),
             record.pairs("headers"),
             record.get("truncated", bool, False),
-            record.choice("severity", Severity, Severity.NONE),
+            Severity.INFO
+            if record.get("routine", bool, False)
+            else record.choice("severity", Severity, Severity.NONE),
             record.text("summary", None),
             _source(record),
-            record.get("routine", bool, False),
             record.get("ignored_text", bool, False),
         )
 

@@ -203,7 +203,7 @@ def print_findings(
     findings: Sequence[Finding], *, site: str | None, spaced: bool = False, compared: bool = True
 ) -> None:
     for finding, evidence in _with_evidence(findings, site, compared):
-        say(rated_badge(finding), "  ", finding.message)
+        say(rated_badge(finding), "  ", finding.explained)
         for label, text in evidence:
             say((f"    {label + ':':9}", _FAINT), text)
         if spaced:
@@ -267,7 +267,7 @@ def _markdown_report(report: Comparison, site: str | None) -> Iterator[str]:
 
 def _markdown_findings(findings: Sequence[Finding], site: str | None, compared: bool = True) -> Iterator[str]:
     for finding, evidence in _with_evidence(findings, site, compared):
-        yield f"- **{rating(finding).capitalize()}**: {markdown.prose(finding.message)}"
+        yield f"- **{rating(finding).capitalize()}**: {markdown.prose(finding.explained)}"
         yield from (f"  - {label}: {markdown.code(text)}" for label, text in evidence)
     if more := _left_out(len(findings), MAX_FINDINGS, "finding"):
         yield from ("", more)
@@ -310,9 +310,7 @@ def _incomplete(found: Sequence[Finding | Remark]) -> bool:
 
 def gate(found: Sequence[Finding | Remark], fail_on: Severity | None, if_incomplete: str) -> None:
     """What could not be judged in full does not pass --fail-on."""
-    if failing := [each for each in found if reaches(each.severity, fail_on)]:
-        if all(isinstance(each, Finding) and each.routine for each in failing):  # so no severity was shown
-            note(f"--fail-on {fail_on} goes by severity, so routine findings count too.")
+    if any(reaches(each.severity, fail_on) for each in found):
         raise typer.Exit(1)
     if fail_on is not None and _incomplete(found):
         raise WatcherError(if_incomplete)

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from watcher.alerts.conditions import findings_of
-from watcher.alerts.decide import is_shut
 from watcher.cli.output import badge, rated_badge, say
 from watcher.cli.render.formats import print_findings
 from watcher.diff.wording import at_line, spoken
+from watcher.judge.judge import is_shut
 from watcher.model.checks import CheckResult
 from watcher.model.fetched import Outcome
 from watcher.model.options import Kind
 from watcher.model.sites import OPTIONS, Site
 from watcher.origins import short_name
 from watcher.robots.access import Access
+from watcher.robots.harm import findings_of
 from watcher.text import legible, listing, plural
 from watcher.times import format_duration
 

@@ -66,7 +66,7 @@ def get_alert(app: Application, paging: Paging, alert_id: int) -> Response:
 @router.post("/alerts/{alert_id}/ack", responses=gives(Acknowledgement))
 @for_editors
 def acknowledge_alert(app: Application, alert_id: int, body: AckRequest | None = None) -> Response:
-    """Like `watcher ack`: reminders stop, and the recovery is still sent."""
+    """Like `watcher ack`: only a critical alert still reminds, and the recovery is still sent."""
     return answer(app.alerts.acknowledge([alert_id], body.note if body else None)[0])
 
 

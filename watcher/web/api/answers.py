@@ -27,21 +27,6 @@ Tags = Annotated[list[str] | None, Query(description="Only sites with this tag. 
 
 Responses = dict[int | str, dict[str, Any]]
 
-# Programs that were generated from the description know these values by other names.
-_PUBLIC_NAMES = {
-    "Acknowledgement": "Acknowledged",
-    "AddedSite": "Added",
-    "ChangeSummary": "Change",
-    "CheckResult": "Check",
-    "Comparison": "Report",
-    "EventRecord": "Event",
-    "ListedSite": "Site",
-    "MatrixRow": "Row",
-    "Health": "Status",
-    "SiteStatus": "Standing",
-    "UrlVerdict": "Verdict",
-}
-
 T = TypeVar("T")
 
 
@@ -121,7 +106,7 @@ def _model(value: type) -> Any:
         name: (_as_json(key.type or _type_at(value, str(key.source or name))), Field(description=key.meaning))
         for name, key in KEYS[value.__name__].items()
     }
-    return create_model(_PUBLIC_NAMES.get(value.__name__, value.__name__), **keys)
+    return create_model(value.__name__, **keys)
 
 
 def _type_at(kind: Any, path: str) -> Any:

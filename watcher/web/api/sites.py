@@ -42,6 +42,8 @@ class ApprovalRequest(BaseModel):
 
     version: int | str = Field("latest", description="A version number, a date or time, an age, or `latest`.")
     file: str | None = Field(None, description="The text of a file to approve ahead of its release.")
+    alert: int | None = Field(None, description="Take only the problems of this alert.")
+    duration: str | None = Field(None, description="End it after this time, such as `2d`.")
     note: str | None = Field(None, description=NOTE)
 
 
@@ -113,7 +115,15 @@ def approve_site(
     body = body or ApprovalRequest.model_construct()
     file = None if body.file is None else body.file.encode()
     with context.checking():
-        return answer(app.alerts.approve([(origin, str(body.version))], note=body.note, file=file)[0])
+        return answer(
+            app.alerts.approve(
+                [(origin, str(body.version))],
+                note=body.note,
+                file=file,
+                alert_id=body.alert,
+                duration=body.duration,
+            )[0]
+        )
 
 
 @router.get("/sites/{site}/fix", responses=gives(SiteFix))

@@ -62,7 +62,7 @@ class _Question:
 
     def _access(self, **options: Any) -> AccessReport:
         return self.app.reports.access(
-            (), self.tags, agents=self.agents, last_known=self.last_known, stopped=False, **options
+            (), self.tags, agents=self.agents, last_known=self.last_known, **options
         )
 
 

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from watcher.alerts.advice import advice_for
-from watcher.alerts.conditions import HOW_TO_APPROVE
 from watcher.times import parse_duration
-from watcher.web.context import Application, Here, Origin, given_site, given_tags, offered_tags, site_or_tag
+from watcher.web.context import Application, Here, given_site, given_tags, offered_tags, site_or_tag
 from watcher.web.pages.change import MAX_FINDINGS
 from watcher.web.paging import PageNumber, Pagination, window_of
 from watcher.web.rendering import redirect, render
 from watcher.web.roles import for_editors, for_viewers
+from watcher.wording.advice import advice_for
+from watcher.wording.describe import how_to_approve
 
 PAGE_SIZE = 50
 
@@ -65,8 +65,8 @@ def alert_page(request: Request, app: Application, alert_id: int, page: PageNumb
         others=[each for each in status.conditions if each.id != alert_id] if status else [],
         acknowledged=status.acknowledged if status else (),
         findings=findings[:MAX_FINDINGS],
-        # Here a button approves the right version, while the command would approve whatever is live.
-        notes=[each for each in found.news.event.notes if not each.startswith(HOW_TO_APPROVE)],
+        # Here a button does that.
+        notes=[each for each in found.news.event.notes if each != how_to_approve(found.news.event)],
         advice=advice_for(findings, found.news.event.expect),
         site=found.site,
         mutes=found.mutes,
@@ -81,18 +81,23 @@ def alert_page(request: Request, app: Application, alert_id: int, page: PageNumb
 @router.post("/alerts/{alert_id}/ack")
 @for_editors
 def acknowledge(context: Here, app: Application, alert_id: int, back: Text = "", note: Text = "") -> Response:
+    if app.alerts.detail(alert_id).course.ending:
+        return redirect(context, f"/alerts/{alert_id}", "over")
     app.alerts.acknowledge([alert_id], note)
     return redirect(context, back or f"/alerts/{alert_id}", "acknowledged")
 
 
-@router.post("/sites/{site}/approve")
+@router.post("/alerts/{alert_id}/approve")
 @for_editors
-def approve(
-    context: Here, app: Application, origin: Origin, version: Text, note: Text = "", back: Text = "/alerts"
-) -> Response:
+def approve(context: Here, app: Application, alert_id: int, note: Text = "", duration: Text = "") -> Response:
+    found, page = app.alerts.detail(alert_id), f"/alerts/{alert_id}"
+    if not (found.site and found.course.open):
+        return redirect(context, page, "over")
     with context.checking():
-        result, *_ = app.alerts.approve([(origin, version)], note=note)
-    return redirect(context, back, "approved_in_part" if result.still_open else "approved")
+        result, *_ = app.alerts.approve(
+            [(found.site.origin, "latest")], note=note, alert_id=alert_id, duration=duration or None
+        )
+    return redirect(context, page, "approved_in_part" if result.still_open else "approved")
 
 
 @router.post("/mute")

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from fastapi import APIRouter, Request, Response
 
-from watcher.alerts import titles
 from watcher.app.history import Change
+from watcher.archive.periods import SiteState
 from watcher.errors import InputError
 from watcher.model.comparison import Finding, rating
 from watcher.origins import short_name
@@ -15,6 +15,7 @@ from watcher.web.context import Application, Context, Here, Origin
 from watcher.web.mistakes import Mistake, ShownOn
 from watcher.web.rendering import redirect, render
 from watcher.web.roles import for_viewers
+from watcher.wording import titles
 
 MAX_FINDINGS = 50
 
@@ -24,10 +25,7 @@ router = APIRouter(prefix="/sites/{site}")
 @router.get("/changes/{ref}")
 @for_viewers
 def change(request: Request, context: Here, app: Application, origin: Origin, ref: str) -> Response:
-    found = app.history.change(origin, None, ref)
-    worrying = any(each.needs_person for each in found.comparison.findings)
-    repair = worrying and found.new.number in app.history.periods(origin).repairs
-    return _compared(request, context, found, {}, repair=repair)
+    return _compared(request, context, app.history.change(origin, None, ref), {})
 
 
 @router.get("/compare")
@@ -55,9 +53,7 @@ def compare(
     return _compared(request, context, found, typed)
 
 
-def _compared(
-    request: Request, context: Context, found: Change, typed: Mapping[str, str], *, repair: bool = False
-) -> Response:
+def _compared(request: Request, context: Context, found: Change, typed: Mapping[str, str]) -> Response:
     site, following = found.site, found.following
     if found.old is None:
         return redirect(context, links.site_path(site.origin, "versions", found.new.number))
@@ -73,7 +69,7 @@ def _compared(
         "change.html",
         site=site,
         change=found,
-        headline=tell(short_name(site.origin), findings) if findings else "Nothing changes for any crawler",
+        headline=tell(short_name(site.origin), findings) if findings else _no_change(found),
         findings=findings,
         caveats=found.caveats,
         rows=listing.side_by_side(old, new, old_marks, new_marks),
@@ -81,10 +77,18 @@ def _compared(
         new_marks=new_marks,
         unseen=listing.unseen_differences(found.old.body, found.new.body),
         asked=typed,
-        repair=repair,
+        repair=found.repair,
         following=following,
         past_limit=max(len(found.old.body), len(found.new.body)) > SIZE_LIMIT,
     )
+
+
+def _no_change(found: Change) -> str:
+    if not found.between:
+        return "Nothing changes for any crawler"
+    same = "The same file" if found.old and found.old.body == found.new.body else "The same rules"
+    blocked = any(each.state == SiteState.BLOCKED for each in found.between)
+    return f"{same}, with a {'block' if blocked else 'problem'} between"
 
 
 def _marks(findings: Sequence[Finding], side: str) -> dict[int, str]:

@@ -1,10 +1,11 @@
 """Telling when a site alternates between meanings, and when it has settled."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
-from watcher.alerts.recent_checks import WINDOW, RecentChecks, Switch
-from watcher.model.comparison import Finding, Problem, Severity
+from watcher.judge.recent_checks import WINDOW, RecentChecks, Switch
+from watcher.model.comparison import Finding, Severity
+from watcher.model.problems import Problem, ProblemKey
 from watcher.text import listing
 
 KIND = "flapping"
@@ -30,26 +31,34 @@ def earlier_meanings(memory: RecentChecks) -> list[int]:
     return [meaning for meaning in dict.fromkeys(seen) if meaning != present_meaning(memory, 0)]
 
 
-def switched(memory: RecentChecks, switch: Switch, *, old_news: bool) -> RecentChecks:
-    """`old_news` keeps the two meanings flapping even if they have just aged out."""
+def switched(memory: RecentChecks, switch: Switch, *, is_known: bool) -> RecentChecks:
+    """`is_known` keeps the two meanings flapping even if they have just aged out."""
     switches, pair = (*memory.switches, switch), {switch.old, switch.new}
     flapping = set(memory.flapping)
-    if old_news or sum({each.old, each.new} == pair for each in switches) >= _SWITCHES:
+    if is_known or sum({each.old, each.new} == pair for each in switches) >= _SWITCHES:
         flapping |= pair
     return replace(memory, switches=switches, flapping=tuple(sorted(flapping)))
 
 
-def is_old_news(memory: RecentChecks, switch: Switch) -> bool:
+def is_known(memory: RecentChecks, switch: Switch) -> bool:
     return switch.old in memory.flapping and switch.new in memory.flapping
 
 
-def problem(memory: RecentChecks, problems: Iterable[Problem]) -> Problem:
-    """`problems` are those of all the alternating meanings."""
-    severities = [each.severity for each in memory.switches if is_old_news(memory, each)]
-    severity = max([Severity.INFO, *severities, *(each.finding.severity for each in problems)])
+def problem(memory: RecentChecks, version: int, live: Sequence[Problem]) -> Problem:
+    """`live` are the problems of the `version` that is served just now."""
+    switches = [each for each in memory.switches if is_known(memory, each)]
+    severity = max([Severity.INFO, *(each.severity for each in switches)])
+    blocked = tuple(dict.fromkeys(name for each in switches for name in each.blocked))
+    wrong = any(each.is_whole_block for each in live) if blocked else bool(live)
     names = listing([str(number) for number in memory.flapping], limit=6)
+    state = ("blocks the site" if wrong else "does not block the site") if blocked else None
+    state = state or ("has a problem" if wrong else "has no problem")
     message = (
         f"The file alternates between the rules of versions {names}, as when servers or caches disagree. "
-        f"Crawlers may get any of them. Further switches are not reported until {WINDOW} checks agree."
+        f"Crawlers may get any of them. The last check found version {version}, which {state}. "
+        f"Further switches are not reported until {WINDOW} checks agree."
     )
-    return Problem(KIND, Finding(KIND, severity, message, details={"versions": list(memory.flapping)}))
+    details = {"versions": list(memory.flapping), "wrong_now": wrong} | (
+        {"case": "one_blocks"} if blocked else {}
+    )
+    return Problem(ProblemKey(KIND), Finding(KIND, severity, message, blocked, details=details))

@@ -17,8 +17,9 @@ from watcher.diff.wording import (
     what_stays_open,
     who,
 )
-from watcher.model.comparison import Expect, Finding, Problem, Severity
+from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.policy import DEFAULT_POLICY, Policy
+from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import PROBES, without_dots
@@ -50,7 +51,7 @@ def problems(
     if expect == Expect.ANY:
         return ()
     file = ParsedFile(body)
-    sharing: dict[_Violation, dict[Crawler, list[str]]] = {}
+    sharing: dict[_Violation, dict[Crawler, list[ProblemKey]]] = {}
     for crawler in catalogue(policy).critical:
         reading = file.reading(crawler)
         closed = expect == Expect.CLOSED
@@ -86,39 +87,39 @@ def _example(reading: Reading, probe: str) -> str:
     return readable(probe, lambda path: reading.rules.decide(path) == reading.probed[probe])
 
 
-def _openings(crawler: Crawler, reading: Reading) -> Iterator[tuple[str, _Violation]]:
+def _openings(crawler: Crawler, reading: Reading) -> Iterator[tuple[ProblemKey, _Violation]]:
     if not reading.site_rule:
         violation = _Violation("site_unblocked", reading.probed[PROBES[1]], (_example(reading, PROBES[1]),))
-        yield f"site_unblocked:{crawler.name}", violation
+        yield ProblemKey("site_unblocked", crawler.name), violation
 
 
 def _blocks(
     crawler: Crawler, reading: Reading, key_urls: Sequence[str], redirects: Sequence[tuple[str, str]]
-) -> Iterator[tuple[str, _Violation]]:
+) -> Iterator[tuple[ProblemKey, _Violation]]:
     whole = None
     if site_rule := reading.site_rule:
         probe = next(probe for probe in PROBES[1:] if reading.probed[probe] == site_rule)
         still_open = tuple(causes.still_open(reading, Budget(SITE_STEPS)))
         whole = _Violation("site_blocked", site_rule, (_example(reading, probe),), still_open)
-        yield f"site_blocked:{crawler.name}", whole
+        yield ProblemKey("site_blocked", crawler.name), whole
     by_rule: dict[Rule | None, list[str]] = {}
     for path in dict.fromkeys(("/", *map(without_dots, literal_paths(key_urls)))):
         if not permits(rule := reading.rules.decide(path)):
             by_rule.setdefault(rule, []).append(path)
     for rule, paths in by_rule.items():
         violation = whole or _Violation("key_url_blocked", rule, tuple(paths))
-        yield from ((f"key_url_blocked:{crawler.name}:{path}", violation) for path in paths)
+        yield from ((ProblemKey("key_url_blocked", crawler.name, path), violation) for path in paths)
     blocked = {path for paths in by_rule.values() for path in paths}
     for key_url, path in redirects:
         if key_url not in blocked and not permits(rule := reading.rules.decide(path)):
             blocked.add(key_url)
             violation = whole or _Violation("key_url_blocked", rule, (path,), key_url=key_url)
-            yield f"key_url_blocked:{crawler.name}:{key_url}", violation
+            yield ProblemKey("key_url_blocked", crawler.name, key_url), violation
     for pattern in dict.fromkeys(filter(is_pattern, key_urls)):
         holds, url, rule = prove(reading, pattern, allowed=True)
         if not holds:
             violation = whole or _Violation("key_url_blocked", rule, (url,) if url else (), pattern=pattern)
-            yield f"key_url_blocked:{crawler.name}:{pattern}", violation
+            yield ProblemKey("key_url_blocked", crawler.name, pattern), violation
 
 
 def _finding(violation: _Violation, crawlers: list[Crawler], file: ParsedFile) -> Finding:

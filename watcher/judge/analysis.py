@@ -5,23 +5,25 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
 
-from watcher.alerts.decide import Analysis
-from watcher.alerts.trimming import shortened
 from watcher.deep.kept import Paths
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
-from watcher.diff.fix import FixedFile, Fixer
-from watcher.diff.good_versions import ProblemFinder, Verdict, is_robots_file, standing
+from watcher.judge.fix import FixedFile, Fixer
+from watcher.judge.good_versions import ProblemFinder, Verdict, against_version, is_robots_file, standing
 from watcher.lint.idle import idle_lines
 from watcher.lint.linter import introduced
-from watcher.model.comparison import Comparison, Expect, Finding, Problem, Severity, worst
+from watcher.lint.remark import Remark
+from watcher.model.comparison import Expect, Finding, Severity, worst
 from watcher.model.fetched import Outcome, too_many_redirects
 from watcher.model.fix import Fix
-from watcher.model.history import Approval, GoodVersions, Version
+from watcher.model.history import BLOCK_APPROVED_FOR, Approval, GoodVersions, Version
+from watcher.model.kinds import KINDS
 from watcher.model.policy import Policy
+from watcher.model.problems import Problem, ProblemKey, problems_of
+from watcher.model.trimming import shortened
 from watcher.origins import origin_of
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.parser import content_key, parse
@@ -39,7 +41,7 @@ _UNANALYSED = Finding(
     "The file could not be compared with the one before it. Read it, and look for blocks.",
     details={"case": "not_compared"},
 )
-_UNCOMPARED = Problem(f"{_UNANALYSED.kind}:", _UNANALYSED)
+_UNCOMPARED = Problem(ProblemKey(_UNANALYSED.kind), _UNANALYSED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +49,14 @@ class AnalysisInput:
     context: SiteContext  # without its pages
     stored: Version | None  # the version served until now; None if there is none, or it is damaged
     fetched: Version | None  # None when it is the stored one again
+    now: datetime
     good: GoodVersions | None = None  # None at the first check, which is no change for anyone to hear of
     versions: Mapping[int, Version] = field(default_factory=dict)  # the good and the recent ones
-    recent: Collection[int] = ()  # the meanings of the last few checks
-    could_return_to: Sequence[int] = ()
+    could_return_to: Sequence[int] = ()  # the meanings of the last few checks
     pages: bytes = b""  # packed, as the last deep check found them
     awaited: Approval | None = None  # of a file that is yet to be released
     approved: Approval | None = None  # of one of `versions`, just now
+    only: Collection[ProblemKey] | None = None  # the problems that it takes, unless it takes all
     served_lately: bool = False  # the fetched body was a version before, within a day
     damaged: Collection[int] = ()  # the versions that belong in `versions`, but cannot be read
     open_problems: Sequence[Problem] = ()  # only where there are such
@@ -62,6 +65,28 @@ class AnalysisInput:
     def size(self) -> int:
         versions = {each.number: each for each in (self.fetched, *self.versions.values()) if each}
         return len(self.pages) + sum(len(each.body) for each in versions.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """What a file means."""
+
+    version: Version | None = None  # to be stored
+    findings: tuple[Finding, ...] = ()  # of the change, if there was one
+    switched: bool = False  # the meaning changed; without findings when a harmless file comes back
+    returns_to: int | None = None  # the recent meaning that this one equals
+    verdict: Verdict | None = None  # None when the file could not be judged, or did not need to be
+    fix: Fix | None = None
+    approval: Approval | None = None  # that has taken effect
+    taken: tuple[Problem, ...] = ()  # by it
+    lapsed: frozenset[ProblemKey] = frozenset()  # were accepted until now
+    judge_again_at: datetime | None = None  # when an approval ends
+    # For the wording.
+    compared_with: int | None = None  # the version before
+    mistakes: tuple[Remark, ...] = ()  # that the change brought in
+    strict_because: Literal["site", "awaited"] | None = None
+    file_is_back: bool = False  # after a 404, or after something that was no robots.txt
+    was_missing: bool = False
 
 
 def analyse(given: AnalysisInput) -> Analysis:
@@ -74,13 +99,13 @@ def analyse(given: AnalysisInput) -> Analysis:
 
 def unanalysed(given: AnalysisInput) -> Analysis:
     """A failed comparison must not cost the version or the alert, nor hide what the file says by itself."""
-    if given.fetched is None:
+    if (new := given.fetched) is None:
         return Analysis()
-    analysis = Analysis(_rated(given.fetched, [_UNANALYSED]), (_UNANALYSED,), switched=True)
+    problems: tuple[Problem, ...] = (_UNCOMPARED,)
     with suppress(Exception):
-        problems = (*standing(given.fetched, given.context), _UNCOMPARED)
-        return replace(analysis, problems=problems)
-    return analysis
+        problems = (*standing(new, given.context), _UNCOMPARED)
+    verdict = Verdict(problems, given.good or GoodVersions(new.number, new.number), hides=True)
+    return Analysis(rated(new, [_UNANALYSED]), (_UNANALYSED,), switched=True, verdict=verdict)
 
 
 def _analyse(given: AnalysisInput) -> Analysis:
@@ -91,26 +116,28 @@ def _analyse(given: AnalysisInput) -> Analysis:
     if live is None:
         return Analysis()  # damaged, and not sent again
     judged = _judged(given, live)
-    finder = judged.finder
-    earlier = {
-        number: finder.verdict(judged.versions[number], judged.good).problems for number in given.recent
-    }
+    verdict = judged.verdict
+    awaited = None if judged.approval else given.awaited
+    ends = [awaited and awaited.awaited_until, *(each.until for each in verdict.good.accepted)]
+    before = {each.key for each in given.good.accepted} if given.good else set()
     analysis = Analysis(
         new,
-        problems=_shortened(judged.verdict.problems),
+        verdict=verdict._replace(problems=_shortened(verdict.problems)),
         fix=_fix_for_alerts(judged),
-        earlier_problems={number: _shortened(problems) for number, problems in earlier.items()},
-        good=judged.verdict.good,
         approval=judged.approval,
-        old_news=judged.old_news,
+        taken=_shortened(judged.taken),
+        lapsed=frozenset(
+            before - {each.key for each in judged.good.accepted if each in verdict.good.accepted}
+        ),
+        judge_again_at=min(filter(None, ends), default=None),
+        compared_with=old.number if old else None,
+        strict_because="awaited" if awaited else "site" if given.context.strict else None,
     )
     if new is None or not (old or given.good):
         return analysis
     if old is None:
-        return replace(analysis, version=_rated(new, [_UNANALYSED]), findings=(_UNANALYSED,), switched=True)
-    if given.good and given.good.inherited:  # only now is it known what was accepted with it
-        given = replace(given, good=judged.good)
-    return _with_change(analysis, given, old, new, finder)
+        return replace(analysis, version=rated(new, [_UNANALYSED]), findings=(_UNANALYSED,), switched=True)
+    return _with_change(analysis, given, old, new, judged.finder)
 
 
 class _Judged(NamedTuple):
@@ -120,9 +147,9 @@ class _Judged(NamedTuple):
     finder: ProblemFinder
     good: GoodVersions  # that it was judged against
     verdict: Verdict
-    approval: Approval | None
-    old_news: frozenset[str]
-    unsettled: tuple[Problem, ...]  # no edit is known to end them
+    approval: Approval | None = None
+    taken: Sequence[Problem] = ()
+    unsettled: tuple[Problem, ...] = ()  # no edit is known to end them
 
     def fixed(self, deadline: float, *, keep_ai_blocks: bool) -> FixedFile | None:
         fixer = Fixer(
@@ -148,33 +175,50 @@ def _judged(given: AnalysisInput, live: Version) -> _Judged:
         context = replace(context, strict=True)  # the owner has said what to expect, and this is not it
     versions = {**given.versions, live.number: live}
     finder = ProblemFinder(context, versions)
-    good, old_news = _good_versions(given, live, finder)
+    good = _in_force(given.good or GoodVersions(live.number, live.number), context.policy, given.now)
+    if context.expect == Expect.ANY and not context.strict:
+        # Nothing is a problem. What was one stays behind, to be open again if more is expected later.
+        if given.stored is None or good.last == given.stored.number or approval:
+            good = GoodVersions(live.number, live.number)
+        return _Judged(live, context, versions, finder, good, Verdict((), good), approval)
+    taken: Sequence[Problem] = ()
     if approval and approval.version:
-        good = finder.approve(versions[approval.version], given.good)
+        good, approval, taken = _approve(given, approval, versions[approval.version], good, finder)
     verdict = finder.verdict(live, good)
-    if unsettled := () if approval else _unsettled(given, live, good, finder):
+    if unsettled := _unsettled(given, live, good, finder):
         found = {each.key: each for each in (*unsettled, *verdict.problems)}
-        verdict = Verdict(tuple(found.values()), good)
-    return _Judged(live, context, versions, finder, good, verdict, approval, old_news, unsettled)
+        verdict = Verdict(tuple(found.values()), good, hides=True)
+    return _Judged(live, context, versions, finder, good, verdict, approval, taken, unsettled)
 
 
-def _unsettled(
-    given: AnalysisInput, live: Version, good: GoodVersions, finder: ProblemFinder
-) -> tuple[Problem, ...]:
-    """What only a damaged good version could settle. It stays open, since damage mends nothing."""
-    damaged = {good.first, good.last}.intersection(given.damaged)
-    if not damaged or (given.context.expect == Expect.ANY and not given.context.strict):
-        return ()
-    kept = [
-        each
-        for each in given.open_problems
-        if each.finding.details.get("good_version") in damaged or each.key == _UNCOMPARED.key
-    ]
-    if kept and given.stored and not finder.findings(given.stored, live):
-        return tuple(kept)
-    rules = {rule.text for group in parse(live.body).groups for rule in group.rules}
-    still = [each for each in kept if each.finding.details.get("new_rule") in (None, *rules)]
-    return (*still, _UNCOMPARED) if kept or good.last in damaged else ()
+def _in_force(good: GoodVersions, policy: Policy, now: datetime) -> GoodVersions:
+    """Without the approvals that have ended. One of a whole block always has an end, also when imported."""
+    blocks = {ProblemKey("site_blocked", name) for name in policy.critical_crawlers}
+    accepted = (
+        each._replace(until=now + BLOCK_APPROVED_FOR) if each.key in blocks and not each.until else each
+        for each in good.accepted
+    )
+    return replace(good, accepted=tuple(each for each in accepted if not each.until or each.until > now))
+
+
+def _approve(
+    given: AnalysisInput, approval: Approval, version: Version, good: GoodVersions, finder: ProblemFinder
+) -> tuple[GoodVersions, Approval | None, list[Problem]]:
+    """The approval comes back with its end, or as None if it could take none of the problems."""
+
+    def takes(problem: Problem) -> bool:
+        if approval.partial and problem.finding.severity == Severity.CRITICAL:
+            return False
+        return given.only is None or problem.key in given.only
+
+    lasts = timedelta(seconds=approval.lasts_seconds) if approval.lasts_seconds else None
+    after, taken = finder.approve(version, good, takes, given.now, lasts)
+    partial = bool(finder.verdict(version, after).problems)
+    if partial and not taken:
+        return good, None, []
+    keys = {each.key for each in taken}
+    until = min((each.until for each in after.accepted if each.until and each.key in keys), default=None)
+    return after, approval._replace(until=until, partial=partial), taken
 
 
 def problems_and_fix(
@@ -182,6 +226,29 @@ def problems_and_fix(
 ) -> tuple[tuple[Problem, ...], FixedFile | None]:
     judged = _judged(given, live)
     return judged.verdict.problems, judged.fixed(time.thread_time() + seconds, keep_ai_blocks=keep_ai_blocks)
+
+
+def _unsettled(
+    given: AnalysisInput, live: Version, good: GoodVersions, finder: ProblemFinder
+) -> tuple[Problem, ...]:
+    """What only a damaged good version could settle. It stays open, since damage mends nothing."""
+    if not (damaged := {good.first, good.last}.intersection(given.damaged)):
+        return ()
+    kept = [
+        each
+        for each in given.open_problems
+        if each.finding.details.get("good_version") in damaged or each.key == _UNCOMPARED.key
+    ]
+    change = finder.findings(given.stored, live) if given.stored else None
+    if (kept and change == ()) or not (kept or good.last in damaged):
+        return tuple(kept)
+    rules = {rule.text for group in parse(live.body).groups for rule in group.rules}
+    still = [each for each in kept if each.finding.details.get("new_rule") in (None, *rules)]
+    # The version before is all that new harm can be seen against.
+    harms = problems_of(
+        against_version(each, min(damaged)) for each in change or () if KINDS[each.kind].blocks
+    )
+    return (*still, *harms, _UNCOMPARED)
 
 
 def _fix_for_alerts(judged: _Judged) -> Fix | None:
@@ -197,28 +264,10 @@ def _fix_for_alerts(judged: _Judged) -> Fix | None:
     return fixed.fix.shortened() if fixed else None
 
 
-def _good_versions(
-    given: AnalysisInput, live: Version, finder: ProblemFinder
-) -> tuple[GoodVersions, frozenset[str]]:
-    """Also the keys of the problems that are no news."""
-    good, stored = given.good or GoodVersions(live.number, live.number), given.stored
-    if not (good.inherited and stored):
-        return good, frozenset()
-    accepted = tuple(
-        key for key, each in finder.standing(stored).items() if each.finding.kind == "not_a_robots_file"
-    )
-    good = replace(good, accepted=accepted)
-    before = [stored, *(given.versions[number] for number in given.recent)]
-    compared = (each for version in before for each in finder.verdict(version, good).problems)
-    return good, frozenset(each.key for each in compared if "good_version" in each.finding.details)
-
-
 def _with_change(
     analysis: Analysis, given: AnalysisInput, old: Version, new: Version, finder: ProblemFinder
 ) -> Analysis:
-    findings = finder.findings(old, new)
-    if _ends_approved_problem(given, analysis):
-        findings = tuple(map(_as_repair, findings))
+    findings = tuple(replace(each, harms=(), parts={}) for each in finder.findings(old, new))
     switched = bool(findings) or _form(old) != _form(new)
     # A graver change has its mistakes as notes. Servers out of step would bring a line in again and again.
     if given.good and worst(findings) < Severity.WARNING and is_robots_file(old) and not given.served_lately:
@@ -226,56 +275,24 @@ def _with_change(
             *idle_lines(old.body, new.body, given.context.policy, same_meaning=not switched),
             *findings,
         )
-    rated = _rated(new, findings)
-    if analysis.approval and findings:
-        rated = replace(rated, routine=True)
-    elif switched and analysis.problems and given.good and given.good.last == old.number:
-        rated = replace(rated, routine=False)  # perhaps small in itself, but one step too many
+    analysis = replace(analysis, version=rated(new, findings))
     if not switched:
-        return replace(analysis, version=rated, findings=findings)
+        return replace(analysis, findings=findings)
     if given.good is None:
-        return replace(analysis, version=rated)
+        return analysis
     candidates = (given.versions[number] for number in given.could_return_to)
     returns_to = (
         each.number for each in candidates if _form(each) == _form(new) and not finder.findings(each, new)
     )
-    notes = _notes(given.context.policy, old, new, findings) if findings else ()
     return replace(
         analysis,
-        version=rated,
         findings=findings,
         switched=True,
-        notes=(*_why_strict(given, analysis), *notes),
+        mistakes=_mistakes(given.context.policy, old, new, findings) if findings else (),
         returns_to=next(returns_to, None),
         file_is_back=is_robots_file(new) and not is_robots_file(old) and old.number > 1,
+        was_missing=old.outcome == Outcome.MISSING and not old.ignored_text,
     )
-
-
-def _why_strict(given: AnalysisInput, analysis: Analysis) -> tuple[str, ...]:
-    """Or a change that is routine at other times would interrupt without a reason."""
-    if analysis.approval or not analysis.problems:
-        return ()
-    if given.awaited:
-        return (
-            "This is not the file that was approved for release. Until that one is live, "
-            "any other change of meaning is a problem.",
-        )
-    if given.context.strict:
-        return ("The site is strict, so any change of meaning is a problem until it is approved.",)
-    return ()
-
-
-def _ends_approved_problem(given: AnalysisInput, analysis: Analysis) -> bool:
-    """No alert is open that the repair could resolve, and it must not come as a warning instead."""
-    if not (given.good and analysis.good) or analysis.problems or given.context.strict:
-        return False
-    return bool(set(given.good.accepted) - set(analysis.good.accepted))
-
-
-def _as_repair(finding: Finding) -> Finding:
-    if finding.routine or finding.severity == Severity.CRITICAL:
-        return finding
-    return finding.as_routine("it ends an approved problem")
 
 
 def _is_release_of(approval: Approval, live: Version, context: SiteContext) -> bool:
@@ -307,23 +324,16 @@ def _form(version: Version) -> tuple[Outcome, BodyKind, str | None, bool]:
     return version.outcome, body_kind(version.body), served_from, too_many_redirects(version.redirects)
 
 
-def _rated(version: Version, findings: Sequence[Finding]) -> Version:
+def rated(version: Version, findings: Sequence[Finding]) -> Version:
     summary = shorten(findings[0].message, 240) if findings else None
-    routine = Comparison(tuple(findings)).routine
-    return replace(version, severity=worst(findings), summary=summary, routine=routine)
+    return replace(version, severity=worst(findings), summary=summary)
 
 
-def _notes(policy: Policy, old: Version, new: Version, findings: Sequence[Finding]) -> tuple[str, ...]:
-    if old.outcome == Outcome.MISSING:
-        return () if old.ignored_text else ("The site had no robots.txt before this.",)
-    if body_kind(new.body) != BodyKind.TEXT:
-        return ()  # a finding says so already
-    remarks = introduced(old.body, new.body, policy=policy)
+def _mistakes(policy: Policy, old: Version, new: Version, findings: Sequence[Finding]) -> tuple[Remark, ...]:
+    if old.outcome == Outcome.MISSING or body_kind(new.body) != BodyKind.TEXT:
+        return ()  # every line is new, or a finding says so already
     # A mistake that is a finding too is told once.
     told = {_REMARK_OF.get(each.kind, each.kind) for each in findings if each.needs_person}
     told |= {each.details["remark"] for each in findings if each.kind == "idle_line"}
-    serious = [each for each in remarks if each.serious and each.kind not in told]
-    return tuple(
-        f"The change brought in a mistake on line {remark.line}: {remark.message} {remark.fix}"
-        for remark in serious[:_MOST_REMARKS]
-    )
+    remarks = introduced(old.body, new.body, policy=policy)
+    return tuple(each for each in remarks if each.serious and each.kind not in told)[:_MOST_REMARKS]

@@ -10,8 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 from watcher.diff.coverage import PAGE, Classifier, stem
-from watcher.model.comparison import Finding, Problem
+from watcher.model.comparison import Finding
 from watcher.model.fix import LineEdit
+from watcher.model.problems import Problem
 from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Catalogue
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS, decoded
@@ -189,8 +190,7 @@ class Differences:
 
     def blamed_lines(self) -> set[int]:
         """Of the rules that block a section which a problem names."""
-        keys = (each.key.split(":", 2) for each in self._problems if each.finding.kind == "paths_blocked")
-        sections = tuple({section for _, _, section in keys})
+        sections = tuple({each.key.subject for each in self._problems if each.key.kind == "paths_blocked"})
         rules = (rule for group in self._groups for rule in group.rules)
         return {rule.line for rule in rules if stem(rule.pattern).startswith(sections)}
 
@@ -313,7 +313,7 @@ class Differences:
         for patch, rules in (*replaced, *(lost_agents if STAR in group.agent_named else ())):
             for wider in filter(None, {_covering(blocks, rule) for rule in rules}):
                 removals[wider[:2]] |= patch
-        if any(each.key.startswith("paths_blocked:") and each.key.endswith(":*") for each in self._problems):
+        if any((each.key.kind, each.key.subject) == ("paths_blocked", "*") for each in self._problems):
             words = Classifier(blocks)  # many small blocks are one harm
             pages = [key for key in blocks.rules if key in removals and words.of(shapes(key[1])[-1]) is PAGE]
             yield frozenset(part for key in pages for part in removals.pop(key))
@@ -362,7 +362,7 @@ def direct_patches(draft: Draft, finding: Finding, known: Catalogue) -> Iterator
             else:
                 lines = [b""] * bool(end) + [b"User-agent: *", b"Disallow: /"]
                 yield frozenset(Addition(end, _GROUP, (n,), line) for n, line in enumerate(lines))
-    elif rule and finding.kind == "key_url_blocked":
+    elif rule and finding.kind in ("key_url_blocked", "sitemap_blocked"):
         pattern = finding.details.get("pattern")
         for needed in [pattern] if pattern else [f"{path}$" for path in finding.examples]:
             if len(needed.rstrip("*$")) > len(

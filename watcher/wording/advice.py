@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from watcher.alerts import audiences
-from watcher.model.comparison import Expect, Finding
+from watcher.model.comparison import REPAIR, Expect, Finding
 from watcher.model.kinds import KINDS, NO_FILE_KINDS, kind_of_finding
 from watcher.robots.harm import AI_PURPOSES, brings_visitors, crawlers_of, finding_rank, is_major
 from watcher.text import listing
-
-REPAIR = "repair"  # the detail that marks a finding as part of mending a problem
+from watcher.wording import audiences
 
 _BLOCKED = {
     "site_blocked": "the site",

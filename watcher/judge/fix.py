@@ -10,14 +10,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from watcher.diff.context import SiteContext
-from watcher.diff.good_versions import ProblemFinder, is_robots_file
-from watcher.diff.patches import Differences, Draft, Patch, direct_patches
 from watcher.diff.wording import some
-from watcher.model.comparison import Problem
+from watcher.judge.good_versions import BLOCKED, ProblemFinder, is_robots_file
+from watcher.judge.patches import Differences, Draft, Patch, direct_patches
 from watcher.model.fetched import Outcome
 from watcher.model.fix import Fix
 from watcher.model.history import GoodVersions, Version
 from watcher.model.kinds import NO_FILE_KINDS
+from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import catalogue
 from watcher.robots.harm import AI_PURPOSES
@@ -75,14 +75,13 @@ class Fixer:
         return tuple(each for each in problems if each.key not in spared)
 
     def _blocks_ai(self, problem: Problem) -> bool:
-        kind, _, name = problem.key.partition(":")
-        crawler = self._known.get(name) if kind == "site_blocked" else None
+        crawler = self._known.get(problem.key.crawler) if problem.key.kind == "site_blocked" else None
         return bool(crawler and crawler.purpose in AI_PURPOSES and not crawler.critical)
 
     def _with_spared(self, fixed: FixedFile) -> FixedFile:
         if not (spared := self._spared[fixed.body]):
             return fixed
-        names = [each.key.partition(":")[2] for each in spared]
+        names = [each.key.crawler for each in spared]
         note = (
             f"This leaves the new block of AI crawlers ({some(names)}) as it is, since that is often meant. "
             "The alert stays open for it until you approve the mended file, or take the block out too."
@@ -117,6 +116,8 @@ class Fixer:
         if unedited.lost_line_ends:
             return None
         try:
+            if any(each.key == BLOCKED for each in self._good.accepted):
+                self._directly("sitemap_blocked")  # going back to the good version would undo that block
             self._towards(self._good.last, Differences.regroupings)
             self._towards(self._good.last, Differences.reversions)
             self._directly()
@@ -168,9 +169,10 @@ class Fixer:
             if not waiting and kept != before:  # one may have been needed only because of another
                 waiting, before = [[each] for each in kept], kept
 
-    def _directly(self) -> None:
+    def _directly(self, also: str = "") -> None:
+        """For the problems that the file has by itself, and those of the kind `also`."""
         for _ in range(_MOST_ROUNDS):
-            own = (each.finding for each in self._problems if "good_version" not in each.finding.details)
+            own = (each.finding for each in self._problems if not each.is_loss or each.key.kind == also)
             findings = {id(each): each for each in own}.values()
             patches = [patch for each in findings for patch in direct_patches(self._draft, each, self._known)]
             if not patches:
@@ -188,7 +190,7 @@ class Fixer:
             and resolve(unedited.robots, each).site_rule
             and not resolve(self._draft.robots, each).site_rule
         ]
-        if names and _keys(problems) - {f"site_blocked:{name}" for name in names}:
+        if names and _keys(problems) - {ProblemKey("site_blocked", name) for name in names}:
             them = "them" if names[1:] else "it"
             yield (
                 f"This also lets {some(names)} crawl the site again. If you meant to block {them}, "
@@ -197,5 +199,5 @@ class Fixer:
             )
 
 
-def _keys(problems: Iterable[Problem]) -> frozenset[str]:
+def _keys(problems: Iterable[Problem]) -> frozenset[ProblemKey]:
     return frozenset(each.key for each in problems)

@@ -7,12 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from watcher.alerts import audiences
-from watcher.model.comparison import Finding, Severity
+from watcher.model.comparison import Finding
 from watcher.model.kinds import kind_of_finding
 from watcher.robots.harm import crawlers_of, finding_rank
 from watcher.robots.parser import STAR
 from watcher.text import legible, plural, shorten
+from watcher.wording import audiences
 
 _ADDRESSES = ("page", "replaced_by")  # details that titles name, and that programs read in their wire form
 
@@ -22,17 +22,13 @@ def lead(findings: Sequence[Finding]) -> Finding:
 
 
 def news(site: str, findings: Sequence[Finding]) -> str:
-    flapping = [each for each in findings if each.kind == "flapping"]
-    if not flapping:
-        return _filled(kind_of_finding(lead(findings)).title, site, findings)
-    blocks = _grave_blocks(findings)
-    title = _filled(kind_of_finding(flapping[0]).title, site, flapping)
-    return title + (f", and one blocks {audiences.names(crawlers_of(blocks))}" if blocks else "")
+    return state(site, findings, "now")
 
 
 def state(site: str, findings: Sequence[Finding], adverb: str = "") -> str:
-    """For what is wrong without having just changed."""
-    return news(site, findings).replace(" now ", f" {adverb} " if adverb else " ", 1)
+    """For what is wrong without having just changed. The adverb is "now", "still" or none."""
+    findings = _flapping(findings) or findings
+    return _filled(kind_of_finding(lead(findings)).title, site, findings, adverb)
 
 
 def recovery(site: str, findings: Sequence[Finding]) -> str:
@@ -41,17 +37,25 @@ def recovery(site: str, findings: Sequence[Finding]) -> str:
 
 def consequence(findings: Sequence[Finding]) -> str | None:
     """What follows for the owner from their title, as a clause to come after "so"."""
-    if flapping := [each for each in findings if each.kind == "flapping"]:
-        findings = _grave_blocks(findings) or flapping
+    findings = _flapping(findings) or findings
     first = lead(findings)
     return (first.needs_person and _filled(kind_of_finding(first).consequence, "", findings)) or None
 
 
-def _grave_blocks(findings: Sequence[Finding]) -> list[Finding]:
-    return [each for each in findings if (each.kind, each.severity) == ("site_blocked", Severity.CRITICAL)]
+def _flapping(findings: Sequence[Finding]) -> list[Finding]:
+    """It leads whatever the live version does, which the next check may not find."""
+    return [each for each in findings if each.kind == "flapping"]
 
 
-def _filled(template: str, site: str, findings: Sequence[Finding]) -> str:
+def _just_now(finding: Finding) -> str:
+    if (wrong := finding.details.get("wrong_now")) is None or finding.routine:
+        return ""
+    if finding.crawlers:
+        return " (just now it is blocked)" if wrong else " (just now it is open)"
+    return " (just now it has a problem)" if wrong else " (just now it is well)"
+
+
+def _filled(template: str, site: str, findings: Sequence[Finding], adverb: str = "") -> str:
     first = lead(findings)
     # What is said of a path must hold for every crawler named, while a site is closed to each alike.
     of_kind = [
@@ -60,14 +64,17 @@ def _filled(template: str, site: str, findings: Sequence[Finding]) -> str:
         if kind_of_finding(each) is kind_of_finding(first)
         and (each.examples[:1] == first.examples[:1] or each.kind in ("site_blocked", "site_unblocked"))
     ]
-    crawlers = crawlers_of(
-        each for each in of_kind if (each.severity, each.routine) == (first.severity, first.routine)
-    )
+    crawlers = crawlers_of(each for each in of_kind if each.severity == first.severity)
     # `*` alone says nothing of who is lost, which the lesser findings do.
     affected = crawlers_of(of_kind) if first.crawlers == (STAR,) else crawlers
     peers = (each for each in findings if (each.kind, each.severity) == (first.kind, first.severity))
     examples = list(dict.fromkeys(example for each in (first, *peers) for example in each.examples))
     example = shorten(legible(examples[0]), 50) if examples else "some pages"
+    sections = {
+        each.details.get("reach")
+        for each in findings
+        if (each.kind, each.severity) == (first.kind, first.severity)
+    }
     more = f" and {plural(len(examples) - 1, 'other key URL')}" if len(examples) > 1 else ""
     pages = "those pages" if more or first.kind == "paths_blocked" else "that page"
     sitemap_lost = any(each.kind == "sitemap_removed" and each.needs_person for each in findings)
@@ -76,8 +83,13 @@ def _filled(template: str, site: str, findings: Sequence[Finding]) -> str:
     words = defaultdict(str, {name: _word(value) for name, value in {**first.details, **addresses}.items()})
     words |= {
         "site": site,
+        "now": f"{adverb} " if adverb else "",
+        "still": "still " if adverb == "still" else "",
+        "just_now": _just_now(first),
         "crawlers": audiences.names(crawlers),
-        "example": "its home page" if example == "/" else _reach(first) or f"URLs such as {example}",
+        "example": "its home page"
+        if example == "/"
+        else _reach(first, len(sections)) or f"URLs such as {example}",
         "key_url": ("its home page" if example == "/" else example) + more,
         "site_loss": audiences.loss(affected, "it"),
         "page_loss": audiences.loss(affected, pages),
@@ -88,9 +100,9 @@ def _filled(template: str, site: str, findings: Sequence[Finding]) -> str:
     return template.format_map(words).replace(" ()", "")
 
 
-def _reach(finding: Finding) -> str | None:
+def _reach(finding: Finding, sections: int) -> str | None:
     reach = finding.details.get("reach")
-    return reach and reach + " and other pages" * (finding.details["count"] > 1)
+    return f"{reach} and other pages" if reach and max(finding.details["count"], sections) > 1 else reach
 
 
 def _word(detail: object) -> str:

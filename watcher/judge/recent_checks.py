@@ -33,7 +33,8 @@ class Switch:
 
     old: int
     new: int
-    severity: Severity
+    severity: Severity  # of the worst problem on either side
+    blocked: tuple[str, ...] = ()  # the critical crawlers that either side keeps from the whole site
     age: int = 0  # in checks
 
 
@@ -58,7 +59,11 @@ class RecentChecks:
             data.get("results", ""),
             _failure(data["failure"]) if "failure" in data else None,
             tuple(
-                Switch(**each | {"severity": Severity(each["severity"])}) for each in data.get("switches", ())
+                Switch(
+                    **each
+                    | {"severity": Severity(each["severity"]), "blocked": tuple(each.get("blocked", ()))}
+                )
+                for each in data.get("switches", ())
             ),
             tuple(data.get("flapping", ())),
         )

@@ -1,12 +1,9 @@
 """One event told in parts: what it means, why it happened, how to fix it, and the evidence."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from watcher.alerts import audiences
-from watcher.alerts.advice import Cause, advice_for, by_cause
 from watcher.model.comparison import Finding
 from watcher.model.events import Event, EventType
 from watcher.model.evidence import deciding_lines
@@ -14,6 +11,8 @@ from watcher.model.kinds import KINDS, Source
 from watcher.origins import short_name
 from watcher.robots.harm import crawlers_of
 from watcher.text import legible, listing, plural
+from watcher.wording import audiences
+from watcher.wording.advice import Cause, advice_for, by_cause
 
 Facts = tuple[tuple[str, str], ...]  # label and value; without a label, the value continues a list
 
@@ -73,7 +72,7 @@ def parts_of(event: Event, *, primer: bool, folded: bool) -> list[Part]:
     why = _why_routine(event, causes)
     if over:
         costs = (_OVER,) if repairs and not event.approved else ()
-    elif event.routine:
+    elif event.routine and event.type != EventType.TEST:
         costs = (f"This is routine: {why or 'each change below says why'}.",)
     sentences: dict[Heading, Iterable[str | None]] = {
         Heading.MEANING: costs,
@@ -127,13 +126,15 @@ def _accounts(causes: Iterable[Cause], *, with_reasons: bool = False) -> Iterato
     """Each effect of a cause once, whatever the crawlers, and the line behind them once."""
     for cause in causes:
         first, *further = cause.effects
-        yield _closed(first.message if with_reasons else first.statement)
+        yield _closed(first.explained if with_reasons else first.message)
         for each in further:
-            _, blocks, what = each.statement.partition(" can no longer crawl ")
-            rule = re.escape(f": line {first.new_line}, {first.details.get('new_rule')}")
-            what = re.sub(rule + r"(?: \(and [\d,]+ more rules?\))?", "", what)
-            what = what.partition(". This blocks 0 of ")[0]  # it would make light of the first effect
-            yield _closed(f"That also blocks {what}" if blocks else each.statement)
+            blocked, line = each.details.get("blocked"), each.new_line
+            rule = (
+                f": line {line}, {each.details['new_rule']}"
+                if blocked and line not in (None, first.new_line)
+                else ""
+            )
+            yield _closed(f"That also blocks {blocked}{rule}" if blocked else each.message)
         if first.details.get("covered_rules"):
             yield "The same change added other blocks, which would remain once the site is open."
         if first.details.get("lost_rules"):

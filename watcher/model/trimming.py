@@ -29,6 +29,8 @@ def shortened(finding: Finding) -> Finding:
         crawlers=tuple(shorten(name, 100) for name in finding.crawlers[:MOST_CRAWLERS]),
         examples=tuple(shorten(example, LONGEST_TEXT) for example in finding.examples[:MOST_ITEMS]),
         details={key: _cut(value) for key, value in finding.details.items()},
+        harms=(),
+        parts={},
     )
 
 

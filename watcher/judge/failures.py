@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from watcher.alerts.recent_checks import WINDOW, Failure, RecentChecks
-from watcher.model.comparison import Finding, Problem, Severity
+from watcher.judge.recent_checks import WINDOW, Failure, RecentChecks
+from watcher.model.comparison import Finding, Severity
 from watcher.model.fetched import Cause, Fetched, Outcome, may_be_ours_alone
+from watcher.model.problems import Problem, ProblemKey
 
 _OUTAGE_RUNS = 4  # separate runs of failures within the window that alert without two in a row
 _RELAPSE_RUNS = 3  # from here on, a success or two is no recovery
@@ -106,7 +107,9 @@ def problem(memory: RecentChecks, *, network_in_doubt: bool = False) -> Problem:
         "detail": failure.detail,
         "http_status": failure.http_status,
     } | ({"case": case} if case else {})
-    return Problem(failure.outcome.value, Finding(failure.outcome.value, severity, message, details=details))
+    return Problem(
+        ProblemKey(failure.outcome.value), Finding(failure.outcome.value, severity, message, details=details)
+    )
 
 
 def unsteadiness(last: Failure | None, memory: RecentChecks) -> Problem | None:
@@ -124,7 +127,7 @@ def unsteadiness(last: Failure | None, memory: RecentChecks) -> Problem | None:
     if not last.answered:
         message += " No answer came at all, so watcher's own network may be the cause."
     details = {"one_in": one_in, "detail": last.detail, "http_status": last.http_status}
-    return Problem(UNSTEADY, Finding(UNSTEADY, Severity.WARNING, message, details=details))
+    return Problem(ProblemKey(UNSTEADY), Finding(UNSTEADY, Severity.WARNING, message, details=details))
 
 
 def _with(results: str, result: str) -> str:

@@ -1,0 +1,199 @@
+"""What is wrong with a site's live file: by itself, and against the site's good versions.
+
+Only good versions are compared with, so the answer does not depend on the way that led to the live file.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from watcher.diff.compare import compare
+from watcher.diff.context import SiteContext
+from watcher.diff.versions import as_served, compare_versions, long_chain, missing, moved
+from watcher.judge import expectation
+from watcher.model.comparison import Expect, Finding, Severity
+from watcher.model.fetched import Outcome
+from watcher.model.history import BLOCK_APPROVED_FOR, Accepted, GoodVersions, Version
+from watcher.model.kinds import KINDS, NO_FILE_KINDS
+from watcher.model.problems import Problem, ProblemKey, problems_of
+from watcher.origins import short_name
+from watcher.robots.body import BodyKind, body_kind
+from watcher.robots.parser import STAR
+
+MOST_PROBLEMS = 2000  # a hostile file has many more; the gravest are kept
+
+BLOCKED, _OPEN = ProblemKey("site_blocked", STAR), ProblemKey("site_unblocked", STAR)
+_NO_ROBOTS_FILE = ProblemKey("not_a_robots_file")
+_OF_SITEMAPS = ("sitemap_blocked", "sitemap_removed")
+
+
+class Verdict(NamedTuple):
+    problems: tuple[Problem, ...]  # without those that are accepted
+    good: GoodVersions  # from now on
+    hides: bool = False  # a fault of the whole file leaves its losses unseen
+
+
+class ProblemFinder:
+    """Remembers its comparisons, since one check asks for the same ones several times."""
+
+    def __init__(self, context: SiteContext, versions: Mapping[int, Version]) -> None:
+        self._context = context
+        self._versions = versions
+        self._compared: dict[tuple[int, int], tuple[Finding, ...]] = {}
+        self._standing: dict[int, dict[ProblemKey, Problem]] = {}
+
+    def findings(self, old: Version, new: Version) -> tuple[Finding, ...]:
+        pair = (old.number, new.number)
+        if pair not in self._compared:
+            found = compare_versions(old, new, self._context, with_edits=False, with_parts=True)
+            self._compared[pair] = found.findings
+        return self._compared[pair]
+
+    def standing(self, version: Version) -> dict[ProblemKey, Problem]:
+        """The problems that a version has by itself."""
+        if version.number not in self._standing:
+            self._standing[version.number] = {each.key: each for each in standing(version, self._context)}
+        return self._standing[version.number]
+
+    def approve(
+        self,
+        version: Version,
+        good: GoodVersions,
+        takes: Callable[[Problem], bool],
+        now: datetime,
+        lasts: timedelta | None,
+    ) -> tuple[GoodVersions, list[Problem]]:
+        """Accepts those of a version's problems that it `takes`, and gives them.
+
+        The version becomes a good one only if that leaves none open, and none that will open again.
+        """
+        accepted = {each.key: each for each in good.accepted}
+        found = self._found(version, good)[0].values()
+        taken = list(filter(takes, found))
+        if BLOCKED not in accepted and any(each.key == BLOCKED for each in taken):
+            # To close most of a site on purpose is not to mean that the rest should go unlisted.
+            taken = [each for each in taken if each.key.kind not in _OF_SITEMAPS]
+        for each in taken:
+            length = lasts or (BLOCK_APPROVED_FOR if each.is_whole_block else None)
+            if not (length and each.key in accepted and accepted[each.key].until is None):
+                accepted[each.key] = Accepted(each.key, now + length if length else None, each.is_loss)
+        own = [accepted.get(each.key) for each in found]
+        if all(each and not each.until for each in own):
+            kept = tuple(each for each in own if each and not each.is_loss)
+            return GoodVersions(version.number, version.number, kept), taken
+        return replace(good, accepted=tuple(accepted.values())), taken
+
+    def verdict(self, live: Version, good: GoodVersions) -> Verdict:
+        found, hides = self._found(live, good)
+        accepted = tuple(each for each in good.accepted if each.key in found or (hides and each.is_loss))
+        excepted = {each.key for each in accepted}
+        left = tuple(each for key, each in found.items() if key not in excepted)
+        if left or any(each.until or each.key not in found for each in accepted):
+            return Verdict(left, replace(good, accepted=accepted), hides)
+        first = self._versions.get(good.first)
+        stays = first and not (
+            any(each.is_loss for each in accepted)
+            or self._mended(first, live)
+            or moved(first.url, live.url)
+            or self._lost_dead_sitemap(first, live)
+        )
+        own = tuple(each for each in accepted if not each.is_loss)
+        return Verdict((), GoodVersions(good.first if stays else live.number, live.number, own))
+
+    def _found(self, live: Version, good: GoodVersions) -> tuple[dict[ProblemKey, Problem], bool]:
+        """Accepted or not, the gravest first. Also whether a fault of the whole file hides losses."""
+        own = self.standing(live)
+        hides = BLOCKED in own or (_OPEN in own and all(each.key != _OPEN for each in good.accepted))
+        losses = []
+        if not hides:
+            losses = self._losses(live, good)
+        elif BLOCKED in own and any(expectation.left_open(live.body, self._context.policy)):
+            # What is left open still needs its sitemap.
+            losses = [each for each in self._losses(live, good) if each.key.kind in _OF_SITEMAPS]
+        if any(each.finding.kind in NO_FILE_KINDS for each in (*own.values(), *losses)):
+            losses, hides = [each for each in losses if each.finding.kind in NO_FILE_KINDS], True
+        found = dict(own)
+        for each in sorted(losses, key=lambda each: -each.finding.severity.rank)[:MOST_PROBLEMS]:
+            found.setdefault(each.key, each)
+        return dict(sorted(found.items(), key=lambda each: -each[1].finding.severity.rank)), hides
+
+    def _losses(self, live: Version, good: GoodVersions) -> list[Problem]:
+        last, first = self._versions.get(good.last), self._versions.get(good.first)
+        losses = self._against(last, live)
+        # Routine steps add up against the first good version. Under `strict` there are none.
+        if self._context.strict or first is None or first is last:
+            return losses
+        # Years of changes may be too much to compare, and that harms nobody.
+        since_first = self._against(first, live)
+        if not since_first:  # so a block that it had, and that was dropped since, is no news on its return
+            return [each for each in losses if not KINDS[each.key.kind].blocks]
+        return losses + [each for each in since_first if each.key.kind != "analysis_incomplete"]
+
+    def _against(self, earlier: Version | None, live: Version) -> list[Problem]:
+        if earlier is None or earlier.number == live.number:
+            return []
+        harms = (each for each in self._harm(earlier, live) if each.needs_person)
+        return list(problems_of(against_version(each, earlier.number) for each in harms))
+
+    def _harm(self, earlier: Version, live: Version) -> list[Finding]:
+        """A first version may have had problems of its own. Their repair is no harm."""
+        mended = self._mended(earlier, live)
+        if _NO_ROBOTS_FILE in mended or _OPEN in mended:
+            return []
+        findings = self.findings(earlier, live)
+        if BLOCKED in mended:
+            return [each for each in findings if each.kind in NO_FILE_KINDS]
+        return [
+            _own_file(each, self._context.site) if len(findings) > 1 else each
+            for each in findings
+            if not (mended and KINDS[each.kind].opens)
+        ]
+
+    def _lost_dead_sitemap(self, earlier: Version, live: Version) -> bool:
+        """Once its alert has ended, nothing would say any more that it was dead."""
+        dead = self._context.dead_sitemaps
+        found = self.findings(earlier, live) if dead and earlier.number != live.number else ()
+        return any(not dead.isdisjoint(each.details.get("old_sitemaps", ())) for each in found)
+
+    def _mended(self, earlier: Version, live: Version) -> set[ProblemKey]:
+        """In the file itself: a shorter way to it excuses no change of rules."""
+        return self.standing(earlier).keys() - self.standing(live).keys() - {ProblemKey("too_many_redirects")}
+
+
+def standing(version: Version, context: SiteContext) -> tuple[Problem, ...]:
+    found = expectation.problems(
+        version.body,
+        key_urls=context.key_urls,
+        redirects=context.redirects,
+        expect=context.expect,
+        policy=context.policy,
+    )
+    if context.expect != Expect.ANY:
+        found += problems_of(long_chain(version))
+        found += problems_of([missing(version, context.site or "")] if version.ignored_text else [])
+    if context.expect == Expect.ANY or is_robots_file(version) or version.outcome != Outcome.OK:
+        return found
+    findings = compare(b"", version.body, SiteContext(), with_edits=False).findings
+    unreadable = (as_served(each, version) for each in findings if each.kind == "not_a_robots_file")
+    return (*found, *problems_of(unreadable))
+
+
+def is_robots_file(version: Version) -> bool:
+    return version.outcome == Outcome.OK and body_kind(version.body) == BodyKind.TEXT
+
+
+def against_version(finding: Finding, good: int) -> Finding:
+    parts = {subject: against_version(each, good) for subject, each in finding.parts.items()}
+    return replace(finding, details={**finding.details, "good_version": good}, parts=parts)
+
+
+def _own_file(finding: Finding, site: str | None) -> Finding:
+    """A host that followed another's rules, and now has different ones of its own, has been left behind."""
+    if finding.kind != "redirect_changed" or not site or moved(site, finding.details["new_url"]):
+        return finding
+    message = (
+        f"{short_name(site)} no longer redirects to {finding.details['old_url']}, "
+        "and serves other rules of its own."
+    )
+    return replace(finding, severity=Severity.WARNING, message=message, why_routine=None)

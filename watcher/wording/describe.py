@@ -1,0 +1,185 @@
+"""A step in the life of an alert, in words. An event keeps them, and each reader gets those for them."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from watcher.alerts import about_monitor
+from watcher.alerts.reconcile import AlertStep
+from watcher.judge import flapping
+from watcher.judge.judge import Judgement
+from watcher.model.alerts import Condition
+from watcher.model.comparison import Finding
+from watcher.model.events import Event, EventType
+from watcher.model.kinds import FETCH_KINDS
+from watcher.model.problems import Ending
+from watcher.model.sites import Scope
+from watcher.origins import short_name
+from watcher.robots.harm import findings_of
+from watcher.text import listing
+from watcher.times import readable, roughly
+from watcher.wording import titles
+
+_WHY_STRICT = {
+    "awaited": "This is not the file that was approved for release. Until that one is live, "
+    "any other change of meaning is a problem.",
+    "site": "The site is strict, so any change of meaning is a problem until it is approved.",
+}
+
+
+class Words(NamedTuple):
+    title: str
+    gist: str = ""  # see `Event`
+    notes: tuple[str, ...] = ()
+    consequence: str | None = None
+
+
+def describe(step: AlertStep, judgement: Judgement, site: str, version: int | None, now: datetime) -> Words:
+    """`site` is as titles spell it, and `version` is the one that it serves."""
+    alert = step.alert
+    title, gist = (_title(step, judgement, name, version) for name in (site, ""))
+    if alert is None:
+        leading = _leading(step)
+        consequence = titles.consequence(leading) if step.problems else None
+        return Words(title, gist, tuple(_notes_on_news(step, judgement, site, now)), consequence)
+    if step.type == EventType.REMINDER:
+        stop = "To be reminded only weekly" if step.severity == "critical" else "To stop these reminders"
+        notes = () if alert.acknowledged else (f"{stop}: watcher ack {alert.id}",)
+        return Words(title, gist, notes, titles.consequence(step.findings))
+    if step.type is None:
+        return Words(title)
+    if not step.problems and not judgement.excuses.keys() & step.ended.keys():
+        title += f", after {_lasted(alert, now)}"
+    return Words(title, gist, tuple(_notes_on_end(step, judgement)))
+
+
+def for_reader(
+    event: Event, scope: Scope, base_url: str | None, only_sites: Sequence[str] | None = None
+) -> Event:
+    """With the notes that this reader may have, and the address of its page."""
+    notes = list(event.notes)
+    if event.note and event.note.author.is_known_in(scope):
+        notes.append(f"The note with the approval: {event.note.text}")
+    if event.also_for and scope.is_everything:  # another form of the name may be another client's
+        verb = "redirect" if event.also_for[1:] else "redirects"
+        notes.append(
+            f"This holds for {listing(list(map(short_name, event.also_for)))} too, which {verb} to this file."
+        )
+    notes += filter(None, [how_to_approve(event)])
+    findings = (
+        tuple(about_monitor.narrowed(each, only_sites) for each in event.findings) if only_sites else None
+    )
+    return replace(
+        event,
+        notes=tuple(notes),
+        findings=findings or event.findings,
+        note=None,
+        also_for=(),
+        url=base_url and f"{base_url.rstrip('/')}/alerts/{event.alert_id}",
+    )
+
+
+def how_to_approve(event: Event) -> str | None:
+    if not (event.approvable and event.site):
+        return None
+    site = shlex.quote(short_name(event.site))
+    return f"If this was intended: watcher approve {site} --alert {event.alert_id}"
+
+
+def _title(step: AlertStep, judgement: Judgement, site: str, version: int | None) -> str:
+    analysis = judgement.analysis
+    if step.alert is None:
+        if analysis.file_is_back and not step.problems:
+            # Its rules are all "new", but what matters is that they apply again.
+            return f"{site} serves {'its earlier' if analysis.returns_to else 'a'} robots.txt again"
+        standing = not judgement.findings and all(each.is_of_file for each in step.problems)
+        return titles.state(site, _leading(step), "" if standing else "now")
+    left = findings_of(step.problems)
+    if step.type is None:
+        reworded = left and (step.ended or step.alert.holds([flapping.KIND]))
+        return titles.state(site, left) if reworded else step.alert.title
+    if step.type == EventType.REMINDER:
+        return titles.state(site, left, "still")
+    if not left:
+        return _ending(step, judgement, site, version)
+    if {Ending.APPROVED, Ending.SETTLED}.isdisjoint(step.ended.values()):
+        return f"{titles.state(site, left, 'still')}; part of it is mended"
+    return f"{_ending(step, judgement, site, version)}, and {titles.state('it', left, 'still')}"
+
+
+def _ending(step: AlertStep, judgement: Judgement, site: str, version: int | None) -> str:
+    gone, endings, approval = step.gone, set(step.ended.values()), judgement.analysis.approval
+    if Ending.APPROVED in endings:
+        faults = {each.finding.details.get("fault") for each in gone}
+        if None not in faults:
+            what = "smaller size" if faults == {"shrunk"} else "new host"
+            return f"{site}: the alert ends because the sitemap's {what} was approved"
+        number = approval.version if approval else version
+        if approval and approval.partial:
+            return f"{site}: a problem in version {number} of its robots.txt was approved"
+        return f"{site}: version {number} of its robots.txt was approved"
+    if Ending.SETTLED in endings:
+        return f"{site} has settled on version {version} of its robots.txt"
+    if excuse := next((judgement.excuses[each.key] for each in gone if each.key in judgement.excuses), None):
+        return f"{site}: the alert ends because {excuse}"
+    if Ending.EXCUSED in endings:
+        return f"{site} is now as expected"
+    mended = [each for each in gone if each.key.kind != flapping.KIND]
+    return titles.recovery(site, findings_of(mended or gone))
+
+
+def _leading(step: AlertStep) -> list[Finding]:
+    """Those of a new alert's findings that its title is about."""
+    kinds = {each.finding.kind for each in step.problems}
+    own = [each for each in step.findings if each.kind in kinds or not kinds]
+    return [each for each in own if each.needs_person] or own or findings_of(step.problems)
+
+
+def _lasted(alert: Condition, now: datetime) -> str:
+    lasted = roughly(now - alert.since)
+    return f"at least {lasted}" if alert.from_start else lasted
+
+
+def _notes_on_news(step: AlertStep, judgement: Judgement, site: str, now: datetime) -> Iterator[str]:
+    analysis = judgement.analysis
+    before = analysis.compared_with
+    for number in sorted({each.details.get("good_version", 0) for each in step.findings} - {0, before}):
+        yield f"This compares the file with version {number}, which was good."
+    if any(each.key in analysis.lapsed for each in step.problems):
+        yield "This was approved for a limited time, which is now over."
+    if judgement.findings and step.problems and analysis.strict_because:
+        yield _WHY_STRICT[analysis.strict_because]  # or what is routine at other times would have no reason
+    yield from _notes_on_change(judgement)
+    for ended in step.replaces:
+        was = findings_of(ended.problems)
+        is_over = titles.lead(was).kind in ("site_blocked", *FETCH_KINDS) and not analysis.approval
+        # A smaller problem also ends by growing, or by vanishing under a larger one.
+        if is_over and all(judgement.ended.get(each.key) for each in ended.problems):
+            yield f"This ends alert {ended.id}, after {_lasted(ended, now)}: {titles.recovery(site, was)}."
+        else:
+            ago = roughly(now - ended.since)
+            yield f"This takes the place of alert {ended.id}, which was raised {ago} ago."
+
+
+def _notes_on_change(judgement: Judgement) -> Iterator[str]:
+    analysis = judgement.analysis
+    if judgement.findings:
+        if analysis.was_missing:
+            yield "The site had no robots.txt before this."
+        for each in analysis.mistakes:
+            yield f"The change brought in a mistake on line {each.line}: {each.message} {each.fix}"
+    if approval := analysis.approval:
+        yield f"This {'' if approval.partial else 'version '}was approved on {readable(approval.at)}."
+        if approval.until:
+            end = readable(approval.until)
+            yield f"The approval ends on {end}. If it is still so then, you are told again."
+
+
+def _notes_on_end(step: AlertStep, judgement: Judgement) -> Iterator[str]:
+    assert step.alert
+    yield from _notes_on_change(judgement)
+    if step.alert.holds([about_monitor.OFFLINE]):
+        yield "Sites that still cannot be reached get alerts of their own."
+    yield f"The alert was: {step.alert.title}."
