@@ -20,16 +20,15 @@ import httpx
 from sqlalchemy import insert, update
 
 from watcher.app.application import App
-from watcher.model.alerts import Decision
+from watcher.judge.judge import Judgement
 from watcher.model.comparison import Finding, Severity
-from watcher.model.events import EventType
 from watcher.model.fetched import Outcome
 from watcher.model.history import Span, Version
-from watcher.model.problems import Problem
+from watcher.model.problems import Problem, ProblemKey
 from watcher.model.sites import Site
-from watcher.monitor.routing import AlertSubject, publish
+from watcher.monitor.record import AlertSubject, record
 from watcher.settings.values import Settings
-from watcher.store import alerts, bodies, history, sites, tables
+from watcher.store import bodies, history, sites, tables
 from watcher.store.columns import chunks
 from watcher.store.database import Database
 from watcher.times import utc_now
@@ -70,10 +69,8 @@ def fill(database, site_count, version_count):
             connection.execute(insert(tables.versions), [baseline | {"site_id": site.id} for site in chunk])
         for site in created[50::100]:
             add_change(connection, site, hour_ago, 0)
-            problems = (Problem("site_blocked", BLOCK),)
-            decision = Decision(EventType.RAISED, None, problems, BLOCK.severity, BLOCK.message, hour_ago)
-            publish(connection, AlertSubject(site.id, site.origin), [decision], hour_ago)
-            alerts.note_worst(connection, [site.id])
+            judgement = Judgement([Problem(ProblemKey("site_blocked", "Googlebot"), BLOCK)])
+            record(connection, AlertSubject(site.id, site.origin), [], judgement, hour_ago)
         for n in range(version_count):
             add_change(connection, first, NOW - timedelta(hours=version_count - n), n)
 

@@ -84,11 +84,11 @@ QUESTIONS = [
 
 
 @pytest.mark.parametrize(("agent", "url", "line"), QUESTIONS)
-def test_access_is_right_where_allows_keeps_to_the_letter(agent, url, line):
+def test_allows_answers_as_access_does(agent, url, line):
     robots = watcher.parse(NAMED)
     access = robots.access(agent, url)
     assert (access.line, access.allowed, bool(access)) == (line, line is None, line is None)
-    assert robots.allows(agent, url) is not access.allowed
+    assert robots.allows(agent, url) is access.allowed
 
 
 def test_access_answers_as_the_command_and_the_api_do(world, database, clock, make_site):

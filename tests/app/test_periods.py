@@ -95,7 +95,7 @@ def test_an_approved_block_is_intended_and_the_next_is_not(app, site, live_throu
 
 def test_on_a_closed_site_the_opening_is_the_incident(app, site, live_through):
     began = live_through((BLOCKED, 2), (401, 2), options=("--expect", "closed"))
-    assert told(app.history.periods(site.origin), began) == [("problem", 0, 1, True, False)]
+    assert told(app.history.periods(site.origin), began) == [("problem", 0, 1, False, False)]
 
 
 def test_imported_history_is_judged_by_its_files(app, world, tmp_path):

@@ -106,7 +106,8 @@ def test_a_site_whose_name_is_part_of_a_word_folds_too():
 def test_recoveries_fold_whatever_their_duration():
     spans = {"a.example": "5m 3s", "b.example": "2h"}
     events = [
-        resolved(f"https://{name}", title=f"{name} is back after {span}") for name, span in spans.items()
+        resolved(f"https://{name}", title=f"{name} is back after {span}", gist=" is back")
+        for name, span in spans.items()
     ]
     assert headlines(*events) == ["[RESOLVED] a.example is back after 5m 3s (same on 1 more site)"]
 

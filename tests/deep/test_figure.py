@@ -2,9 +2,9 @@
 
 import pytest
 
-from watcher.deep.kept import Paths
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
+from watcher.judge.paths import Paths
 
 
 def changed(world, shop, rules):
@@ -20,12 +20,13 @@ def changed(world, shop, rules):
     [
         ("Disallow: /blog/", "warning", "blocks 24 of 100 sitemap URLs (24%)"),
         ("Disallow: /blog/\nDisallow: /shop/0", "critical", "blocks 25 of 100 sitemap URLs (25%)"),
-        ("Disallow: /tmp/", "warning", "blocks 0 of 100 sitemap URLs (0%)"),
+        ("Disallow: /tmp/", "info", "blocks 0 of 100 sitemap URLs (0%)"),
         ("Disallow: /", "critical", "blocks 100 of 100 sitemap URLs (100%)"),
         ("User-agent: YandexBot\nDisallow: /admin/\nDisallow: /shop/", "warning", "blocks 76 of 100"),
     ],
 )
 def test_an_alert_carries_the_figure(world, shop, rules, severity, figure):
+    world.configure(routine_to_hook=True)
     world.add(shop, "--deep")
     first = changed(world, shop, rules)[0]
     assert (first["severity"], first["details"]["impact"]["total"]) == (severity, 100)

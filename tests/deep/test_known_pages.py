@@ -63,6 +63,7 @@ def test_a_block_stays_open_when_the_sitemap_drops_the_blocked_pages(world, shop
 
 
 def test_a_block_of_no_known_page_is_routine_until_pages_appear_there(world, shop, deep):
+    world.configure(routine_to_hook=True)
     shop.sitemap(blog=0)
     deep()
     shop.rules("Disallow: /blog/")

@@ -37,6 +37,7 @@ def text(mail):
     ],
 )
 def test_a_new_line_that_does_nothing_is_routine_and_says_how_to_write_it(world, shop, mails, line, advice):
+    world.configure(routine_to_hook=True)
     world.add(shop)
     shop.rules(line)
     world.check()
@@ -47,6 +48,7 @@ def test_a_new_line_that_does_nothing_is_routine_and_says_how_to_write_it(world,
 
 
 def test_an_idle_line_is_told_once_and_a_comment_or_a_repeat_never(world, shop):
+    world.configure(routine_to_hook=True)
     world.add(shop)
     for lines in [
         "# A note",
@@ -225,16 +227,29 @@ def test_pointing_a_dead_sitemap_line_at_a_working_one_is_good_news_only(world, 
     (mail,) = mails()
     assert mail["Subject"].startswith("[RESOLVED]") and "has a working sitemap again" in mail["Subject"]
     shop.rules(f"# Later\nSitemap: {shop.origin}{path}", sitemap=False)
-    world.check(2, minutes=24 * 60)
+    world.check(2)
     assert (mails(), world.status_of(shop)) == ([], "ok")
+    world.check(2, minutes=24 * 60)
+    (digest,) = mails()
+    assert "replaced a broken sitemap" in text(digest) and "WARNING" not in text(digest)
     titles = [each["title"] for each in world.json("alerts")]
     assert len(titles) == 3 and "replaced a broken sitemap" in titles[1]
 
 
 @pytest.mark.parametrize("new", ["SITE/sitemap_index.xml", "SITE/feed", "https://other.example/sitemap.xml"])
 def test_a_replacement_is_never_titled_a_removal(world, shop, new):
+    world.configure(routine_to_hook=True)
     world.add(shop)
     shop.rules(f"Sitemap: {new.replace('SITE', shop.origin)}", sitemap=False)
     world.check()
     (event,) = world.hook.events
     assert "replaced a sitemap" in event["data"]["title"]
+
+
+def test_a_noindex_that_is_mended_when_its_reminder_is_due_brings_only_the_recovery(world, shop, deep):
+    world.add(shop, "--deep")
+    shop.noindex()
+    deep(2)
+    shop.page("/")
+    world.check(minutes=24 * 60 + 5)
+    assert [kind for kind, _ in world.told] == ["raised", "resolved"]

@@ -46,14 +46,14 @@ def test_edits_that_change_nothing_have_no_finding(old, new):
         (
             "Disallow: /\nAllow: /a",
             "Disallow: /\nAllow: /$",
-            {"site_blocked": "critical", "paths_unblocked": "warning"},
+            {"site_blocked": "critical", "paths_unblocked": "info"},
         ),
         ("Disallow: /", "Disallow: /\nAllow: /a", {"site_unblocked": "warning"}),
         ("Disallow: /\nAllow: /a\nAllow: /b", "Disallow: /\nAllow: /a", {"paths_blocked": "warning"}),
         ("Disallow:", "Disallow: /$", {"key_url_blocked": "critical", "paths_blocked": "warning"}),
         ("Disallow: /photos", "Disallow: /photos /", {"paths_unblocked": "warning"}),
         ("Disallow: /\nAllow: /a", "Disallow: /\nAllow: /a b", {"site_blocked": "critical"}),
-        ("Disallow: /d/", "Disallow: /d/\nAllow: /d/index.html x", {"paths_unblocked": "warning"}),
+        ("Disallow: /d/", "Disallow: /d/\nAllow: /d/index.html x", {"paths_unblocked": "info"}),
         ("Disallow: /a/", "Disallow: /a", {"paths_blocked": "warning"}),
         (
             "Disallow: /a\nAllow: /*.x",
@@ -63,7 +63,7 @@ def test_edits_that_change_nothing_have_no_finding(old, new):
         (
             "Disallow: /d/\nAllow: /d/index.html",
             "Disallow: /d/\nAllow: /d/index.htm*l",
-            {"paths_unblocked": "warning"},
+            {"paths_unblocked": "info"},
         ),
     ],
 )
@@ -79,6 +79,7 @@ def test_a_block_of_the_site_in_full():
     rules = {"old_rule": None, "new_rule": "Disallow: /"}
     assert critical == {
         "routine": False,
+        "why_routine": None,
         "kind": "site_blocked",
         "severity": "critical",
         "message": "Googlebot, Bingbot and unnamed crawlers can no longer crawl the site: "
@@ -91,6 +92,7 @@ def test_a_block_of_the_site_in_full():
             "count": 1,
             "changes": [{"example": "/", **lines, **rules}],
             "still_open": [],
+            "blocked": "the site",
             "lost_rules": ["Disallow: /basket"],
         },
     }

@@ -79,7 +79,9 @@ def test_site_blocked_equals_its_definition_and_agrees_with_problems():
         if max(len(pattern) for _, pattern in [*old, *new, ("", "")]) <= 4:  # PATHS holds every opening
             assert bool(of_kind(result, "site_blocked")) == ((False, True) in turns), (old, new)
             assert bool(of_kind(result, "site_unblocked")) == ((True, False) in turns), (old, new)
-        assert ("site_blocked:*" in [problem.key for problem in problems(written(new))]) == any(closed(new))
+        assert (("site_blocked", "*", "") in [problem.key for problem in problems(written(new))]) == any(
+            closed(new)
+        )
 
 
 def test_overlays_hold_exactly_the_paths_that_two_patterns_share():

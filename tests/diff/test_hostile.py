@@ -32,7 +32,7 @@ def test_a_block_of_the_whole_site_is_found_whatever_else_the_file_holds(name, d
     new = b"User-agent: Bingbot\nDisallow: /\n" + new
     result = compare(old, new)
     assert (result.findings[0].kind, result.findings[0].crawlers[0]) == ("site_blocked", "Bingbot")
-    assert "site_blocked:Bingbot" in [problem.key for problem in problems(new)]
+    assert ("site_blocked", "Bingbot", "") in [problem.key for problem in problems(new)]
     assert max(len(finding.message) for finding in result.findings) < 1000
     assert len(json.dumps(result.to_dict())) < 100 * len(old + new)
 

@@ -58,12 +58,12 @@ def test_a_breach_has_a_url_and_a_line_and_the_key_of_the_standing_problem():
     assert not Oracle(DATED.encode()).allows("Googlebot", finding.examples[0])
     assert finding.examples[0].startswith("/blog/")
     keys = {problem.key for problem in problems(DATED.encode(), key_urls=["/blog/*", "/docs/*.pdf"])}
-    assert "key_url_blocked:Googlebot:/blog/*" in keys
+    assert ("key_url_blocked", "Googlebot", "/blog/*") in keys
     assert keys == {problem.key for problem in problems_of([finding])}
 
 
 def test_an_old_breach_is_no_news_and_hides_no_new_one():
-    assert report(DATED, DATED + "Disallow: /tmp/$", key_urls=["/blog/*"]).severity == "warning"
+    assert report(DATED, DATED + "Disallow: /tmp/$", key_urls=["/blog/*"]).severity == "info"
     first = report(DATED, DATED + "Disallow: /blog/drafts/", key_urls=["/blog/*"]).findings[0]
     assert (first.kind, first.examples) == ("key_url_blocked", ("/blog/drafts/",))
 

@@ -9,7 +9,9 @@ from watcher.wording import titles
 def test_every_kind_has_titles_that_begin_with_the_site(kind):
     findings = [Finding(kind, Severity.WARNING, "", ("Googlebot",), ("/a",))]
     for title in (titles.news, titles.state, titles.recovery):
-        assert title("example.com", findings).startswith("example.com ")
+        assert title("example.com", findings).startswith(
+            "watcher" if kind in ("monitor_offline", "channel_broken") else "example.com "
+        )
 
 
 def test_a_cause_leads_its_consequences_unless_they_are_graver():

@@ -23,7 +23,7 @@ def listing(*addresses):
         ([MAP, "http://example.com/s.xml"], [MAP], {"sitemap_changed": "info"}),
         (["/s.xml"], [MAP], {"sitemap_changed": "info"}),
         ([MAP], ["/s.xml"], {"sitemap_removed": "warning", "sitemap_added": "info"}),
-        ([MAP], ["https://example.com/S.xml"], {"sitemap_removed": "warning", "sitemap_added": "info"}),
+        ([MAP], ["https://example.com/S.xml"], {"sitemap_removed": "info", "sitemap_added": "info"}),
         ([], [MAP], {"sitemap_added": "info"}),
         ([MAP], [MAP, "https://devices.example.com/s.xml"], {"sitemap_added": "info"}),
         ([MAP], [MAP, "https://staging.example.com/s.xml"], {"sitemap_added": "warning"}),
@@ -55,7 +55,8 @@ def test_a_sitemap_is_blocked_only_by_its_own_sites_file():
     ("old", "new", "severity"),
     [
         ("", "9.5", "info"),
-        ("", "10", "warning"),
+        ("", "10", "info"),
+        ("", "30", "warning"),
         ("30", "20", "info"),
         ("30", "", "info"),
         ("5", "5.0", "none"),
@@ -90,8 +91,8 @@ def test_fields():
     assert finding.message == (
         'Content-Signal for * now says "search=yes, ai-train=yes" '
         'instead of "search=yes, ai-train=no" (line 3)'
-        ". This is routine: it blocks nothing and opens nothing"
     )
+    assert finding.why_routine == "it blocks nothing and opens nothing"
     assert report(old, OPEN + "content-signal: ai-train=no,search=yes").findings == ()
     assert report("Host: a.example\n" + OPEN, OPEN + "Host: A.example").findings == ()
     assert report(OPEN, OPEN + "Built: today").findings == ()

@@ -74,8 +74,8 @@ def keys(new, old=GOOD, **context):
 )
 def test_rules_that_are_routine_say_why(pattern):
     result = adding(pattern)
-    assert (result.severity, interrupts(result)) == ("warning", False)
-    assert all("This is routine: " in finding.message for finding in result.findings)
+    assert (result.severity, interrupts(result)) == ("info", False)
+    assert all("This is routine: " in finding.explained for finding in result.findings)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_one_section_among_hundreds_of_back_ends_is_found():
     admin = [f"/{n}/admin/" for n in range(600)]
     assert not interrupts(adding(*admin))
     new = GOOD + disallow(*admin, "/customer-stories/")
-    assert {key.split(":")[2] for key in keys(new)} == {"/customer-stories"}
+    assert {key.subject for key in keys(new)} == {"/customer-stories"}
 
 
 def test_a_lost_allow_is_judged_by_all_that_it_had_kept_open():
@@ -242,7 +242,7 @@ def test_the_owner_s_patterns_agree_with_exhaustive_search():
         result = compare(written(old), written(new), SiteContext(routine=(pattern,)), with_edits=False)
         for finding in of_kind(result, "paths_blocked")[:1]:
             outside = blocked(new) - blocked(old) - matched(pattern)
-            if finding.message.endswith("it covers only paths that are marked as routine"):
+            if finding.why_routine == "it covers only paths that are marked as routine":
                 assert not outside, (old, new, pattern)
                 excused += 1
     assert excused > 20
@@ -250,7 +250,7 @@ def test_the_owner_s_patterns_agree_with_exhaustive_search():
 
 def test_keys_last_while_the_harm_does():
     harmed = keys(GOOD + disallow("/blog/"))
-    assert "paths_blocked:Googlebot:/blog" in harmed
+    assert ("paths_blocked", "Googlebot", "/blog") in harmed
     for rules in (["/login", "/blog/*"], ["/blog/2020/", "/blog"]):
         assert keys("# moved\n\n" + GOOD + disallow(*rules)) == harmed
     assert keys(GOOD + disallow("/blog/") + "User-agent: Bingbot\n" + RULES + disallow("/blog/")) == harmed
@@ -261,18 +261,17 @@ def test_keys_last_while_the_harm_does():
 def test_another_section_or_crawler_is_another_problem():
     assert keys(GOOD + disallow("/blog/")) < keys(GOOD + disallow("/blog/", "/docs/"))
     shut_out = "User-agent: {}\nDisallow: /\n".format
-    assert keys(GOOD + shut_out("GPTBot")) == {"site_blocked:GPTBot"}
+    assert keys(GOOD + shut_out("GPTBot")) == {("site_blocked", "GPTBot", "")}
     assert keys(GOOD + shut_out("GPTBot") + shut_out("CCBot")) == {
-        "site_blocked:GPTBot",
-        "site_blocked:CCBot",
+        ("site_blocked", "GPTBot", ""),
+        ("site_blocked", "CCBot", ""),
     }
 
 
-def test_a_finding_stored_without_the_key_is_not_routine():
+def test_a_stored_finding_is_routine_by_its_severity():
     stored = adding("/login").findings[0].to_dict()
     assert Finding.from_dict(stored).routine
-    del stored["routine"]
-    assert Finding.from_dict(stored).needs_person
+    assert Finding.from_dict(stored | {"severity": "warning"}).needs_person
 
 
 def test_labelled_changes():

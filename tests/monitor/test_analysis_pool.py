@@ -20,7 +20,9 @@ def blocking(kibibytes):
         Version(number, utc_now(), Outcome.OK, body + b"#" * 1024 * kibibytes, 200)
         for number, body in ((1, OPEN), (2, BLOCKED))
     )
-    return AnalysisInput(SiteContext("https://example.com"), old, new, GoodVersions(1, 1), {1: old})
+    return AnalysisInput(
+        SiteContext("https://example.com"), old, new, utc_now(), GoodVersions(1, 1), {1: old}
+    )
 
 
 async def first_kind(analysing):

@@ -5,7 +5,7 @@ import random
 import pytest
 from sqlalchemy import select
 
-from watcher.store import tables
+from watcher.store import alerts, tables
 
 RULES = ["/admin/", "/cart/", "/search", "/login", "/wp-admin/", "/tmp/", "/cgi-bin/", "/*?sort="]
 SITEMAP = "Sitemap: https://example.com/sitemap.xml"
@@ -49,11 +49,11 @@ def timeline(rng):
 
 def open_problems(database):
     found = {}
-    query = select(tables.sites.c.origin, tables.alerts.c.problems).join_from(tables.alerts, tables.sites)
     with database.reading() as connection:
-        for origin, problems in connection.execute(query):
-            keys = [(key, each["finding"]["severity"]) for each in problems or () for key in each["keys"]]
-            found[origin] = sorted([*found.get(origin, ()), *keys])
+        origins = dict(connection.execute(select(tables.sites.c.id, tables.sites.c.origin)).all())
+        for site_id, conditions in alerts.conditions_of(connection, list(origins)).items():
+            held = (each for one in conditions for each in one.problems)
+            found[origins[site_id]] = sorted((each.key, each.finding.severity) for each in held)
     return found
 
 

@@ -37,8 +37,10 @@ def test_an_approval_resolves_what_the_version_caused_and_says_so(world, site, s
     assert resolved["data"]["notes"][-1] == "The note with the approval: Ticket 12"
     assert len(site.requests) == requests
     assert serve(body + b"# again\n") == ["ok"]
-    world.check(minutes=8 * 24 * 60)
+    world.check(minutes=6 * 24 * 60)
     assert len(world.hook.events) == 2
+    world.check(minutes=2 * 24 * 60)
+    assert world.told[2:] == ([("raised", "site_blocked")] if body == BLOCKED else [])
 
 
 def test_an_approved_block_is_approved_only_once(world, site, serve):
@@ -75,6 +77,7 @@ def test_approving_a_version_that_is_over_changes_nothing(world, site, serve):
 def test_a_file_approved_ahead_interrupts_nobody_when_its_meaning_lands(
     world, site, serve, tmp_path, release
 ):
+    world.configure(routine_to_hook=True)
     (tmp_path / "new.txt").write_bytes(release)
     world.run("approve", site.origin, "--file", tmp_path / "new.txt", "--note", "Friday's release")
     assert serve(GOOD, b"# built 12:00\n" + release) == ["ok", "ok"]
@@ -120,8 +123,10 @@ def test_the_command_says_what_ended_and_what_is_still_open(world, site, serve):
     serve(BLOG, BLOG + b"Disallow: /products/\n")
     said = world.run("approve", f"{site.origin}@2").stdout.splitlines()
     assert [line.partition(": ")[0].strip() for line in said] == [
+        f"On {site.origin}, this takes:",
+        "WARNING Googlebot, Bingbot and other crawlers can no longer crawl anything under /blog/",
         f"Approved version 2 of {site.origin}.",
-        "RESOLVED alert 1",
+        "Resolved alert 1.",
         "WARNING alert 2 is still open",
     ]
 

@@ -36,6 +36,7 @@ def test_a_refusal_satisfies_closed(world, site):
 
 
 def test_someone_elses_site_reports_changes_but_nothing_stays_open(world, make_site):
+    world.configure(routine_to_hook=True)
     site = make_site(BLOCKED)
     world.add(site, "--expect", "any")
     for body in (OPEN, BLOCKED):
@@ -217,7 +218,7 @@ def test_an_alert_stays_small_whatever_the_file(world, site):
     (request,) = world.hook.requests
     assert len(request.body) < 64_000
     assert request.json["data"]["findings"][0]["kind"] == "site_blocked"
-    assert "shortened" in request.json["data"]["notes"][-1]
+    assert any("shortened" in each for each in request.json["data"]["notes"])
 
 
 def test_an_update_does_not_undo_an_acknowledgement(world, make_site):

@@ -97,6 +97,7 @@ def test_a_channel_that_stays_down_is_reported_through_the_others(world, site):
 
 
 def test_the_first_channel_gets_what_is_still_open_and_the_last_days_changes(world, make_site, monkeypatch):
+    world.configure(routine_to_hook=True)
     lasting, old, recent = make_site(), make_site(), make_site()
     with monkeypatch.context() as bare:
         bare.delenv("WATCHER_CONFIG")

@@ -110,10 +110,12 @@ def test_a_group_that_escapes_the_general_rules_leads_what_it_was_meant_to_block
 
 
 @pytest.mark.parametrize("reply", [(GOOD + "Disallow: /\n",), ("Not found", 404), ("", 503)])
-def test_whoever_watches_another_site_is_not_told_to_mend_it(serve, reply):
+def test_whoever_watches_another_site_is_not_told_to_mend_it(world, serve, reply):
     serve(GOOD, options=("--expect", "any"))
-    mail = serve(*reply, checks=2)
-    assert "WHAT IT MEANS" in mail.text and "HOW TO FIX IT" not in mail.text
+    serve(*reply, checks=2)
+    world.check(minutes=24 * 60)
+    (mail,) = world.mail.messages
+    assert "WHAT HAPPENED" in mail.text and "HOW TO FIX IT" not in mail.text
 
 
 @pytest.mark.parametrize("status", [403, 500])

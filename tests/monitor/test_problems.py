@@ -83,6 +83,7 @@ def test_the_repair_of_a_site_that_was_added_broken_is_one_recovery(world, make_
 
 
 def test_nothing_stays_open_where_nothing_is_expected(world, site):
+    world.configure(routine_to_hook=True)
     world.add(site, "--expect", "any")
     site.serve(PAGE)
     world.check()
@@ -105,10 +106,11 @@ def test_an_empty_disallow_after_a_block_is_no_recovery(world, site):
 
 
 def test_a_routine_change_opens_nothing_and_reaches_people_in_a_digest(world, site):
+    world.configure(routine_to_hook=True)
     site.serve(CHECKOUT)
     world.check()
     (event,) = world.hook.events
-    assert (event["data"]["severity"], event["data"]["routine"]) == ("warning", True)
+    assert (event["data"]["severity"], event["data"]["routine"]) == ("info", True)
     assert (world.status_of(site), world.mail.messages) == ("ok", [])
     assert world.json("history", site.origin)[-1]["routine"] is True
     world.check(minutes=24 * 60)
@@ -156,9 +158,9 @@ def test_each_alert_is_titled_by_its_own_section(world, site):
     assert sorted(
         title.partition(" for ")[0].partition(",")[0] for title in titles_told(world, site)[2:]
     ) == [
-        "no longer blocks URLs such as /recipes/",
-        "still blocks URLs such as /recipes/",
+        "no longer blocks everything under /recipes/",
         "still blocks everything under /news/",
+        "still blocks everything under /recipes/",
     ]
 
 

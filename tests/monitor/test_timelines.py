@@ -134,7 +134,7 @@ def test_two_alternating_versions_make_at_most_four_messages(world, site):
         world.check()
     assert [kind for kind, _ in world.told] == ["raised", "resolved", "raised"]
     assert world.told[2] == ("raised", "flapping")
-    assert world.status_of(site) == "site_blocked"
+    assert world.status_of(site) == "flapping"
     world.check(9)
     assert len(world.told) == 3
     world.check()
@@ -285,11 +285,11 @@ def test_flapping_that_starts_from_a_block_says_so_and_ends_with_it(world, make_
         site.serve(body)
         world.check()
     assert world.mail.subjects[-1].endswith(
-        "and one blocks Googlebot and Bingbot, so it can drop out of Google and Bing"
+        "and one blocks Googlebot and Bingbot (just now it is open), so it can drop out of Google and Bing"
     )
     world.check(10)
-    assert "no longer blocks Googlebot" in world.mail.messages[-1].text
-    assert (len(world.mail.messages), world.status_of(site)) == (5, "ok")
+    assert "The version that it serves now has no problem" in world.mail.messages[-1].text
+    assert (len(world.mail.messages), world.status_of(site)) == (4, "ok")
 
 
 def test_an_outage_after_a_refusal_has_its_own_duration(world, site):
@@ -337,8 +337,9 @@ def test_a_move_is_noticed_though_the_version_came_from_an_import(world, site, m
 
 @pytest.mark.parametrize("reply", [(b"", 404), (PAGE % 1,)])
 def test_a_file_that_comes_back_is_said_to(world, site, reply):
+    world.configure(routine_to_hook=True)
     world.add(site, "--expect", "any")
     for served in (reply, (OPEN,)):
         site.serve(*served)
         world.check()
-    assert world.mail.subjects[1] == f"[WARNING] {site.origin} serves its earlier robots.txt again"
+    assert world.hook.events[1]["data"]["title"] == f"{site.origin} serves its earlier robots.txt again"

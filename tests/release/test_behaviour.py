@@ -226,10 +226,10 @@ def test_the_library(user):
         robots = watcher.parse(body=body)
         assert robots.allows(agent="googlebot", url="https://example.com/admin/") is False
         assert robots.allows("Googlebot", "/about") is True
-    # Google's reading to the letter: no fallback, and a bare name only.
+    # The changelog has this step: `allows` answers as `access` does.
     named = watcher.parse("User-agent: Googlebot\nUser-agent: GPTBot\nUser-agent: AI2Bot\nDisallow: /")
     agents = ("GPTBot", "GPTBot/1.0", "Googlebot-Image", "AI2Bot")
-    assert [named.allows(agent, "/") for agent in agents] == [False, True, True, True]
+    assert [named.allows(agent, "/") for agent in agents] == [False] * 4
 
     Path("old.txt").write_bytes(OPEN)
     Path("new.txt").write_bytes(BLOCKED)

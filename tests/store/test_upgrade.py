@@ -1,5 +1,6 @@
 """An upgrade tells nobody anything, whatever state the sites are in. Release 1.0.0 wrote the database."""
 
+import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -23,7 +24,7 @@ LAST = {
     "blocked": ((BLOCKED,), "site_blocked"),
     "html": ((b"<!DOCTYPE html><html><body>Welcome</body></html>",), "ok"),
     "missing": ((b"", 404), "ok"),
-    "flapping": ((GOOD,), "site_blocked"),
+    "flapping": ((GOOD,), "flapping"),
     "flapping-section": ((BLOG,), "flapping"),
 }
 
@@ -55,8 +56,21 @@ def test_it_migrates_whole_and_sends_nothing(world, sites, db_target):
     before = rows_of(db_target)
     world.run("archive", "verify")
     after = rows_of(db_target)
+    held = [(row["id"], json.loads(row.pop("problems") or "[]")) for row in before["alerts"]]
     for table, rows in before.items():
         assert all(old.items() <= new.items() for old, new in zip(rows, after[table], strict=True)), table
+    # An alert's problems have become rows.
+    findings = {row["id"]: json.loads(row["data"]) for row in after["findings"]}
+    assert sorted(
+        (row["kind"], findings[row["finding_id"]]["message"])
+        for row in after["problems"]
+        if not row["ended_at"]
+    ) == sorted(
+        (key.partition(":")[0], each["finding"]["message"])
+        for _, all_ in held
+        for each in all_
+        for key in each["keys"]
+    )
     world.check(2)
     assert (world.told, world.mail.messages) == ([], [])
     assert {name: world.status_of(site) for name, site in sites.items()} == {
@@ -84,6 +98,7 @@ def test_repairs_after_the_upgrade_leave_nothing_open(world, sites):
 
 
 def test_a_file_in_place_of_an_inherited_web_page_interrupts_nobody(world, sites):
+    world.configure(routine_to_hook=True)
     sites["html"].serve(BLOG)
     world.check()
     assert ([each["data"]["routine"] for each in world.hook.events], world.mail.messages) == ([True], [])

@@ -58,7 +58,7 @@ class World:
         self._daemons = []
         self.configure()
 
-    def configure(self, more="", *, channels=True):
+    def configure(self, more="", *, channels=True, routine_to_hook=False):
         """`more` comes first in the file."""
         smtp = (
             f'[smtp]\nhost = "127.0.0.1"\nport = {self.mail.port}\n'
@@ -67,7 +67,7 @@ class World:
         usual = (
             '[channels.mail]\ntype = "email"\nto = ["ops@example.com"]\n'
             f'[channels.hook]\ntype = "webhook"\nurl = "{self.hook.url}"\nsecret = "{self.hook.secret}"\n'
-        )
+        ) + 'min_severity = "info"\n' * routine_to_hook
         self.settings_path.write_text(f"{more}\n{smtp}{usual if channels else ''}")
 
     def run(self, *arguments, status=0):

@@ -1,5 +1,9 @@
 """The command and the API, side by side."""
 
+import html
+import re
+from urllib.parse import parse_qs, urlsplit
+
 import pytest
 
 from tests.archive.past import NO_GPT, Past
@@ -7,8 +11,6 @@ from tests.support.sites import BLOCKED
 from tests.web.support import PRIVATE, path_of, text
 from watcher.model.sites import OPTIONS, State
 from watcher.web.app import API, PAGES
-
-IGNORED = "Watcher-Ignored-Parameters"
 
 
 def test_a_mistyped_tag_is_never_an_all_clear(client, blocked, world):
@@ -70,7 +72,7 @@ def test_a_mistyped_dry_run_imports_nothing(client, world):
     assert world.json("list") == []
 
 
-def test_every_route_refuses_or_names_an_unknown_parameter(client, blocked, world):
+def test_every_route_refuses_an_unknown_parameter(client, blocked, world):
     before = world.json("list"), world.json("alerts")
     for route in (route for router in (*API, *PAGES) for route in router.routes):
         (method,) = route.methods
@@ -80,11 +82,7 @@ def test_every_route_refuses_or_names_an_unknown_parameter(client, blocked, worl
             .replace("{ref}", "2")
         )
         response = client.request(method, path, params={"tga": "1", "a\r\né": "2"})
-        if method == "GET":
-            assert response.headers[IGNORED] == "tga, a%0D%0A%C3%A9", path
-            assert response.status_code == client.get(path).status_code
-        else:
-            assert "'tga' is no parameter here" in text(response, 400), path
+        assert "'tga' is no parameter here" in text(response, 400), path
     assert (world.json("list"), world.json("alerts")) == before
 
 
@@ -94,8 +92,23 @@ def test_no_documented_parameter_is_called_unknown(client, blocked):
             each["name"] for each in methods.get("get", {}).get("parameters", []) if each["in"] == "query"
         ]
         path = path.replace("/sites/{site}", path_of(blocked)).replace("{alert_id}", "1")
-        assert IGNORED not in client.get(path, params=dict.fromkeys(names, "1")).headers
-    assert IGNORED not in client.get("/alerts?show=all&tag=shop&page=1&done=muted").headers
+        assert "is no parameter" not in client.get(path, params=dict.fromkeys(names, "1")).text
+    assert client.get("/alerts?show=all&tag=shop&page=1&done=muted&utm_source=mail").status_code == 200
+
+
+def test_no_page_links_to_an_address_that_is_refused(client, blocked, world):
+    blocked.serve(b"User-agent: GPTBot\nDisallow: /\n")
+    world.check()
+    waiting, seen = ["/", "/?tag=shop"], set()
+    while waiting:
+        address = urlsplit(link := waiting.pop())
+        shape = (address.path, *sorted(parse_qs(address.query)))
+        if shape not in seen:
+            seen.add(shape)
+            page = client.get(link, follow_redirects=True)
+            assert page.status_code == 200, link
+            waiting += map(html.unescape, re.findall(r'(?:href|src)="(/[^"#]*)', page.text))
+    assert len(seen) > 30
 
 
 def test_a_site_that_is_not_watched_cannot_be_muted(client, blocked, world):

@@ -22,10 +22,9 @@ def downloaded(client, path):
 def test_the_latest_or_any_date_with_downloads(client, past, database, cli):
     past("a.example").served(ADMIN, "2024-01-01", "2024-02-09").served(NO_GPT, "2024-02-10", "2024-04-15")
     past("b.example").served(OPEN, "2024-02-01", "2024-04-15")
-    past("stopped.example").served(CLOSED, "2024-01-01", "2024-04-15")
     with database.writing() as connection:
         connection.exec_driver_sql("UPDATE sites SET last_checked_at = 1")
-    cli("remove", "stopped.example")
+    cli("remove", "a.example")  # its past stays
     response = client.get("/ai")
     assert "AI training50.0% 1 site AI search0.0% 0 sites" in text(response)
     assert response.text.count('<td class="blocked') == 1 and "GPTBot: blocked by name" in response.text

@@ -8,15 +8,14 @@ from tests.web.support import PRIVATE, path_of, text
 MARKUP = "<b>Ticket</b> `12`"
 
 
-def test_the_button_approves_the_version_that_the_page_showed(world, client, site):
+def test_the_button_approves_its_own_alert_alone(world, client, site):
     world.add(site)
     site.serve(OPEN + b"Disallow: /blog/\n")
     world.check()
-    assert 'name="version" value="2"' in client.get("/alerts/1").text
+    assert 'action="/alerts/1/approve"' in client.get("/alerts/1").text
     site.serve(OPEN + b"Disallow: /blog/\nDisallow: /products/\n")
     world.check()
-    form = {"version": "2", "note": MARKUP, "back": "/alerts/1"}
-    page = client.post(path_of(site, "approve"), data=form, follow_redirects=True)
+    page = client.post("/alerts/1/approve", data={"note": MARKUP}, follow_redirects=True)
     assert "still has a problem" in text(page) and "Intended" not in text(page)
     assert [each["findings"][0]["examples"] for each in world.json("alerts", "--open")] == [["/products/"]]
     for shown in (page, client.get(path_of(site, "history")), client.get(path_of(site))):
@@ -93,7 +92,7 @@ def test_a_routine_change_is_no_warning_anywhere(world, client, site):
         assert "badge routine" in page and "badge warning" not in page, path
     assert "<title>[routine] " in client.get("/feed.atom").text
     (change,) = client.get("/api/v1/changes").json()["items"]
-    assert (change["severity"], change["routine"]) == ("warning", True)
+    assert (change["severity"], change["routine"]) == ("info", True)
 
 
 def test_a_problem_shows_its_age_and_a_pause_does_not_hide_it(world, client, blocked):

@@ -128,8 +128,8 @@ def test_a_typo_in_the_settings_is_shown_in_the_open_form(client, world, site):
 
 
 def test_a_refused_note_is_kept(client, blocked):
-    for action, more in (("/alerts/1/ack", {}), (path_of(blocked, "approve"), {"version": "2"})):
-        page = client.post(action, data={"note": "x" * 501, "back": "/alerts/1", **more})
+    for action in ("/alerts/1/ack", "/alerts/1/approve"):
+        page = client.post(action, data={"note": "x" * 501, "back": "/alerts/1"})
         assert "longer than the limit" in text(page, 400) and form_in(page, action)["note"] == "x" * 501
 
 

@@ -50,7 +50,8 @@ def test_the_overview_puts_what_is_broken_first(client, blocked, world, make_sit
     assert "Critical1 Other problems0 OK1 Paused1" in text(client.get("/"))
     world.run("remove", blocked.origin)
     page = text(client.get("/"))
-    assert "Sites 1" in page and blocked.origin not in page
+    assert "Nothing is broken" in page and blocked.origin not in page.partition("Sites 1")[2]
+    assert blocked.origin in page.partition("Recent changes")[2]
 
 
 def test_search_tags_and_paging_work_together(client, database, clock):
@@ -118,7 +119,8 @@ def test_any_two_versions_can_be_compared(client, blocked, world):
     change = text(client.get(path_of(blocked, "changes", 2)))
     assert f"Example {blocked.origin}/ " in change and "2 +Disallow: /Deciding line" in change
     assert "has since been replaced" in change and "now blocks" not in change
-    assert "Nothing changes for any crawler" in text(client.get(path_of(blocked, "compare?old=1&new=3")))
+    around = text(client.get(path_of(blocked, "compare?old=1&new=3")))
+    assert "In between, from version 2 on" in around and "Nothing changes" not in around
     assert "only 3 versions" in text(client.get(path_of(blocked, "compare?old=9")), 404)
     assert client.get(path_of(blocked, "changes", 1)).headers["location"] == path_of(blocked, "versions", 1)
 

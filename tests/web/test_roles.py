@@ -70,7 +70,7 @@ EDITOR = {
     "POST /import/confirm": [{"data": {"preview": "{preview}"}}],
     "POST /api/v1/import": [{"content": "{origin}"}, {"content": "site,tags\n{new},{tag}"}],
     "POST /sites/{site}/settings": [{"data": {"every": "2h"}}, {"data": {"tags": "{tag}"}}],
-    "POST /sites/{site}/approve": [{"data": {"version": "2"}}],
+    "POST /alerts/{alert_id}/approve": PLAIN,
     "POST /mute": [{"data": each | {"duration": "1h"}} for each in BY_SITE_OR_TAG],
     "POST /unmute": [{"data": each} for each in BY_SITE_OR_TAG],
     "POST /api/v1/mutes": [{"json": each | {"duration": "1h"}} for each in BY_SITE_OR_TAG],
@@ -431,7 +431,7 @@ def test_the_sites_page_says_who_did_what(agency, world, clock):
     client, page = agency.client, f"/sites/{agency.shared['site']}"
     client.post("/alerts/2/ack", data={"note": "on it"})
     client.post("/mute", data={"tag": "own", "duration": "1h"})
-    client.post(f"{page}/approve", data={"version": "2", "note": "relaunch"})
+    client.post("/alerts/2/approve", data={"note": "relaunch"})
     client.post(f"{page}/settings", data={"key_urls": "/a", "notify": ""})
     client.post("/api/v1/import", content=f"site,every,paused\n{agency.shared['origin']},2h,yes")
     world.run("resume", agency.shared["origin"])
@@ -441,7 +441,8 @@ def test_the_sites_page_says_who_did_what(agency, world, clock):
     for line in (
         f"walker acknowledged alert 2: on it {now}",
         "walker muted the tag own until",
-        f"walker approved version 2: relaunch {now}",
+        "walker approved alert 2 in version 2 until",
+        f": relaunch {now}",
         "walker edited the settings Check every: from 1h to 2h",
         f"Key URLs: added /a Also notify: removed {OWN_ADDRESS}",
         "walker paused the site",
@@ -449,7 +450,7 @@ def test_the_sites_page_says_who_did_what(agency, world, clock):
         "Someone acknowledged alert 2",
     ):
         assert line in shown
-    assert "walker approved version 2" in text(client.get("/alerts/2"))
+    assert "walker approved alert 2" in text(client.get("/alerts/2"))
     agency.admin.users.remove("rival-editor")
     done = agency.admin.history.activity(agency.shared["origin"]).items
     assert [each.action for each in done if each.by == "rival-editor"] == ["edited", "acknowledged"]

@@ -256,8 +256,8 @@ def test_odd_values_get_an_explanation_and_never_a_crash(client, blocked):
 
 
 @pytest.mark.parametrize("name", ["path", "folder", "request", "self"])
-def test_a_query_that_no_page_asks_for_is_passed_over(serve, blocked, name):
+def test_a_query_that_no_page_asks_for_is_refused(serve, blocked, name):
     client = serve(LOCKED)
     assert client.get("/", params={name: "x"}).status_code == 401
-    for path, status in (("/", 200), (path_of(blocked), 200), ("/nowhere", 404)):
+    for path, status in (("/", 400), (path_of(blocked), 400), ("/nowhere", 404)):
         assert client.get(path, params={name: "x"}, headers=BEARER).status_code == status

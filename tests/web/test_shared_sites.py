@@ -70,7 +70,7 @@ def test_what_holds_for_all_is_refused_and_not_offered(world, agency):
     before = world.run("export").stdout
     for path, data in (
         ("pause", {}),
-        ("approve", {"version": "2"}),
+        ("/alerts/1/approve", {}),
         ("/alerts/1/ack", {}),
         ("/mute", {"site": site.origin, "duration": "30d"}),
         ("settings", {"key_urls": ""}),
@@ -192,7 +192,7 @@ def noted(world, agency):
     agency.site.serve(LOST)
     world.check()
     agency.post("b", "/alerts/1/ack", note="Ticket B-SECRET-1")
-    agency.post("b", "approve", version="2", note="Ticket B-SECRET-2")
+    agency.post("b", "/alerts/1/approve", note="Ticket B-SECRET-2")
     return agency
 
 
@@ -216,7 +216,7 @@ def test_a_note_that_two_clients_both_wrote_is_hidden_by_its_author(world, noted
     world.add(noted.site, "--tag", "a")
     noted.site.serve(LOST + b"Disallow: /news/\n")
     world.check()
-    noted.post("a", "approve", version="3", note="Ticket B-SECRET-2")
+    noted.post("a", "/alerts/2/approve", note="Ticket B-SECRET-2")
     history = noted.client.get("/api/v1" + path_of(noted.site, "history"), headers=noted.tokens["a"]).json()
     notes = {each["version"]: [one["note"] for one in each["approvals"]] for each in history["items"]}
     assert notes == {1: [], 2: [None], 3: ["Ticket B-SECRET-2"]}

@@ -18,6 +18,8 @@ ACKNOWLEDGED_REMINDERS = {Severity.CRITICAL: timedelta(weeks=1)}
 
 # After one of these, every rule looks new or lost.
 _WHOLE_FILE = frozenset({"site_blocked", "site_unblocked", *NO_FILE_KINDS})
+# These explain the findings beside them.
+_LEADING = frozenset({flapping.KIND, "idle_line"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +125,7 @@ def _news(
     untold = [each for each in wrong if not _subjects(each) <= told]
     replaced = {(each.kind, each.crawlers) for each in untold}
     findings = [*untold, *(each for each in change if (each.kind, each.crawlers) not in replaced)]
-    findings.sort(key=lambda each: (-each.severity.rank, each.kind != flapping.KIND, finding_rank(each)))
+    findings.sort(key=lambda each: (-each.severity.rank, each.kind not in _LEADING, finding_rank(each)))
     return tuple(findings)
 
 

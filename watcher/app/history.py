@@ -16,11 +16,11 @@ from watcher.archive.search import Match, Query, search
 from watcher.archive.site_periods import approvals_of, periods_of
 from watcher.archive.timeline import holds_at, with_approvals, with_gaps
 from watcher.archive.transitions import AccessHistory, access_histories
-from watcher.deep.kept import KeyPages, Paths
 from watcher.diff.context import SiteContext
 from watcher.diff.versions import compare_versions
 from watcher.errors import InputError, NotFoundError
 from watcher.judge.pages import Part as DeepPart
+from watcher.judge.paths import KeyPages, Paths
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Activity
@@ -151,7 +151,10 @@ class History(Part):
         between = tuple(
             each
             for each in past.incidents
-            if each.version and old.first_seen < each.start and each.end and each.end <= new.first_seen
+            if each.version
+            and old.first_seen < each.start < new.first_seen
+            and each.end
+            and each.end <= new.first_seen
         )
         told = (
             f"In between, from version {each.version} on: {each.title}." for each in between[:_MOST_BETWEEN]
@@ -231,10 +234,14 @@ class History(Part):
             replace(last, blocked_times=_blocked_times([(each, by[index]) for each, by in served]))
             for index, last in enumerate(served[0][1])
         )
-        if mixed := [each.crawler.name for each in verdicts if each.blocked_times]:
-            caveats.append(
-                f"The file changed within that time, and kept {listing(mixed)} out for part of it."
-            )
+        let_in = {each.crawler.name for _, by in served for each in by if each.verdict.allowed}
+        changing = [each.crawler.name for each in verdicts if each.blocked_times]
+        for names, how in (
+            ([each for each in changing if each in let_in], "for part of it"),
+            ([each for each in changing if each not in let_in], "by one rule after another"),
+        ):
+            if names:
+                caveats.append(f"The file changed within that time, and kept {listing(names)} out {how}.")
         if len(served) == MAX_VERSIONS_TESTED:
             caveats.append(f"Only the last {MAX_VERSIONS_TESTED:,} versions of that time are tested.")
         return replace(found, caveat=" ".join(filter(None, caveats)) or None), verdicts

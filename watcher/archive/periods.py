@@ -68,6 +68,7 @@ class Incident:
     alert_id: int | None
     severity: Severity
     from_start: bool  # it was so when the site was first seen
+    lapsed: bool = False  # its approval ended, and it went on as another incident
 
     @property
     def duration(self) -> timedelta:
@@ -239,11 +240,17 @@ def _coloured(name: str, period: Period, lasting: Sequence[ProblemRun]) -> Perio
         state, shown = SiteState.PROBLEM, others
     else:
         return period
-    findings = findings_of(each.problem for each in shown)
+    findings = _findings(shown)
     intended = all(each.intended for each in shown)
     return replace(
         period, state=state, title=titles.state(name, findings), intended=intended, severity=worst(findings)
     )
+
+
+def _findings(runs: Iterable[ProblemRun]) -> list[Finding]:
+    """Without how a switching site stood at its last check, which is not true of the whole time."""
+    found = findings_of(each.problem for each in runs)
+    return [replace(each, details={**each.details, "wrong_now": None}) for each in found]
 
 
 def _incidents(
@@ -252,9 +259,8 @@ def _incidents(
     together: dict[object, list[ProblemRun]] = {}
     for each in runs:
         if each.problem.key.kind == each.problem.finding.kind:  # a key URL on a blocked site adds nothing
-            together.setdefault(
-                (_state_of(each.problem), each.since, each.ended_at, each.intended), []
-            ).append(each)
+            state = SiteState.BLOCKED if each.problem.key.kind == "site_blocked" else _state_of(each.problem)
+            together.setdefault((state, each.since, each.ended_at, each.intended), []).append(each)
     observed = list(filter(_is_seen, seen))
     with_rules = [each for each in observed if each.state != SiteState.OUTAGE]
     found = (
@@ -278,7 +284,7 @@ def _incident(
     first_seen: datetime | None,
 ) -> Incident:
     """`seen` are the periods in which its end could have been seen."""
-    run, findings = runs[0], findings_of(each.problem for each in runs)
+    run, findings = max(runs, key=lambda each: each.problem.is_whole_block), _findings(runs)
     state, end = _state_of(run.problem), run.ended_at
     after = bisect_left(seen, end, key=lambda each: each.start) if end else len(seen)
     last, following = seen[after - 1] if after else None, seen[after] if after < len(seen) else None
@@ -286,6 +292,9 @@ def _incident(
     if run.ending == Ending.UNWATCHED:  # that ends the alert, but not the problem
         last_seen = max(run.since, last.end) if last else run.since
         end = following.start if following else None
+    lapsed = run.intended and run.ending == Ending.REPLACED
+    if lapsed and end:
+        last_seen = end
     return Incident(
         state,
         findings[0].details["detail"] if state == SiteState.OUTAGE else titles.state(name, findings),
@@ -299,6 +308,7 @@ def _incident(
         next((each.alert_id for each in runs if each.alert_id), None),
         worst(findings),
         run.from_start or run.since == first_seen,
+        lapsed,
     )
 
 

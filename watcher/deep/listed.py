@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from functools import partial
 from urllib.parse import urljoin
 
-from watcher.deep.kept import Paths
 from watcher.deep.sitemaps import Bounds, Fault, Walk, walk
 from watcher.deep.visit import SiteDownError, Visit, Visited
 from watcher.fetch.urls import without_credentials
 from watcher.impact.addresses import split
 from watcher.judge.pages import CLOSED, FORBIDDEN, SITEMAP, UNLISTED, key
+from watcher.judge.paths import Paths
 from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.fetched import Cause
 from watcher.model.problems import Problem

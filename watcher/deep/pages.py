@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from watcher.deep.asking import Answer, ask
-from watcher.deep.kept import KeyPages
 from watcher.deep.probes import Probe, page_names
 from watcher.deep.visit import SiteDownError, Visit, Visited
 from watcher.judge.pages import CLOSED, FORBIDDEN, NOINDEX, REFUSED, ROBOTS_PATH, UNREACHABLE, key
+from watcher.judge.paths import KeyPages
 from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.fetched import Cause, may_be_ours_alone
 from watcher.model.problems import Problem, ProblemKey

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from watcher.diff import causes
-from watcher.diff.cohorts import DETAIL_STEPS, Cohort, Flip
+from watcher.diff.cohorts import DETAIL_STEPS, STEPS_TO_INDEX_A_RULE, Cohort, Flip
 from watcher.diff.files import FilePair
 from watcher.model.comparison import Expect, Severity
 from watcher.model.kinds import KINDS
 from watcher.model.policy import Purpose
+from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import permits
@@ -22,6 +23,7 @@ LISTED = 500  # flips that one finding spells out; the rest are counted
 _STEPS_TO_LIST_A_FLIP = 300
 
 _MINOR = (Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
+_NO_PAGES = re.compile(r"^/$|\.(txt|ico)\*?$|^/\.well-known")
 _FILE = re.compile(r"\.(?:m?js|css)\*?(?:\?|\Z)", re.IGNORECASE)
 _FOLDER = re.compile(
     r"/(?:_next(?:/static)?|_nuxt|_astro|assets|static|dist|bundles|js|javascripts?|scripts|themes"
@@ -95,6 +97,8 @@ def effects(files: FilePair, cohorts: Sequence[Cohort], real_paths: RealPaths) -
         if cohort.lost.whole_site:
             flips = examples.of(cohort, cohort.lost.flips)
             yield CohortEffect("site_blocked", cohort, flips, 1, still_open(cohort.new))
+            if real_paths.sitemaps and _opens_pages(cohort.new, deciding):  # which still need their sitemap
+                yield from _blocked_of("sitemap_blocked", real_paths.sitemaps, cohort, deciding)
         else:
             yield from examples.effect("paths_blocked", cohort, cohort.lost.flips)
             yield from _key_urls(cohort, real_paths)
@@ -158,12 +162,21 @@ def _real_paths(cohort: Cohort, real_paths: RealPaths, budget: Budget) -> Iterat
         guesses = _likely_assets(cohort.lost.flips)
         if flips := real or cohort.newly_blocked(dict.fromkeys(guesses), budget):
             yield CohortEffect("assets_blocked", cohort, tuple(flips[:LISTED]), len(flips), guessed=not real)
-    for kind, paths in (
-        ("sitemap_blocked", real_paths.sitemaps),
-        ("preview_image_blocked", real_paths.images),
-    ):
-        if paths and _concerns(kind, cohort) and (flips := cohort.newly_blocked(paths, budget)):
-            yield CohortEffect(kind, cohort, tuple(flips[:LISTED]), len(flips))
+    yield from _blocked_of("sitemap_blocked", real_paths.sitemaps, cohort, budget)
+    yield from _blocked_of("preview_image_blocked", real_paths.images, cohort, budget)
+
+
+def _blocked_of(kind: str, paths: Sequence[str], cohort: Cohort, budget: Budget) -> Iterator[CohortEffect]:
+    if paths and _concerns(kind, cohort) and (flips := cohort.newly_blocked(paths, budget)):
+        yield CohortEffect(kind, cohort, tuple(flips[:LISTED]), len(flips))
+
+
+def _opens_pages(reading: Reading, budget: Budget) -> bool:
+    """Whether a blocked site has an Allow line for more than its home page and files such as ads.txt."""
+    with suppress(OutOfBudgetError):
+        budget.spend(reading.rule_count * STEPS_TO_INDEX_A_RULE)
+        return any(not _NO_PAGES.search(shape) for _, shape in reading.exceptions(True, budget))
+    return False
 
 
 def _escapes(files: FilePair, cohort: Cohort, budget: Budget) -> list[Flip]:

@@ -132,6 +132,8 @@ class Rater:
         details = finding.details
         if finding.kind != "paths_blocked" or not finding.harms or details["count"] < 2 or "parts" in details:
             return finding
+        if finding.severity == Severity.CRITICAL:  # for the share of the site that they take together
+            return finding
         cohort = self._cohort_of[finding.crawlers[0]]
         effect = next(each for each in effects if each.cohort is cohort)
         crawlers = [self._crawlers[name] for name in finding.crawlers]

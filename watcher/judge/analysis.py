@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from watcher.deep.kept import Paths
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
 from watcher.judge.fix import FixedFile, Fixer
 from watcher.judge.good_versions import ProblemFinder, Verdict, against_version, is_robots_file, standing
+from watcher.judge.paths import Paths
 from watcher.lint.idle import idle_lines
 from watcher.lint.linter import introduced
 from watcher.lint.remark import Remark

@@ -70,14 +70,14 @@ class ProblemFinder:
         """
         accepted = {each.key: each for each in good.accepted}
         found = self._found(version, good)[0].values()
-        taken = list(filter(takes, found))
+        for_good = {key for key, each in accepted.items() if each.until is None}
+        taken = [each for each in found if takes(each) and each.key not in for_good]
         if BLOCKED not in accepted and any(each.key == BLOCKED for each in taken):
             # To close most of a site on purpose is not to mean that the rest should go unlisted.
             taken = [each for each in taken if each.key.kind not in _OF_SITEMAPS]
         for each in taken:
             length = lasts or (BLOCK_APPROVED_FOR if each.is_whole_block else None)
-            if not (length and each.key in accepted and accepted[each.key].until is None):
-                accepted[each.key] = Accepted(each.key, now + length if length else None, each.is_loss)
+            accepted[each.key] = Accepted(each.key, now + length if length else None, each.is_loss)
         own = [accepted.get(each.key) for each in found]
         if all(each and not each.until for each in own):
             kept = tuple(each for each in own if each and not each.is_loss)

@@ -43,9 +43,9 @@ class Activity:
         return cls(at, action, user.name, user.tags, **facts)
 
     def answers(self, alert: AlertCourse) -> bool:
-        """Whether it acknowledged that alert, or is an approval from while that was open."""
+        """Whether it names that alert, or is an approval of the site from while that was open."""
         meanwhile = alert.held_problems and alert.since <= self.at <= (alert.ended_at or self.at)
-        return self.alert_id == alert.id or (self.action == Action.APPROVED and meanwhile)
+        return self.alert_id == alert.id if self.alert_id else self.action == Action.APPROVED and meanwhile
 
     def seen_in(self, scope: Scope, site: Site) -> Self | None:
         """Without another client's users, notes, tags and recipients. None for an edit of nothing else."""

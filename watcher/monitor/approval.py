@@ -88,7 +88,9 @@ def approve(
                 and alerts.conditions_of(connection, [site_id])[site_id] == conditions
             ):
                 if analysis.approval or not (given and approval.version):
-                    _store(connection, latest, approval, judgement, conditions, settings, by)
+                    _store(
+                        connection, latest, approval, judgement, conditions, settings, by, request.alert_id
+                    )
                 return _result(
                     site,
                     approval,
@@ -172,6 +174,7 @@ def _store(
     conditions: Sequence[Condition],
     settings: Settings,
     by: User,
+    alert_id: int | None,
 ) -> None:
     analysis, now = judgement.analysis, asked.at
     if asked.version is None:
@@ -179,7 +182,7 @@ def _store(
     approval = analysis.approval or asked
     approvals.add(connection, site.id, approval)
     facts = {"site_id": site.id, "version": approval.version, "note": approval.note, "until": approval.until}
-    activity.add(connection, [Activity.of(by, now, Action.APPROVED, **facts)])
+    activity.add(connection, [Activity.of(by, now, Action.APPROVED, alert_id=alert_id, **facts)])
     values: dict[str, object] = {"judge_again_at": analysis.judge_again_at} if analysis.verdict else {}
     if analysis.approval and analysis.verdict:
         alerts.keep_fix(connection, site.id, analysis.fix)

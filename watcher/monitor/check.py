@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from watcher.alerts import pacing
-from watcher.deep.kept import KeyPages
 from watcher.diff.context import SiteContext
 from watcher.diff.versions import moved
 from watcher.judge import flapping
@@ -27,6 +26,7 @@ from watcher.judge.judge import (
     judge,
 )
 from watcher.judge.pages import Part, dead_sitemaps
+from watcher.judge.paths import KeyPages
 from watcher.judge.recent_checks import RecentChecks
 from watcher.model.alerts import Condition
 from watcher.model.checks import CheckResult, Lane, LeasedSite

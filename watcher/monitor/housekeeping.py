@@ -1,6 +1,6 @@
 """What falls due with time rather than with a check: reminders, and alerts about the monitor itself."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -47,19 +47,20 @@ def housekeeping(
     # First, since the end of a mute brings reminders forward.
     awaited = routing.route(connection, settings, now)
     published, recheck = _settle_network(connection, now, can_ask_others=daemon)
+    lapsed = schedule.judge_lapsed(connection, now)
     if settings.can_send:
-        published += _remind(connection, now)
+        published += _remind(connection, set(lapsed), now)
     if settings.channels:
         published += _report_channels(connection, settings, now)
     return published, [
         *recheck,
         *awaited,
         *damage.due_for_mending(connection, now),
-        *schedule.judge_lapsed(connection, now),
+        *lapsed,
     ]
 
 
-def _remind(connection: Connection, now: datetime) -> list[Event]:
+def _remind(connection: Connection, lapsed: Container[int], now: datetime) -> list[Event]:
     due = alerts.reminders_due(connection, now, _REMINDERS_AT_ONCE)
     if not due:
         return []
@@ -73,6 +74,8 @@ def _remind(connection: Connection, now: datetime) -> list[Event]:
             alerts.remind(connection, [condition.id], None)
         elif site.state != State.WATCHING or site.id in muted:
             alerts.remind(connection, [condition.id], now + timedelta(days=1))
+        elif site.id in lapsed:  # it is about to be judged again, which may end the alert
+            alerts.remind(connection, [condition.id], now + timedelta(minutes=10))
         elif (part := _part_of(condition)) and deep.is_ready(connection, site.id, part):
             deep.make_due(connection, site.id, part, now)  # which reminds, unless it finds it mended
         else:

@@ -70,7 +70,7 @@ def _store(
     remind_at = next_reminder(
         step, subject.expect, now, acknowledged=bool(step.alert and step.alert.acknowledged)
     )
-    told = {"severity": step.severity, "title": visible(words.title)}
+    told = {"severity": step.severity, "title": visible(words.what_is_left or words.title)}
     if (alert := step.alert) is None:
         row = {"site_id": subject.site_id, "since": since, "version": version, "open": bool(step.problems)}
         alert_id = alerts.add(connection, **row, **told, remind_at=remind_at)

@@ -42,8 +42,6 @@ class Guard:
         self._context = context
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        state: dict[str, str] = {}  # what a route leaves in `request.state`
-
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 given = {name for name, _ in message["headers"]}
@@ -54,7 +52,7 @@ class Guard:
         prefix = self._context.prefix
         if prefix and f"{scope['path']}/".startswith(f"{prefix}/"):
             scope = {**scope, "path": scope["path"].removeprefix(prefix) or "/"}
-        scope = {**scope, "path": links.with_site_key(scope["path"]), "state": state}
+        scope = {**scope, "path": links.with_site_key(scope["path"]), "state": {}}
         if scope["method"] == "HEAD":  # the server leaves the body out
             scope = {**scope, "method": "GET"}
         limit = MAX_UPLOAD_BYTES if scope["path"] in _UPLOADS else MAX_BODY_BYTES

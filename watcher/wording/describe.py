@@ -34,6 +34,7 @@ class Words(NamedTuple):
     gist: str = ""  # see `Event`
     notes: tuple[str, ...] = ()
     consequence: str | None = None
+    what_is_left: str = ""  # the title of the alert after an update
 
 
 def describe(step: AlertStep, judgement: Judgement, site: str, version: int | None, now: datetime) -> Words:
@@ -52,7 +53,8 @@ def describe(step: AlertStep, judgement: Judgement, site: str, version: int | No
         return Words(title)
     if not step.problems and not judgement.excuses.keys() & step.ended.keys():
         title += f", after {_lasted(alert, now)}"
-    return Words(title, gist, tuple(_notes_on_end(step, judgement)))
+    left = titles.state(site, findings_of(step.problems), "still") if step.problems else ""
+    return Words(title, gist, tuple(_notes_on_end(step, judgement)), what_is_left=left)
 
 
 def for_reader(
@@ -180,6 +182,8 @@ def _notes_on_change(judgement: Judgement) -> Iterator[str]:
 def _notes_on_end(step: AlertStep, judgement: Judgement) -> Iterator[str]:
     assert step.alert
     yield from _notes_on_change(judgement)
+    if Ending.SETTLED in step.ended.values() and not any(each.is_of_file for each in judgement.problems):
+        yield "The version that it serves now has no problem."
     if step.alert.holds([about_monitor.OFFLINE]):
         yield "Sites that still cannot be reached get alerts of their own."
     yield f"The alert was: {step.alert.title}."

@@ -97,7 +97,7 @@ def test_imported_changes_are_rated_with_the_sites_options(world, site, tmp_path
     world.run("archive", "import", tmp_path / "old", "--site", site.origin)
     imported = [each for each in world.json("history", site.origin) if each["version"]][1:3]
     assert [(each["severity"], each["routine"]) for each in imported] == [
-        ("warning", True),
+        ("info", True),
         ("warning", False),
     ]
 

@@ -144,7 +144,8 @@ def sign_out(request: Request, context: Here, app: Application) -> Response:
 
 @router.get("/sign-in/style.css")
 @for_viewers
-def style() -> Response:
+def style(v: str = "") -> Response:
+    """`v` changes with the styles, so that browsers may keep them."""
     return Response(rendering.stylesheet(), headers=_KEPT, media_type="text/css")
 
 
