@@ -289,7 +289,7 @@ def test_flapping_that_starts_from_a_block_says_so_and_ends_with_it(world, make_
     )
     world.check(10)
     assert "The version that it serves now has no problem" in world.mail.messages[-1].text
-    assert (len(world.mail.messages), world.status_of(site)) == (4, "ok")
+    assert (len(world.mail.messages), world.status_of(site)) == (5, "ok")
 
 
 def test_an_outage_after_a_refusal_has_its_own_duration(world, site):

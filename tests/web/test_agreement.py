@@ -82,7 +82,8 @@ def test_every_route_refuses_an_unknown_parameter(client, blocked, world):
             .replace("{ref}", "2")
         )
         response = client.request(method, path, params={"tga": "1", "a\r\né": "2"})
-        assert "'tga' is no parameter here" in text(response, 400), path
+        assert ("is no parameter here" in response.text) == (path != "/healthz"), path
+        assert path == "/healthz" or "'tga' is no" in text(response, 400)
     assert (world.json("list"), world.json("alerts")) == before
 
 

@@ -52,12 +52,12 @@ _APPROVAL = {
 _SITE = {
     "site": Key(_ORIGIN, "site.origin"),
     "status": Key(
-        "`pending`, `ok`, `paused`, `removed`, or the kind of the worst open condition.", "site.status"
+        "`pending`, `ok`, `paused`, `removed`, or the kind of the worst open problem.", "site.status"
     ),
-    "severity": Key("Of the worst open condition.", "site.severity"),
+    "severity": Key("Of the worst open problem.", "site.severity"),
     **{each.attribute: Key(each.help, f"site.{each.attribute}") for each in OPTIONS.values()},
     "every_seconds": Key("How often the site is checked."),
-    "open_since": Key("When its oldest open condition began; null without one."),
+    "open_since": Key("When its oldest open alert began; null without one."),
     "recipients": Key("The channels and addresses that would hear of a critical alert.", "audience.named"),
     "reaches_nobody": Key("Whether nobody would hear of one.", "audience.is_nobody"),
     "last_checked_at": Key("Null before the first check.", "site.last_checked_at"),
@@ -90,7 +90,7 @@ _EVENT = {
     "old_version": Key("The version before the change; null when nothing was compared."),
     "new_version": Key("The version after the change."),
     "last_well_at": Key("When the site was last seen without the problem."),
-    "duration_seconds": Key("How long the condition has lasted."),
+    "duration_seconds": Key("How long the problem has lasted."),
     "resolves": Key("Alerts that this one ends, in place of a recovery of their own."),
     "command": Key("A command that shows more."),
     "url": Key("The alert's page on the dashboard; null without `[web] base_url`."),

@@ -42,7 +42,7 @@ _COLOURS = {"ok": "green", "failing": "red", "refused": "red", "waiting": "yello
 @app.command()
 def alerts(
     ctx: typer.Context,
-    only_open: Annotated[bool, typer.Option("--open", help="Only conditions that still last.")] = False,
+    only_open: Annotated[bool, typer.Option("--open", help="Only alerts that are still open.")] = False,
     site: Annotated[str | None, typer.Option(metavar="SITE", help="Only this site's.")] = None,
     tags: Tags = None,
     since: Annotated[
@@ -74,7 +74,10 @@ def alerts(
         print_json(found.items[::-1])
     elif found.items:
         now, zone = context.clock(ctx)(), context.zone(ctx)
-        rows = (_row(each, now, zone) for each in found.items[::-1])
+        rows = (
+            _row(each, each.alert_title if only_open else each.event.title, now, zone)
+            for each in found.items[::-1]
+        )
         print_table(["ID", "WHEN", "SEVERITY", "EVENT", "TITLE", "DELIVERIES"], rows)
         if cut and found.total > cut:
             note(f"These are the latest {cut}; --last shows more.")
@@ -83,7 +86,7 @@ def alerts(
         context.note_if_empty(ctx)
 
 
-def _row(logged: EventRecord, now: datetime, zone: tzinfo) -> list[Cell]:
+def _row(logged: EventRecord, title: str, now: datetime, zone: tzinfo) -> list[Cell]:
     event = logged.event
     marks = [f"open for {roughly(now - logged.since)}"] * logged.open
     marks += ["acknowledged"] * bool(logged.open and logged.acknowledged_at) + ["approved"] * event.approved
@@ -93,7 +96,7 @@ def _row(logged: EventRecord, now: datetime, zone: tzinfo) -> list[Cell]:
         readable(event.at, zone),
         rated_badge(event),
         ", ".join([event.type.removeprefix("alert."), *marks]),
-        event.title + (f" (note: {logged.note})" if logged.note else ""),
+        title + (f" (note: {logged.note})" if logged.note else ""),
         ", ".join(deliveries) or logged.routing.words,
     ]
 
@@ -208,6 +211,8 @@ def _print_taken(result: ApprovalResult, verb: str) -> None:
             say("  ", badge(each.severity), f" {each.message}")
         if result.taken[_SHOWN:]:
             say(f"  And {len(result.taken) - _SHOWN:,} more, which --json lists.")
+    elif verb != "takes" and result.approval.awaited_until:
+        say(f"On {short_name(result.site)}, this {verb} the file's problems once it is released.")
     elif verb != "takes":
         say(f"On {short_name(result.site)}, this {verb} no problem.")
 
@@ -229,6 +234,8 @@ def _print_approval(result: ApprovalResult, zone: tzinfo) -> None:
         say(("Approved ", "green"), f"{part}version {approval.version} of {name}{end}.")
         if not result.took_effect:
             say("  A later version is good already, so the approval is only recorded.")
+        elif not result.taken:
+            say("  It had no problem left to take.")
     if result.ended:
         say(
             f"  Resolved {'alerts' if result.ended[1:] else 'alert'} "

@@ -44,7 +44,7 @@ def check(
 ) -> None:
     """Check sites once, and send every waiting alert. From cron, this is all that is needed.
 
-    --fail-on counts new findings and open conditions.
+    --fail-on counts new findings and open alerts, but no repair.
 
     Example: watcher check --due
     """

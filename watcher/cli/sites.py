@@ -79,7 +79,7 @@ def add(
 def list_(
     ctx: typer.Context,
     tags: Tags = None,
-    problems: Annotated[bool, typer.Option("--problems", help="Only sites with an open condition.")] = False,
+    problems: Annotated[bool, typer.Option("--problems", help="Only sites with an open alert.")] = False,
     everything: Annotated[
         bool, typer.Option("--all", help="Also sites of which only the history is kept.")
     ] = False,
@@ -106,7 +106,7 @@ def list_(
                 "A channel that fails does not count; `watcher channels` shows those."
             )
     elif problems:
-        say("No site has an open condition.")
+        say("No site has an open alert.")
         context.note_if_empty(ctx)
     elif tags and not found.unknown_tags:
         note("No watched site has that tag.")

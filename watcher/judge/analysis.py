@@ -205,20 +205,27 @@ def _approve(
     given: AnalysisInput, approval: Approval, version: Version, good: GoodVersions, finder: ProblemFinder
 ) -> tuple[GoodVersions, Approval | None, list[Problem]]:
     """The approval comes back with its end, or as None if it could take none of the problems."""
+    before = finder.verdict(version, good).problems if approval.partial else ()
+    critical = {_cause(each) for each in before if each.finding.severity == Severity.CRITICAL}
 
     def takes(problem: Problem) -> bool:
-        if approval.partial and problem.finding.severity == Severity.CRITICAL:
+        if _cause(problem) in critical:
             return False
         return given.only is None or problem.key in given.only
 
     lasts = timedelta(seconds=approval.lasts_seconds) if approval.lasts_seconds else None
-    after, taken = finder.approve(version, good, takes, given.now, lasts)
+    after, taken = finder.approve(version, good, takes, given.now, lasts, renews=not approval.partial)
     partial = bool(finder.verdict(version, after).problems)
     if partial and not taken:
         return good, None, []
     keys = {each.key for each in taken}
     until = min((each.until for each in after.accepted if each.until and each.key in keys), default=None)
     return after, approval._replace(until=until, partial=partial), taken
+
+
+def _cause(problem: Problem) -> object:
+    """One line may block a critical crawler, and lesser ones that follow its group."""
+    return problem.finding.kind, problem.finding.new_line or problem.key
 
 
 def problems_and_fix(

@@ -63,21 +63,28 @@ class ProblemFinder:
         takes: Callable[[Problem], bool],
         now: datetime,
         lasts: timedelta | None,
+        *,
+        renews: bool,
     ) -> tuple[GoodVersions, list[Problem]]:
         """Accepts those of a version's problems that it `takes`, and gives them.
 
+        Where none of them is open, one that `renews` takes those whose approval has an end.
         The version becomes a good one only if that leaves none open, and none that will open again.
         """
         accepted = {each.key: each for each in good.accepted}
         found = self._found(version, good)[0].values()
-        for_good = {key for key, each in accepted.items() if each.until is None}
-        taken = [each for each in found if takes(each) and each.key not in for_good]
+        taken = [each for each in found if takes(each) and each.key not in accepted]
+        if renews and not taken:
+            taken = [each for each in found if takes(each) and accepted[each.key].until]
         if BLOCKED not in accepted and any(each.key == BLOCKED for each in taken):
             # To close most of a site on purpose is not to mean that the rest should go unlisted.
             taken = [each for each in taken if each.key.kind not in _OF_SITEMAPS]
         for each in taken:
             length = lasts or (BLOCK_APPROVED_FOR if each.is_whole_block else None)
-            accepted[each.key] = Accepted(each.key, now + length if length else None, each.is_loss)
+            until = now + length if length else None
+            if until and not lasts and each.key in accepted:  # only an end that is asked for comes sooner
+                until = max(until, accepted[each.key].until or until)
+            accepted[each.key] = Accepted(each.key, until, each.is_loss)
         own = [accepted.get(each.key) for each in found]
         if all(each and not each.until for each in own):
             kept = tuple(each for each in own if each and not each.is_loss)

@@ -70,6 +70,7 @@ class Judgement:
     findings: tuple[Finding, ...] = ()  # of the change, as far as they are news
     analysis: Analysis = _NO_ANALYSIS
     excuses: Mapping[ProblemKey, str] = field(default_factory=dict)  # a clause for each that has its own
+    repair: bool = False  # the change mends a problem, and brings none
     switching: bool = False  # the site goes back and forth, and that has been told
     # The new state.
     memory: RecentChecks = field(default_factory=RecentChecks)
@@ -129,7 +130,7 @@ def _served(state: SiteState, seen: Served) -> Judgement:
 
     live = analysis.verdict.problems
     ended |= _file_endings(state, analysis, Ending.MENDED if analysis.version else Ending.EXCUSED)
-    findings, version = _on_one_scale(state, analysis, ended)
+    findings, version, repair = _on_one_scale(state, analysis, ended)
     if analysis.switched and state.version is not None:
         switch = _switch(state, seen, live)
         if is_known := flapping.is_known(state.memory, switch):
@@ -147,6 +148,7 @@ def _served(state: SiteState, seen: Served) -> Judgement:
         ended,
         findings=findings,
         analysis=analysis,
+        repair=repair,
         switching=switching,
         memory=memory,
         version=version,
@@ -169,18 +171,21 @@ def _file_endings(state: SiteState, analysis: Analysis, otherwise: Ending) -> di
 
 def _on_one_scale(
     state: SiteState, analysis: Analysis, ended: Mapping[ProblemKey, Ending]
-) -> tuple[tuple[Finding, ...], Version | None]:
-    """A change needs a person exactly if it brings a problem. Gives its findings and its version so."""
+) -> tuple[tuple[Finding, ...], Version | None, bool]:
+    """A change needs a person exactly if it brings a problem.
+
+    Gives its findings and its version so, and whether it is a repair.
+    """
     assert analysis.verdict
     findings, version = analysis.findings, analysis.version
     known = {each.key: each for each in state.problems(FILE_KINDS)}
     new = [each.finding for each in analysis.verdict.problems if is_news(each, known)]
     if not (findings and version):
-        return findings, version
+        return findings, version, False
     if new:  # perhaps small in itself, but one step too many
-        return findings, replace(version, severity=max(version.severity, worst(new)))
+        return findings, replace(version, severity=max(version.severity, worst(new))), False
     if any(key in known and how == Ending.MENDED for key, how in ended.items()):
-        return findings, version  # a repair, which is told as that
+        return findings, version, True
     if analysis.approval:
         reason = "this version was approved"
     elif state.expect == Expect.ANY:
@@ -191,7 +196,7 @@ def _on_one_scale(
         reason = "it leaves no new problem"
     routine = tuple(each.as_routine(reason) if each.needs_person else each for each in findings)
     # Whoever studies another's site still wants to know how grave a change was for it.
-    return routine, version if state.expect == Expect.ANY else rated(version, routine)
+    return routine, version if state.expect == Expect.ANY else rated(version, routine), False
 
 
 def _switch(state: SiteState, seen: Served, live: Sequence[Problem]) -> Switch:

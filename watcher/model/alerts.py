@@ -95,6 +95,7 @@ class EventRecord:
     deliveries: tuple[Delivery, ...]
     since: datetime  # when the alert's problems began
     note: str | None  # given with the acknowledgement
+    alert_title: str  # as its alert stands now
     shared: bool = False  # its site is also watched for someone whom the caller does not speak for
 
 

@@ -30,7 +30,7 @@ from watcher.judge.paths import KeyPages
 from watcher.judge.recent_checks import RecentChecks
 from watcher.model.alerts import Condition
 from watcher.model.checks import CheckResult, Lane, LeasedSite
-from watcher.model.comparison import Expect
+from watcher.model.comparison import Expect, Finding
 from watcher.model.events import Event
 from watcher.model.fetched import Fetched, Outcome, Validators, too_many_redirects
 from watcher.model.history import GoodVersions, Span, Version
@@ -317,7 +317,7 @@ class Transaction:
                 check.version is not None,
                 site.needs_baseline or site.version is None,
                 fetched.detail if fetched.outcome != Outcome.OK else "",
-                (judgement.findings or judgement.analysis.findings) if judgement else (),
+                _findings_of(judgement) if judgement else (),
             )
         )
 
@@ -388,3 +388,9 @@ class Transaction:
                 from_start=site.needs_baseline,
             )
             self.committed.events += record(self._connection, subject, conditions, judgement, check.at)
+
+
+def _findings_of(judgement: Judgement) -> tuple[Finding, ...]:
+    """Those of a repair fail no check."""
+    found = judgement.findings or judgement.analysis.findings
+    return tuple(each.as_routine("it mends a problem") for each in found) if judgement.repair else found

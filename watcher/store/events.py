@@ -184,7 +184,11 @@ def logged(
 ) -> list[EventRecord]:
     """Oldest first. `last` and `offset` count back from the newest."""
     query = (
-        _WITH_ALERT.where(*which.clauses()).order_by(events.c.id.desc()).limit(last).offset(offset or None)
+        _WITH_ALERT.add_columns(alerts.c.title)
+        .where(*which.clauses())
+        .order_by(events.c.id.desc())
+        .limit(last)
+        .offset(offset or None)
     )
     rows = connection.execute(query).all()[::-1]
     sent = delivery_store.of_events(connection, [row.id for row in rows])
@@ -198,6 +202,7 @@ def logged(
             tuple(sent[row.id]),
             row.since,
             row.note if row.note_author.is_known_in(which.sites.scope) else None,
+            row.title,
         )
         for row in rows
     ]

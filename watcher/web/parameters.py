@@ -28,6 +28,8 @@ OptionFields = Annotated[dict[str, str], Depends(_option_fields)]
 
 async def refuse_unknown(request: Request) -> None:
     """A mistyped filter would otherwise give every site."""
+    if request.scope["path"] == "/healthz":  # it has no filter, and probes add what defeats a cache
+        return
     in_query, in_form = _declared(request.scope["endpoint"])
     unknown = [name for name in request.query_params if name not in in_query or name in request.path_params]
     is_api = request.scope["path"].startswith("/api/")

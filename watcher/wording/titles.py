@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from watcher.model.comparison import Finding
+from watcher.model.comparison import Finding, Severity, worst
 from watcher.model.kinds import kind_of_finding
 from watcher.robots.harm import crawlers_of, finding_rank
 from watcher.robots.parser import STAR
@@ -27,7 +27,9 @@ def news(site: str, findings: Sequence[Finding]) -> str:
 
 def state(site: str, findings: Sequence[Finding], adverb: str = "") -> str:
     """For what is wrong without having just changed. The adverb is "now", "still" or none."""
-    findings = _flapping(findings) or findings
+    # A line that does nothing is often why there is another routine finding.
+    idle = [each for each in findings if each.kind == "idle_line" and worst(findings) == Severity.INFO]
+    findings = _flapping(findings) or idle or findings
     return _filled(kind_of_finding(lead(findings)).title, site, findings, adverb)
 
 

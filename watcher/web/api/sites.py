@@ -58,7 +58,7 @@ def list_sites(
     app: Application,
     paging: Paging,
     tag: Tags = None,
-    problems: Annotated[bool, Query(description="Only sites with an open condition.")] = False,
+    problems: Annotated[bool, Query(description="Only sites with an open alert.")] = False,
     q: Annotated[str, Query(description="Part of the site's name.")] = "",
     removed: Annotated[
         bool, Query(alias="all", description="Also the sites of which only the history is kept.")
