@@ -228,6 +228,15 @@ def _gather_under_flapping() -> None:
                 alert=alert_id,
                 other=other,
             )
+        # A block was held open while the site switched. If it is there now, the next check finds it again.
+        following = "FROM versions WHERE site_id = :site AND number = problems.version + 1"
+        _run(
+            f"UPDATE problems SET ended_at = (SELECT first_seen {following}), ending = 'mended', "
+            "ended_by = version + 1 WHERE alert_id = :alert AND kind LIKE '%blocked' AND ended_at IS NULL "
+            f"AND EXISTS (SELECT 1 {following})",
+            site=site_id,
+            alert=alert_id,
+        )
 
 
 def _good_versions() -> None:

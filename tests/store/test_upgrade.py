@@ -60,11 +60,12 @@ def test_it_migrates_whole_and_sends_nothing(world, sites, db_target):
     for table, rows in before.items():
         assert all(old.items() <= new.items() for old, new in zip(rows, after[table], strict=True)), table
     # An alert's problems have become rows.
+    still_open = {row["id"] for row in after["alerts"] if row["open"]}
     findings = {row["id"]: json.loads(row["data"]) for row in after["findings"]}
     assert sorted(
         (row["kind"], findings[row["finding_id"]]["message"])
         for row in after["problems"]
-        if not row["ended_at"]
+        if row["alert_id"] in still_open
     ) == sorted(
         (key.partition(":")[0], each["finding"]["message"])
         for _, all_ in held
