@@ -9,6 +9,7 @@ from watcher.model.comparison import Severity
 from watcher.store.tables import versions
 
 # Comparing is too slow for a write transaction, so it comes afterwards. This mark outlasts a crash.
+# Stored databases and exports hold it, so its text must not change.
 UNRATED = "Not rated yet; the next `watcher archive import` or `backfill` will do it."
 
 _EARLIER = versions.alias()
