@@ -135,6 +135,14 @@ def test_diff_follows_time_and_agrees_with_compare(steady, cli, refs, old, new):
     assert report == cli("compare", f"example.com@{old}", f"example.com@{new}", "--json").json
 
 
+def test_diff_names_a_repair_in_its_text_only(past, cli):
+    past().served(OPEN, "2024-12-29").served(CLOSED, "2024-12-30").served(OPEN, "2024-12-31")
+    said = cli("diff", "example.com").stdout.splitlines()
+    assert said[1] == "Version 3 is a repair: it ended what was wrong."
+    assert "repair" not in cli("diff", "example.com", "1", "2").stdout
+    assert "repair" not in cli("diff", "example.com", "--format", "markdown").stdout
+
+
 def test_diff_as_a_gate(steady, cli):
     assert cli("diff", "example.com", "--fail-on", "critical").status == 1
     assert cli("diff", "example.com", "3", "1", "--fail-on", "critical").status == 0

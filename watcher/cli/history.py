@@ -156,6 +156,8 @@ def diff(
             f"version {each.number} ({readable(each.first_seen, zone)})" for each in (change.old, change.new)
         )
         say(f"{short_name(origin)}: from {old} to {new}")
+        if change.repair:
+            say((f"Version {change.new.number} is a repair: it ended what was wrong.", "green"))
         say()
     if change.old or shown_as == OutputFormat.JSON:
         show_report(change.comparison, shown_as, site=origin, fail_on=fail_on)
