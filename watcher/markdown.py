@@ -28,9 +28,15 @@ def _code_in_sentence(text: str) -> str:
 
 def code(text: str) -> str:
     text = visible(text)
-    ticks = "`" * (longest_ticks(text) + 1)
+    ticks = "`" * (_longest_ticks(text) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def longest_ticks(text: str) -> int:
+def fenced(lines: list[str], language: str) -> list[str]:
+    """A code block that none of its lines can close."""
+    fence = "`" * max(3, 1 + max(map(_longest_ticks, lines)))
+    return [fence + language, *map(visible, lines), fence]
+
+
+def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)

@@ -3,13 +3,12 @@
 from datetime import datetime
 
 from watcher.channels import plain
-from watcher.channels.fitting import SizeLimits, fit, length
+from watcher.channels.fitting import CHAT_LIMITS, fit, length
 from watcher.channels.layout import Layout, lay_out
 from watcher.model.events import Attempt, Message
 from watcher.network import in_daemon_thread
 from watcher.settings.values import Channel, Settings
 
-_LIMITS = SizeLimits(entries=5, briefs=20, points=6, sites=60)
 _LONGEST_BODY = 8000  # whatever the service claims: escaping and cards add to it
 _KINDS = {"critical": "failure", "warning": "warning", "resolved": "success"}
 
@@ -30,7 +29,7 @@ def _notify(channel: Channel, message: Message) -> Attempt:
     layout = lay_out(message)
     title = plain.defuse(layout.subject)
     limit = min(_LONGEST_BODY, *(service.body_maxlen for service in services)) - length(title) - 2
-    body = fit(layout, _LIMITS, _body, lambda text: length(text) <= limit)
+    body = fit(layout, CHAT_LIMITS, _body, lambda text: length(text) <= limit)
     if length(body) > limit:  # as in a text message: the subject tells the story
         title, body = "", title
     kind = _KINDS.get(layout.entries[0].tone, "info") if layout.entries else "info"

@@ -11,16 +11,13 @@ from typing import Any
 import httpx
 
 from watcher.channels import http, plain
-from watcher.channels.fitting import SizeLimits, fit, length
+from watcher.channels.fitting import CHAT_LIMITS, fit, length
 from watcher.channels.layout import Entry, Layout, lay_out
 from watcher.model.events import Attempt, Message
 from watcher.settings.values import Channel, Settings
 
 Embed = dict[str, Any]
 
-_LIMITS = SizeLimits(
-    entries=5, briefs=20, points=6, sites=60
-)  # with one embed for the briefs, under Discord's ten
 _LONGEST_TITLE = 256
 _LONGEST_DESCRIPTION = 4096
 _LONGEST_MESSAGE = 6000
@@ -56,7 +53,7 @@ async def send(channel: Channel, message: Message, settings: Settings, now: date
 def payload(message: Message) -> dict[str, Any]:
     layout = lay_out(message)
     content = {"content": _escape(layout.subject)} if layout.summary else {}
-    return {**content, "embeds": fit(layout, _LIMITS, _embeds, _fits), "allowed_mentions": {"parse": []}}
+    return {**content, "embeds": fit(layout, CHAT_LIMITS, _embeds, _fits), "allowed_mentions": {"parse": []}}
 
 
 def _fits(embeds: list[Embed]) -> bool:

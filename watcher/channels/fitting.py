@@ -22,6 +22,9 @@ class SizeLimits:
     characters: int = LONGEST_TEXT  # per text
 
 
+CHAT_LIMITS = SizeLimits(entries=5, briefs=20, points=6, sites=60)  # Discord takes ten embeds at most
+
+
 def fit(layout: Layout, limits: SizeLimits, render: Callable[[Layout], T], fits: Callable[[T], bool]) -> T:
     """The fullest rendering that fits; failing that, the smallest."""
     for smaller in _shrinking(limits):
@@ -68,10 +71,9 @@ def _cut_entry(entry: Entry, limits: SizeLimits) -> Entry:
 
     def cut_table(table: Facts) -> Facts:
         rows = [(label, short(value)) for label, value in table[: _ROWS_PER_POINT * limits.points]]
-        return (
-            *rows,
-            *[("", f"and {plural(len(table) - len(rows), 'more line')}")] * (len(table) > len(rows)),
-        )
+        if more := len(table) - len(rows):
+            rows.append(("", f"and {plural(more, 'more line')}"))
+        return tuple(rows)
 
     def cut_part(part: Part) -> Part:
         points = [Point(short(each.message), cut_table(each.table)) for each in part.points[: limits.points]]

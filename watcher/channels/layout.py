@@ -66,11 +66,8 @@ class Layout:
 
     @property
     def rest(self) -> str:
-        if self.of_sites:
-            return f"And {plural(self.left_out, 'more site')}." * bool(self.left_out)
-        return f"And {plural(self.left_out, 'more alert')}. See them with: watcher alerts" * bool(
-            self.left_out
-        )
+        noun, hint = ("more site", "") if self.of_sites else ("more alert", " See them with: watcher alerts")
+        return f"And {plural(self.left_out, noun)}.{hint}" if self.left_out else ""
 
 
 def lay_out(message: Message) -> Layout:
@@ -105,9 +102,8 @@ def lay_out(message: Message) -> Layout:
     summary = _summary(message.events) if message.digest or len(entries) != 1 else ""
     if message.digest or not entries:
         return Layout(f"[DIGEST] robots.txt: {summary}", summary, entries)
-    return Layout(
-        entries[0].headline + _besides([each for fold in ordered[1:] for each in fold]), summary, entries
-    )
+    besides = _besides([each for fold in ordered[1:] for each in fold])
+    return Layout(entries[0].headline + besides, summary, entries)
 
 
 def _lay_out_summary(summary: SummaryMessage) -> Layout:
@@ -115,9 +111,7 @@ def _lay_out_summary(summary: SummaryMessage) -> Layout:
         Entry(
             card.tone,
             _line(card.title, _LONGEST_TITLE),
-            tuple(
-                _defused(Part(heading, tuple(map(Point, texts)))) for heading, texts in card.parts if texts
-            ),
+            tuple(_defused(Part(heading, tuple(map(Point, said)))) for heading, said in card.parts if said),
             _lines(card.figures),
             command=None,
             url=summary.url if card is summary.cards[0] else None,

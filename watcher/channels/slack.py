@@ -9,14 +9,13 @@ from typing import Any
 from urllib.parse import quote
 
 from watcher.channels import http, plain
-from watcher.channels.fitting import SizeLimits, fit, length
+from watcher.channels.fitting import CHAT_LIMITS, fit, length
 from watcher.channels.layout import Entry, Layout, lay_out
 from watcher.model.events import Attempt, Message
 from watcher.settings.values import Channel, Settings
 
 Block = dict[str, Any]
 
-_LIMITS = SizeLimits(entries=5, briefs=20, points=6, sites=60)
 _MOST_BLOCKS = 50
 _LONGEST_SECTION = 3000
 _LONGEST_HEADER = 150
@@ -49,7 +48,7 @@ def payload(message: Message) -> dict[str, Any]:
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
-        "blocks": fit(layout, _LIMITS, _blocks, _fits),
+        "blocks": fit(layout, CHAT_LIMITS, _blocks, _fits),
     }
 
 

@@ -24,6 +24,7 @@ from watcher.text import listing, plural
 from watcher.times import day, in_words, local, minute
 from watcher.wording import titles
 from watcher.wording.advice import advice_for
+from watcher.wording.parts import Facts
 
 MOST_LINES = 25  # of one section
 _MOST_NAMED = 8  # crawlers
@@ -38,10 +39,12 @@ METHOD = (
 
 _PURPOSES = {Purpose.AI_TRAINING: "Training", Purpose.AI_SEARCH: "Search", Purpose.AI_USER: "Assistants"}
 _STATES = {SiteState.BLOCKED: "Block", SiteState.OUTAGE: "Outage", SiteState.PROBLEM: "Problem"}
-_MOVES = {"blocked": "Blocked", "partly_blocked": "Limited", "open": "Let in"}
+_MOVES = {
+    "blocked": ("Blocked", "shut out of the site"),
+    "partly_blocked": ("Limited", "kept from part of the site"),
+    "open": ("Let in", "let in again"),
+}
 _MEANT = {Expect.CLOSED: "Meant to be closed", Expect.ANY: "Someone else's site"}
-
-Figures = tuple[tuple[str, str], ...]  # label and value
 
 
 class Line(NamedTuple):
@@ -54,7 +57,7 @@ class Line(NamedTuple):
 
 class Section(NamedTuple):
     heading: str
-    lines: tuple[Line, ...]
+    lines: Sequence[Line]
     more: str = ""  # says what is left out
 
 
@@ -67,7 +70,7 @@ class SiteText(NamedTuple):
     open_share: str
     incidents: int
     changes: int
-    figures: Figures
+    figures: Facts
     sections: tuple[Section, ...]
     chart: TimelineChart
 
@@ -78,7 +81,7 @@ class SummaryText(NamedTuple):
     tone: str
     headline: str
     remarks: tuple[str, ...]
-    figures: Figures
+    figures: Facts
     still_wrong: Section
     sites: tuple[SiteText, ...]
     made: str
@@ -106,7 +109,7 @@ def in_text(summary: Summary) -> SummaryText:
         *_verdict(summary),
         tuple(_remarks(summary)),
         figures,
-        Section("Still wrong", tuple(lines)),
+        Section("Still wrong", lines),
         tuple(_site(each, summary) for each in summary.sites),
         f"Made on {minute(summary.made_at, zone)}. Times are in {summary.timezone}.",
     )
@@ -167,12 +170,13 @@ def _site(found: SiteSummary, summary: Summary) -> SiteText:
         remarks.append(f"Watched since {day(found.first_seen, within.zone)}")
     if found.unobserved_seconds:
         remarks.append(f"Not observed for {_lasted(found.unobserved_seconds)}")
-    at_least = "at least " * bool(
-        found.unobserved_seconds
-    )  # an incident lasts through a gap, and this does not
+    # An incident lasts through a gap, and lost time does not.
+    at_least = "at least " if found.unobserved_seconds else ""
+    closed = "Closed" if site.expect == Expect.CLOSED else "Blocked"
+    lost = {closed: found.blocked_seconds, "Could not be fetched": found.outage_seconds}
     figures = (
         ("Open to search engines", _percent(found.open_share)),
-        *((label, at_least + _lasted(seconds)) for label, seconds in _lost_time(found) if seconds),
+        *((label, at_least + _lasted(seconds)) for label, seconds in lost.items() if seconds),
         ("We looked", _looks(found)),
     )
     # A problem that was approved goes on, and only its alert has ended. Its change says so.
@@ -185,21 +189,11 @@ def _site(found: SiteSummary, summary: Summary) -> SiteText:
     changes = sorted(found.changes, key=lambda each: (not each.notes, -each.severity.rank, -each.version))
     incidents = sorted(incidents[:MOST_LINES], key=lambda each: each.incident.start)
     changes = sorted(changes[:MOST_LINES], key=lambda each: each.first_seen)
-    moves = found.ai_moves[-MOST_LINES:]
+    moves = [_ai_move(each, within) for each in found.ai_moves[-MOST_LINES:]]
     sections = (
-        Section(
-            "Incidents",
-            tuple(_incident(each, within) for each in incidents),
-            _more(told, "shorter incident"),
-        ),
-        Section(
-            "Changes", tuple(_change(each, within) for each in changes), _more(found.changes, "lesser change")
-        ),
-        Section(
-            "AI access",
-            (*_ai_access(found.ai_access), *(_ai_move(each, within) for each in moves)),
-            _more(found.ai_moves, "earlier move"),
-        ),
+        Section("Incidents", [_incident(one, within) for one in incidents], _more(told, "shorter incident")),
+        Section("Changes", [_change(one, within) for one in changes], _more(found.changes, "lesser change")),
+        Section("AI access", [*_ai_access(found.ai_access), *moves], _more(found.ai_moves, "earlier move")),
     )
     return SiteText(
         site.origin,
@@ -217,17 +211,12 @@ def _site(found: SiteSummary, summary: Summary) -> SiteText:
 
 def _site_verdict(found: SiteSummary) -> tuple[str, str]:
     if found.still_wrong:
-        return max(found.severity, Severity.INFO).value, f"{plural(len(found.still_wrong), 'problem')}"
+        return max(found.severity, Severity.INFO).value, plural(len(found.still_wrong), "problem")
     if not found.observed:
         return "none", "Not observed"
     if not all(each.end for each in found.unintended):
         return "warning", "Not seen to end"
     return "ok", "Recovered" if found.unintended else "No problems"
-
-
-def _lost_time(found: SiteSummary) -> tuple[tuple[str, float], ...]:
-    closed = "Closed" if found.site.expect == Expect.CLOSED else "Blocked"
-    return (closed, found.blocked_seconds), ("Could not be fetched", found.outage_seconds)
 
 
 def _looks(found: SiteSummary) -> str:
@@ -258,7 +247,7 @@ def _is_approved(noted: NotedIncident) -> bool:
 
 
 def _incident(noted: NotedIncident, within: Range) -> Line:
-    each, zone = noted.incident, within.zone
+    each, zone, notes = noted.incident, within.zone, _notes(noted.notes)
     lasted, start = in_words(each.duration), minute(each.start, zone)
     if _is_approved(noted):
         when = f"Since {start}, and approved after {lasted}"
@@ -270,11 +259,9 @@ def _incident(noted: NotedIncident, within: Range) -> Line:
         end = f"over by {minute(each.end, zone)}" if each.end else "its end was not seen"
         when = f"{f'At least {lasted}, from' if each.duration else 'Seen once, on'} {start}; {end}"
     if each.intended:
-        return Line("none", "Intended", noted.title, when, _notes(noted.notes))
+        return Line("none", "Intended", noted.title, when, notes)
     grave = each.state == SiteState.BLOCKED or each.severity == Severity.CRITICAL
-    return Line(
-        "critical" if grave else "warning", _STATES[each.state], noted.title, when, _notes(noted.notes)
-    )
+    return Line("critical" if grave else "warning", _STATES[each.state], noted.title, when, notes)
 
 
 def _change(change: NotedChange, within: Range) -> Line:
@@ -301,16 +288,10 @@ def _ai_access(access: Sequence[AiAccess]) -> Iterator[Line]:
 
 
 def _ai_move(move: AiMove, within: Range) -> Line:
-    label = "Let in" if move.before == "blocked" else _MOVES[move.after]
-    what = {"Blocked": "shut out of the site", "Limited": "kept from part of the site"}.get(
-        label, "let in again"
-    )
-    who = (
-        listing(move.crawlers, _MOST_NAMED)
-        if len(move.crawlers) <= _MOST_NAMED
-        else f"{len(move.crawlers)} AI crawlers"
-    )
-    text = f"{who} {'was' if len(move.crawlers) == 1 else 'were'} {what}"
+    label, what = _MOVES["open" if move.before == "blocked" else move.after]
+    count = len(move.crawlers)
+    who = listing(move.crawlers, _MOST_NAMED) if count <= _MOST_NAMED else f"{count} AI crawlers"
+    text = f"{who} {'was' if count == 1 else 'were'} {what}"
     return Line("routine", label, text, f"{minute(move.at, within.zone)}, version {move.version}")
 
 

@@ -35,9 +35,8 @@ class Cause(NamedTuple):
         """The root, and the first of each other kind that it does not imply."""
         firsts = {self.root.kind: self.root}
         for each in self.findings:
-            if (
-                KINDS[each.kind].blocks and (self.root.routine or not each.routine)
-            ) or each.severity > self.root.severity:
+            blocks = KINDS[each.kind].blocks and (self.root.routine or not each.routine)
+            if blocks or each.severity > self.root.severity:
                 firsts.setdefault(each.kind, each)
         return list(firsts.values())
 

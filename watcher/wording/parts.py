@@ -111,10 +111,8 @@ def _fix(event: Event, folded: bool) -> Iterator[Point]:
     if fix.edits:
         rows = [row for step in fix.steps for row in _listed(step.words, step.lines)]
         rows += [("", f"and {plural(fix.more_edits, 'more line')}")] * bool(fix.more_edits)
-        intro = (
-            f"For whoever looks after {event.site}/robots.txt, here is the edit, by its present line numbers:"
-        )
-        yield Point(intro, tuple(rows))
+        whom = f"For whoever looks after {event.site}/robots.txt"
+        yield Point(f"{whom}, here is the edit, by its present line numbers:", tuple(rows))
     yield from map(Point, fix.notes)
     saved = f"version {fix.restores}, which was good" if fix.restores else "the corrected file"
     yield Point(f"To save {saved}: {fix.command(short_name(event.site or ''))}")
@@ -129,11 +127,8 @@ def _accounts(causes: Iterable[Cause], *, with_reasons: bool = False) -> Iterato
         yield _closed(first.explained if with_reasons else first.message)
         for each in further:
             blocked, line = each.details.get("blocked"), each.new_line
-            rule = (
-                f": line {line}, {each.details['new_rule']}"
-                if blocked and line not in (None, first.new_line)
-                else ""
-            )
+            own_rule = blocked and line not in (None, first.new_line)
+            rule = f": line {line}, {each.details['new_rule']}" if own_rule else ""
             yield _closed(f"That also blocks {blocked}{rule}" if blocked else each.message)
         if first.details.get("covered_rules"):
             yield "The same change added other blocks, which would remain once the site is open."

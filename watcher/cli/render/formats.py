@@ -19,7 +19,7 @@ from watcher.lint.remark import Remark
 from watcher.model.comparison import Comparison, Edit, Finding, Severity, rating
 from watcher.model.evidence import MAX_WIDTH, evidence_lines
 from watcher.origins import short_name
-from watcher.text import listing, plural, shorten, visible
+from watcher.text import listing, plural, shorten
 
 MAX_FINDINGS = 30
 MAX_EDITS = 60
@@ -72,9 +72,8 @@ def show_report(
         case OutputFormat.JSON:
             print_json(report)
         case _:
-            review = Review(
-                f"{site}/robots.txt" if site else "robots.txt", path, site, changes=report.findings
-            )
+            file = f"{site}/robots.txt" if site else "robots.txt"
+            review = Review(file, path, site, changes=report.findings)
             _show_to_pipeline([review], output_format, fail_on, _verdict(report))
 
 
@@ -183,10 +182,7 @@ def _edited_groups(edits: Sequence[Edit]) -> Iterator[tuple[str, list[str]]]:
         first.setdefault(edit.agents, len(first) if edit.agents else MAX_EDITS)
     for agents, members in groupby(sorted(shown, key=lambda e: first[e.agents]), lambda e: e.agents):
         names = listing([shorten(agent, 40) for agent in agents], 5)
-        yield (
-            f"Group {names}" if agents else "Outside any group",
-            [_edit_line(edit, width) for edit in members],
-        )
+        yield f"Group {names}" if agents else "Outside any group", [_edit_line(one, width) for one in members]
 
 
 def _edit_line(edit: Edit, width: int) -> str:
@@ -253,14 +249,13 @@ def _print_review(review: Review) -> None:
 def _markdown_report(report: Comparison, site: str | None) -> Iterator[str]:
     """For a pull-request comment or a job summary."""
     yield "### robots.txt" + (f" of {markdown.code(short_name(site))}" if site else "")
-    yield ""
-    yield _verdict(report)
+    yield from ("", _verdict(report))
     if report.findings:
-        yield ""
-    yield from _markdown_findings(report.findings, site)
+        yield from ("", *_markdown_findings(report.findings, site))
     if report.edits:
         yield from ("", "Edited lines (`-` numbered in the old file, `+` in the new):", "")
-        yield from _fenced_edits(report.edits)
+        groups = ((f"@@ {heading} @@", *lines) for heading, lines in _edited_groups(report.edits))
+        yield from markdown.fenced([line for group in groups for line in group], "diff")
     if more := _left_out(len(report.edits), MAX_EDITS, "edit"):
         yield from ("", more)
 
@@ -276,8 +271,7 @@ def _markdown_findings(findings: Sequence[Finding], site: str | None, compared: 
 def _markdown_lint(review: Review) -> Iterator[str]:
     yield f"### Lint of {markdown.code(review.file)}: {_tally(review.remarks, 'remark')}"
     if review.remarks:
-        yield ""
-    yield from _markdown_remarks(review.remarks)
+        yield from ("", *_markdown_remarks(review.remarks))
 
 
 def _markdown_remarks(remarks: Sequence[Remark]) -> Iterator[str]:
@@ -294,14 +288,6 @@ def markdown_gate(reviews: Sequence[Review], fail_on: Severity) -> Iterator[str]
         yield from _markdown_findings(each.problems, each.site, compared=False)
         yield from _markdown_findings(each.changes, each.site)
         yield from _markdown_remarks(each.remarks)
-
-
-def _fenced_edits(edits: Sequence[Edit]) -> list[str]:
-    inside = [
-        visible(line) for heading, lines in _edited_groups(edits) for line in (f"@@ {heading} @@", *lines)
-    ]
-    fence = "`" * max(3, 1 + max(map(markdown.longest_ticks, inside)))
-    return [fence + "diff", *inside, fence]
 
 
 def _incomplete(found: Sequence[Finding | Remark]) -> bool:
