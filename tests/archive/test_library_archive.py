@@ -15,7 +15,6 @@ import watcher
 from tests.archive.past import ADMIN, CLOSED, NO_GPT, OPEN, at
 from tests.support.databases import POSTGRES
 from watcher.errors import WatcherError
-from watcher.library import rows
 from watcher.model.sites import State
 from watcher.store.database import Database
 
@@ -38,22 +37,28 @@ def archive(past, db_target):
         yield opened
 
 
-def test_rows_are_those_of_the_commands_and_have_their_declared_keys(archive, cli):
+def documented_keys(kind):
+    page = (TESTS.parent / "docs" / "reference" / "json.md").read_text("utf-8")
+    table = page.split(f"<!-- generated: keys {kind} -->")[1].split("<!-- end -->")[0]
+    return set(re.findall(r"(?m)^\| `(\w+)` ", table))
+
+
+def test_rows_are_those_of_the_commands_and_have_their_documented_keys(archive, cli):
     options = ["--agent=GPTBot", "--since=2024-01", "--until=2024-03", "--by=month"]
     for found, kind, printed in [
-        (archive.sites(), rows.SiteRow, cli("list", "--all", "--json").json),
-        (archive.history("b.example"), rows.SpanRow, cli("history", "b.example", "--json").json),
-        ([archive.diff("a.example")], rows.ComparisonRow, [cli("diff", "a.example", "--json").json]),
+        (archive.sites(), "ListedSite", cli("list", "--all", "--json").json),
+        (archive.history("b.example"), "Span", cli("history", "b.example", "--json").json),
+        ([archive.diff("a.example")], "Comparison", [cli("diff", "a.example", "--json").json]),
         (
             archive.report(**RANGE, totals=True),
-            rows.TotalRow,
+            "Total",
             cli("report", *options, "--json").json["totals"],
         ),
-        (archive.changes(), rows.TransitionRow, cli("report", "--changes", "--json").json["changes"]),
-        (archive.search("disallow"), rows.MatchRow, cli("search", "disallow", "--json").json),
+        (archive.changes(), "Transition", cli("report", "--changes", "--json").json["changes"]),
+        (archive.search("disallow"), "Match", cli("search", "disallow", "--json").json),
     ]:
         assert found == printed
-        assert set(pandas.DataFrame(found).columns) == set(kind.__annotations__)
+        assert set(pandas.DataFrame(found).columns) == documented_keys(kind)
 
     def written(value):
         return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from numbers import Integral
 from pathlib import Path
-from typing import Literal, Self, TypedDict, Unpack, cast, overload
+from typing import Any, Self
 
 from watcher.app.application import App
 from watcher.app.documents import document
@@ -14,7 +14,6 @@ from watcher.archive.cells import UNKNOWN
 from watcher.archive.refs import parse_unit
 from watcher.errors import InputError
 from watcher.library.files import as_strings
-from watcher.library.rows import AccessRow, ComparisonRow, MatchRow, SiteRow, SpanRow, TotalRow, TransitionRow
 from watcher.settings.load import load
 from watcher.settings.values import Settings
 from watcher.store.database import Database
@@ -22,17 +21,7 @@ from watcher.times import iso, utc_now
 
 When = str | date  # a datetime is a date too
 Ref = int | When
-
-
-class ReportOptions(TypedDict, total=False):
-    tags: Iterable[str]
-    agents: Iterable[str]
-    purposes: Iterable[str]
-    at: When | None
-    since: When | None
-    until: When | None
-    by: str | None
-    last_known: bool
+Row = dict[str, Any]  # docs/reference/json.md gives the keys
 
 
 class Archive:
@@ -59,14 +48,13 @@ class Archive:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def sites(self, *, tags: Iterable[str] = ()) -> list[SiteRow]:
+    def sites(self, *, tags: Iterable[str] = ()) -> list[Row]:
         """Like `watcher list --all`."""
-        found = self._app.sites.listed(as_strings(tags, "tags"), removed=True)
-        return cast(list[SiteRow], document(found.items))
+        return _rows(self._app.sites.listed(as_strings(tags, "tags"), removed=True).items)
 
-    def history(self, site: str) -> list[SpanRow]:
+    def history(self, site: str) -> list[Row]:
         """Like `watcher history`: versions, outages and gaps, oldest first."""
-        return cast(list[SpanRow], document(self._app.history.timeline(_text(site, "site")).with_gaps()))
+        return _rows(self._app.history.timeline(_text(site, "site")).with_gaps())
 
     def file(self, site: str, at: Ref = "latest") -> bytes:
         """Like `watcher show`: the stored bytes, which are none for a time without a robots.txt."""
@@ -74,22 +62,12 @@ class Archive:
         _warn(found.caveat)
         return found.version.body
 
-    def diff(self, site: str, old: Ref | None = None, new: Ref = "latest") -> ComparisonRow:
+    def diff(self, site: str, old: Ref | None = None, new: Ref = "latest") -> Row:
         """Like `watcher diff`. Without `old`, from the version just before the new one."""
         old_ref = None if old is None else _ref(old, "old")
         change = self._app.history.change(_text(site, "site"), old_ref, _ref(new, "new"))
         _warn(*change.caveats)
-        return cast(ComparisonRow, document(change.comparison))
-
-    @overload
-    def report(
-        self, sites: Iterable[str] = (), *, totals: Literal[False] = False, **options: Unpack[ReportOptions]
-    ) -> list[AccessRow]: ...
-
-    @overload
-    def report(
-        self, sites: Iterable[str] = (), *, totals: Literal[True], **options: Unpack[ReportOptions]
-    ) -> list[TotalRow]: ...
+        return change.comparison.to_dict()
 
     def report(
         self,
@@ -104,7 +82,7 @@ class Archive:
         by: str | None = None,
         last_known: bool = False,
         totals: bool = False,
-    ) -> list[AccessRow] | list[TotalRow]:
+    ) -> list[Row]:
         """Like `watcher report --csv`: a row for each site, moment and crawler, or else the totals."""
         found = self._app.reports.access(
             as_strings(sites, "sites"),
@@ -119,18 +97,18 @@ class Archive:
         ).matrix
         _warn(found.caveat and f"{found.caveat}; if the history records only changes, pass last_known=True")
         if totals:
-            return cast(list[TotalRow], document(found.totals()))
+            return _rows(found.totals())
         written = {moment: iso(moment) for moment in (*found.moments, *found.as_of.values())}
         return [
-            AccessRow(
-                site=row.site.origin,
-                at=written[row.at],
-                version=row.version,
-                crawler=name,
-                access=cell.access,
-                by_name=None if cell == UNKNOWN else cell.by_name,
-                via=cell.via,
-            )
+            {
+                "site": row.site.origin,
+                "at": written[row.at],
+                "version": row.version,
+                "crawler": name,
+                "access": cell.access,
+                "by_name": None if cell == UNKNOWN else cell.by_name,
+                "via": cell.via,
+            }
             for row in found.rows()
             for name, cell in row.by_crawler.items()
         ]
@@ -146,7 +124,7 @@ class Archive:
         until: When | None = None,
         to: str | None = None,
         by_name: bool = False,
-    ) -> list[TransitionRow]:
+    ) -> list[Row]:
         """Like `watcher report --changes`: each change of a crawler's access, oldest first."""
         found = self._app.reports.transitions(
             as_strings(sites, "sites"),
@@ -158,7 +136,7 @@ class Archive:
             to=None if to is None else _text(to, "to"),
             by_name=by_name,
         )
-        return cast(list[TransitionRow], document(found.transitions))
+        return _rows(found.transitions)
 
     def search(
         self,
@@ -169,7 +147,7 @@ class Archive:
         agents: Iterable[str] = (),
         exact: bool = False,
         by_name: bool = False,
-    ) -> list[MatchRow]:
+    ) -> list[Row]:
         """Like `watcher search`: which sites ever had a line, and when."""
         found, _ = self._app.history.search(
             _text(text, "text"),
@@ -179,7 +157,11 @@ class Archive:
             agents=as_strings(agents, "agents"),
             by_name=by_name,
         )
-        return cast(list[MatchRow], document(found))
+        return _rows(found)
+
+
+def _rows(values: Iterable[object]) -> list[Row]:
+    return [document(each) for each in values]
 
 
 def _text(value: object, name: str) -> str:
