@@ -69,6 +69,13 @@ _SITE_STATUS = _SITE | {
     "remarks": Key("The serious mistakes in the present file."),
     "open_alert_ids": Key(_OPEN_ALERTS, lambda value: [each.id for each in value.conditions], list[int]),
 }
+_CHANGE = {
+    "version": Key("The version that the change began."),
+    "first_seen": Key("When it was first seen."),
+    "severity": Key("Of its worst finding."),
+    "routine": _ROUTINE,
+    "summary": Key("Its first finding."),
+}
 _USER = {
     "name": Key("In lower case."),
     "role": Key("What they may do."),
@@ -227,14 +234,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "detail": Key("An outage's cause, or the change's first finding."),
         "source": Key("Who saw it: `watcher`, or where it was imported from."),
     },
-    "ChangeSummary": {
-        "site": Key(_ORIGIN),
-        "version": Key("The version that the change began."),
-        "first_seen": Key("When it was first seen."),
-        "severity": Key("Of its worst finding."),
-        "routine": _ROUTINE,
-        "summary": Key("Its first finding."),
-    },
+    "ChangeSummary": {"site": Key(_ORIGIN), **_CHANGE},
     "Approval": _APPROVAL,
     "ApprovalResult": {
         "site": Key(_ORIGIN),
@@ -382,11 +382,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "notes": Key("Given when it was acknowledged or approved."),
     },
     "NotedChange": {
-        "version": Key("The version that the change began."),
-        "first_seen": Key("When it was first seen."),
-        "severity": Key("Of its worst finding."),
-        "routine": _ROUTINE,
-        "summary": Key("Its first finding."),
+        **_CHANGE,
         "approved": Key("Whether that version was approved."),
         "repair": Key("Whether it ended what was wrong."),
         "notes": Key("Given when it was approved, or its alert acknowledged."),
