@@ -264,6 +264,16 @@ def test_unlisting_a_broken_sitemap_ends_its_condition_at_the_next_check(world, 
     assert shop.asked == []
 
 
+def test_compare_knows_like_the_check_that_a_replaced_sitemap_was_broken(world, shop, deep, tmp_path):
+    shop.serve(status=404, path="/sitemap.xml")
+    world.add(shop, "--deep")
+    deep()
+    live = world.run("show", shop.origin).stdout
+    (tmp_path / "robots.txt").write_text(live.replace("/sitemap.xml", "/pages.xml"))
+    report = world.run("compare", f"{shop.origin}@1", tmp_path / "robots.txt", "--fail-on", "warning")
+    assert "which did not work" in " ".join(report.stdout.split())
+
+
 @pytest.mark.parametrize("vendor", ["Imperva", "Sucuri"])
 def test_a_challenge_in_place_of_the_home_page_is_no_noindex(world, shop, deep, vendor):
     world.add(shop, "--deep")

@@ -16,10 +16,11 @@ from watcher.archive.search import Match, Query, search
 from watcher.archive.site_periods import approvals_of, periods_of
 from watcher.archive.timeline import holds_at, with_approvals, with_gaps
 from watcher.archive.transitions import AccessHistory, access_histories
-from watcher.diff.context import SiteContext
+from watcher.diff.context import context_of
 from watcher.diff.versions import compare_versions
 from watcher.errors import InputError, NotFoundError
 from watcher.judge.pages import Part as DeepPart
+from watcher.judge.pages import dead_sitemaps
 from watcher.judge.paths import KeyPages, Paths
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
@@ -33,7 +34,7 @@ from watcher.origins import parse_site, short_name
 from watcher.robots.crawlers import catalogue
 from watcher.robots.parser import parse
 from watcher.robots.pasted import parse_url
-from watcher.store import activity, deep, history, overview, past, sites
+from watcher.store import activity, alerts, deep, history, overview, past, sites
 from watcher.text import listing, plural
 from watcher.times import readable
 
@@ -292,22 +293,14 @@ class History(Part):
         return Items(tuple(found), total, which.tags)
 
     def _compare(self, site: Site, old: Version, new: Version) -> Comparison:
-        policy = self._app.settings.policy
         with self._database.reading() as connection:
             # Today's sitemap and scripts say nothing about a change of long ago.
             recent = site.deep and self._app.clock() - new.first_seen <= _DEEP_APPLIES
             kept = deep.kept(connection, site.id) if recent else {}
+            dead = dead_sitemaps(alerts.conditions_of(connection, [site.id])[site.id] if recent else ())
         pages = Paths.unpack(kept.get(DeepPart.SITEMAPS))
-        context = SiteContext(
-            site.origin,
-            site.key_urls,
-            site.expect,
-            policy,
-            pages=pages.distinct(),
-            pages_sampled=pages.sampled,
-            strict=site.strict,
-            routine=site.routine,
-        )
+        context = context_of(site, self._app.settings.policy)
+        context = replace(context, pages=pages.distinct(), pages_sampled=pages.sampled, dead_sitemaps=dead)
         return compare_versions(old, new, KeyPages.unpack(kept.get(DeepPart.PAGES)).known_to(context))
 
 

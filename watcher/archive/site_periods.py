@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from watcher.alerts.about_monitor import OFFLINE
 from watcher.archive.periods import SitePeriods, VersionState, site_periods, version_state
 from watcher.archive.timeline import with_approvals
-from watcher.diff.context import SiteContext
+from watcher.diff.context import context_of
 from watcher.model.history import OWN_SOURCE, Approval, Span
 from watcher.model.policy import Policy
 from watcher.model.sites import EVERYTHING, Scope, Site
@@ -68,7 +68,7 @@ def _states(
     """Versions that differ only in what cannot bear on the state are judged once."""
     # In imported history no alert tells of blocked key URLs, so there every rule may matter.
     all_rules = site.key_urls and any(span.source not in (None, OWN_SOURCE) for span in spans)
-    context = SiteContext(site.origin, site.key_urls, site.expect, policy)
+    context = context_of(site, policy)
     by_body = {span.sha256: span.version for span in spans if span.version}
     judged: dict[int, VersionState] = {}
     by_gist: dict[object, VersionState] = {}

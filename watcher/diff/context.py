@@ -2,9 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from watcher.model.comparison import Expect
 from watcher.model.policy import DEFAULT_POLICY, Policy
+
+if TYPE_CHECKING:  # `gate` and `compare` start faster without them
+    from watcher.model.checks import LeasedSite
+    from watcher.model.sites import Site
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +31,11 @@ class SiteContext:
 
 
 NO_CONTEXT = SiteContext()
+
+
+def context_of(site: "Site | LeasedSite", policy: Policy) -> SiteContext:
+    """From the site's options, without what deep checks have learned."""
+    key_urls, routine = tuple(site.key_urls or ()), tuple(site.routine or ())
+    return SiteContext(
+        site.origin, key_urls, Expect(site.expect), policy, strict=site.strict, routine=routine
+    )

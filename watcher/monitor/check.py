@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from watcher.alerts import pacing
-from watcher.diff.context import SiteContext
+from watcher.diff.context import context_of
 from watcher.diff.versions import moved
 from watcher.judge import flapping
 from watcher.judge.analysis import Analysis, AnalysisInput
@@ -167,15 +167,7 @@ def analysis_input(
     kept = deep.kept(connection, site.id) if site.deep else {}
     needed = site.condition and (site.deep or damaged)
     conditions = alerts.conditions_of(connection, [site.id])[site.id] if needed else ()
-    context = SiteContext(
-        site=site.origin,
-        key_urls=tuple(site.key_urls or ()),
-        expect=Expect(site.expect),
-        policy=policy,
-        strict=site.strict,
-        routine=tuple(site.routine or ()),
-        dead_sitemaps=dead_sitemaps(conditions),
-    )
+    context = replace(context_of(site, policy), dead_sitemaps=dead_sitemaps(conditions))
     return AnalysisInput(
         KeyPages.unpack(kept.get(Part.PAGES)).known_to(context),
         known.get(site.version or 0),

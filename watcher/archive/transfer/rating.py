@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from watcher.diff.context import SiteContext
+from watcher.diff.context import context_of
 from watcher.diff.files import ParsedFile
 from watcher.diff.versions import compare_versions, depends_on_site
 from watcher.model.comparison import Severity
@@ -72,9 +72,7 @@ class _Rater:
             return known
         files = self._file(connection, old), self._file(connection, new)
         before, after = replace(old.version, body=files[0].body), replace(new.version, body=files[1].body)
-        context = SiteContext(
-            site.origin, site.key_urls, site.expect, self._policy, strict=site.strict, routine=site.routine
-        )
+        context = context_of(site, self._policy)
         report = compare_versions(before, after, context, with_edits=False, parsed=files)
         summary = visible(shorten(report.findings[0].message, 240)) if report.findings else None
         rating = Rating(report.severity, summary)
