@@ -16,7 +16,7 @@ from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import permits
-from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
+from watcher.robots.shapes import ASSET_FOLDERS, Budget, OutOfBudgetError, shapes
 from watcher.text import path_text
 
 LISTED = 500  # flips that one finding spells out; the rest are counted
@@ -25,12 +25,8 @@ _STEPS_TO_LIST_A_FLIP = 300
 _MINOR = (Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
 _NO_PAGES = re.compile(r"^/$|\.(txt|ico)\*?$|^/\.well-known")
 _FILE = re.compile(r"\.(?:m?js|css)\*?(?:\?|\Z)", re.IGNORECASE)
-_FOLDER = re.compile(
-    r"/(?:_next(?:/static)?|_nuxt|_astro|assets|static|dist|bundles|js|javascripts?|scripts|themes"
-    r"|wp-includes|wp-content(?:/plugins|/themes/[\w\x80-\U0010ffff-]{1,80})?"
-    r"|(?P<styles>css|styles|stylesheets))/?\*?\Z",
-    re.IGNORECASE,
-)
+_THEME = r"wp-content/themes/[\w\x80-\U0010ffff-]{1,80}"
+_FOLDER = re.compile(rf"/(?:{ASSET_FOLDERS}|{_THEME})/?\*?\Z", re.IGNORECASE)
 # No public page is rendered from these.
 _BACK_OFFICE = re.compile(r"admin|/cgi-bin/|/install", re.IGNORECASE)
 

@@ -10,16 +10,14 @@ from watcher.origins import host_of, origin_of, wire_path
 from watcher.robots.access import Reading
 from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import Rule
-from watcher.robots.shapes import Budget, shapes
+from watcher.robots.shapes import ASSET_FOLDERS, Budget, shapes
 from watcher.text import legible
 
 _STEPS = 1_000_000
 _ORIGIN = re.compile(r"[^/?]*//[^/?]*")
 _EVERY_ASSET = re.compile(r"/(?:\*/)?\*\.(?:js|css)\*?", re.IGNORECASE)
 _ASSET_FOLDER = re.compile(
-    r"/(?:\*/?|(?:assets|static|dist|build|public)/(?=css|style|js|javascript))?(?:(?P<styles>css|styles|stylesheets)"
-    r"|js|javascripts?|_next(?:/static)?|_nuxt|_astro|wp-content(?:/themes|/plugins)?|wp-includes(?:/js)?"
-    r"|(?P<perhaps>assets|static|scripts|themes|dist|bundles))/?\*",
+    rf"/(?:\*/?|(?:assets|static|dist|build|public)/(?=css|style|js|javascript))?{ASSET_FOLDERS}/?\*",
     re.IGNORECASE,
 )
 

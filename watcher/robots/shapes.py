@@ -10,6 +10,11 @@ from collections.abc import Callable, Iterator
 
 from watcher.robots.rules import Rule, RuleSet
 
+# Of scripts and styles. Those in `perhaps` often hold other things.
+ASSET_FOLDERS = (
+    r"(?:(?P<styles>css|styles|stylesheets)|(?P<perhaps>assets|static|scripts|themes|dist|bundles)"
+    r"|js|javascripts?|_next(?:/static)?|_nuxt|_astro|wp-content(?:/themes|/plugins)?|wp-includes(?:/js)?)"
+)
 _STARS = re.compile(r"\*\*+")
 # What to write for the inner stars and for a final one, most readable first.
 _FILLERS = (("example", ""), ("example", "example"), ("x", "x"), ("0", "0"), ("~", "~"))
