@@ -37,7 +37,6 @@ class Cell(NamedTuple):
         return self.access.replace("_", " ") + how
 
 
-OPEN = Cell("open")
 UNKNOWN = Cell("unknown")
 
 Cells = tuple[Cell, ...]  # one for each crawler

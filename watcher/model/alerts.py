@@ -87,7 +87,6 @@ class Delivery:
 class EventRecord:
     """An event as users look it up, with how its alert and its deliveries stand now."""
 
-    sequence: int
     event: Event
     routing: Routing
     open: bool

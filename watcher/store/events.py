@@ -194,7 +194,6 @@ def logged(
     sent = delivery_store.of_events(connection, [row.id for row in rows])
     return [
         EventRecord(
-            row.id,
             _event(row),
             Routing(row.routing),
             bool(row.open),

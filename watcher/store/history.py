@@ -201,22 +201,16 @@ def extent(connection: Connection, site_id: int) -> tuple[int, datetime | None]:
 
 
 def spans_of(
-    connection: Connection,
-    site_id: int,
-    *,
-    until: datetime | None = None,
-    last: int | None = None,
-    offset: int = 0,
+    connection: Connection, site_id: int, *, until: datetime | None = None, last: int | None = None
 ) -> list[Span]:
-    """Oldest first, without gaps. `last` and `offset` count back from the newest.
+    """Oldest first, without gaps. `last` counts back from the newest.
 
     Imported captures have a row each; a run of them that agree, with no gap between, is one span.
     """
     query = _SPANS.where(spans.c.site_id == site_id, *([spans.c.first_seen <= until] if until else []))
     query = query.order_by(spans.c.first_seen.desc(), spans.c.id.desc())
     with connection.execute(query.execution_options(yield_per=200)) as rows:
-        newest_first = _joined(map(_span, rows))
-        return list(islice(newest_first, offset, None if last is None else offset + last))[::-1]
+        return list(islice(_joined(map(_span, rows)), last))[::-1]
 
 
 def stored_spans(connection: Connection, site_id: int) -> Iterator[Span]:

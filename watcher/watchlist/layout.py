@@ -178,15 +178,12 @@ def _as_chosen(
             errors.append(InputError(f"{name} has no column {shorten(missing[0], 60)!r}; {step}"))
             continue
         named = any(at and not _places(each.heading, None) for each, at in places.items())
-        return _with_choices(layout, sample, header if named else layout.header, places)
+        return _with_choices(layout, header if named else layout.header, places)
     raise errors[0]
 
 
 def _with_choices(
-    layout: WatchlistLayout,
-    sample: list[TableRow],
-    header: TableRow | None,
-    places: dict[ColumnChoice, list[int]],
+    layout: WatchlistLayout, header: TableRow | None, places: dict[ColumnChoice, list[int]]
 ) -> WatchlistLayout:
     """A choice adds to the columns of a list, and replaces the column of any other field."""
     columns: dict[str, list[int]] = {}
