@@ -286,7 +286,7 @@ def test_a_day_behind_a_tls_proxy_under_a_folder(proxy, serve, change_to, site, 
     expect(page.get_by_role("status")).to_contain_text("no longer watched")
     press("Overview", "link")
     press("Stopped (1)", "link")
-    press(site.origin, "link")
+    page.get_by_role("table").get_by_role("link", name=site.origin).click()
     press("Watch again")
     expect(page.get_by_label("Key URLs")).to_have_value("/pricing\n/products/")
 
