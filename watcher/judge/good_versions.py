@@ -133,8 +133,10 @@ class ProblemFinder:
             return losses
         # Years of changes may be too much to compare, and that harms nobody.
         since_first = self._against(first, live)
-        if not since_first:  # so a block that it had, and that was dropped since, is no news on its return
-            return [each for each in losses if not KINDS[each.key.kind].blocks]
+        if all(each.key.kind != "analysis_incomplete" for each in since_first):
+            # A block that it had, and that was dropped since, is no news on its return.
+            new = {each.key for each in since_first}
+            losses = [each for each in losses if each.key in new or not KINDS[each.key.kind].blocks]
         return losses + [each for each in since_first if each.key.kind != "analysis_incomplete"]
 
     def _against(self, earlier: Version | None, live: Version) -> list[Problem]:

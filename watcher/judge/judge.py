@@ -42,6 +42,12 @@ class Failed(NamedTuple):
     network_seen_at: datetime | None
 
 
+class Reviewed(NamedTuple):
+    """The last file of a site that serves none just now, after an edit or the end of an approval."""
+
+    analysis: Analysis
+
+
 class Unexplained(NamedTuple):
     """The site cannot be reached, and no other could show whether our own network works."""
 
@@ -57,7 +63,7 @@ class Approved(NamedTuple):
     sitemaps: Sequence[Problem]  # that have shrunk or moved, and are taken too
 
 
-Input = Served | Failed | Unexplained | PagesSeen | Approved
+Input = Served | Failed | Reviewed | Unexplained | PagesSeen | Approved
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +91,8 @@ def judge(state: SiteState, seen: Input, now: datetime) -> Judgement:
             return _served(state, seen)
         case Failed():
             return _failed(state, seen, now)
+        case Reviewed():
+            return _reviewed(state, seen.analysis)
         case Unexplained():
             return _confirmed(state, network_in_doubt=True)
         case PagesSeen():
@@ -153,6 +161,12 @@ def _served(state: SiteState, seen: Served) -> Judgement:
         memory=memory,
         version=version,
     )
+
+
+def _reviewed(state: SiteState, analysis: Analysis) -> Judgement:
+    assert analysis.verdict
+    ended = _file_endings(state, analysis, Ending.EXCUSED)
+    return Judgement(analysis.verdict.problems, ended, analysis=analysis, memory=state.memory)
 
 
 def _file_endings(state: SiteState, analysis: Analysis, otherwise: Ending) -> dict[ProblemKey, Ending]:

@@ -20,6 +20,7 @@ from watcher.judge.analysis import Analysis, AnalysisInput
 from watcher.judge.judge import (
     Failed,
     Judgement,
+    Reviewed,
     Served,
     SiteState,
     is_shut,
@@ -97,6 +98,8 @@ async def check_site(
     check = check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body))
 
     def finish(transaction: Transaction) -> None:
+        if fetched.outcome.failed and check.analysis and check.analysis.verdict:
+            transaction.review(check, check.analysis)
         transaction.store(check, _judged(check, transaction.conditions[site.id], transaction.network_seen_at))
 
     return check, finish
@@ -112,10 +115,13 @@ def _validators(site: LeasedSite, now: datetime) -> Validators | None:
 
 async def _analyse(check: Check, runtime: Runtime, pool: AnalysisPool) -> Check:
     site, fetched = check.site, check.fetched
-    if fetched.outcome.failed:
-        return check
     policy, judged_by = policy_for(site, runtime.settings)
-    changed, stale = _differs(site, fetched), judged_by != site.judged_by
+    failed, stale = fetched.outcome.failed, judged_by != site.judged_by
+    # The last rules stand through an outage, so an edit or the end of an approval bears on them at once.
+    rules_stand = site.version and not (site.needs_baseline or is_shut(fetched.outcome, Expect(site.expect)))
+    if failed and not (stale and rules_stand):
+        return check
+    changed = not failed and _differs(site, fetched)
     if not (changed or stale or site.needs_baseline or (site.memory and "flapping" in site.memory)):
         return check
 
@@ -313,6 +319,16 @@ class Transaction:
             )
         )
 
+    def review(self, check: Check, analysis: Analysis) -> None:
+        """Apart from the failed fetch, so that the file and the outage never share an alert."""
+        site, conditions = check.site, self.conditions[check.site.id]
+        judgement = judge(site_state(site, conditions), Reviewed(analysis), check.at)
+        values = self._store_verdict(site, analysis)
+        schedule.note_judged(self._connection, site.id, judged_by=check.judged_by, **values)
+        subject = AlertSubject(site.id, site.origin, Expect(site.expect), new_version=site.version)
+        self.committed.events += record(self._connection, subject, conditions, judgement, check.at)
+        self.conditions |= alerts.conditions_of(self._connection, [site.id])
+
     def flush(self) -> None:
         for rows in self._sites.values():
             schedule.finish(self._connection, rows)
@@ -342,6 +358,15 @@ class Transaction:
         row |= {"version_id": version_id, "span_id": span_id}
         return number
 
+    def _store_verdict(self, site: LeasedSite, analysis: Analysis) -> dict[str, Any]:
+        """Gives what belongs in the site's row."""
+        assert analysis.verdict
+        if analysis.verdict.problems or site.condition:
+            alerts.keep_fix(self._connection, site.id, analysis.fix)
+        if analysis.approval:
+            approvals.note_release(self._connection, site.id, analysis.approval)
+        return {"good": analysis.verdict.good.to_dict(), "judge_again_at": analysis.judge_again_at}
+
     def _store_judgement(
         self, check: Check, judgement: Judgement, version: int | None, every: int, row: dict[str, Any]
     ) -> None:
@@ -354,11 +379,7 @@ class Transaction:
             if not (judgement.problems or any(stay)):
                 row["last_well_at"] = check.at
         if analysis.verdict:
-            row |= {"good": analysis.verdict.good.to_dict(), "judge_again_at": analysis.judge_again_at}
-            if analysis.verdict.problems or site.condition:
-                alerts.keep_fix(self._connection, site.id, analysis.fix)
-            if analysis.approval:
-                approvals.note_release(self._connection, site.id, analysis.approval)
+            row |= self._store_verdict(site, analysis)
         if is_shut(fetched.outcome, expect):
             row |= {"needs_baseline": False, "judged_by": None, "last_well_at": check.at}
         row |= {"memory": judgement.memory.to_dict(), "lane": int(Lane.HEALTHY), "doubted_since": None}

@@ -109,6 +109,10 @@ def judge_again(connection: Connection, site_id: int) -> None:
     connection.execute(update(sites).where(sites.c.id == site_id).values(judged_by=None))
 
 
+def note_judged(connection: Connection, site_id: int, **values: Any) -> None:
+    connection.execute(update(sites).where(sites.c.id == site_id).values(values))
+
+
 def judge_lapsed(connection: Connection, now: datetime) -> list[int]:
     """Has each site checked and judged now on which an approval has ended. Gives their ids."""
     lapsed = select(sites.c.id).where(sites.c.judge_again_at <= now, _WATCHING, sites.c.lease_owner.is_(None))
