@@ -14,7 +14,7 @@ from watcher.judge.analysis import AnalysisInput, analyse
 from watcher.judge.expectation import problems
 from watcher.judge.judge import Failed, Served, SiteState, judge
 from watcher.judge.recent_checks import RecentChecks
-from watcher.model.alerts import Condition, holds
+from watcher.model.alerts import OpenAlert, holds
 from watcher.model.comparison import Expect, Severity
 from watcher.model.events import EventType
 from watcher.model.fetched import Cause, Fetched, Outcome
@@ -45,7 +45,7 @@ class Timeline:
         for each in steps:
             self.raised += each.alert is None
             id_ = each.alert.id if each.alert else self.raised
-            self.open[id_] = Condition(id_, each.problems, each.severity, "", self.now)
+            self.open[id_] = OpenAlert(id_, each.problems, each.severity, "", self.now)
             if not each.problems:
                 del self.open[id_]
         return [each for each in steps if each.type]

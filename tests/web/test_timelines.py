@@ -117,10 +117,11 @@ class Model:
         self.settle()
 
     def approve(self, problems, days):
-        for each in problems:
+        """Takes what is open, or else renews what has an end. Only `days` can bring an end closer."""
+        for each in problems - self.approved.keys() or {each for each in problems if self.approved[each]}:
             lasts = days or (7 if each in WHOLE_BLOCKS else None)
-            if self.approved.get(each, "not yet") is not None:
-                self.approved[each] = lasts and self.now + timedelta(days=lasts)
+            until = lasts and self.now + timedelta(days=lasts)
+            self.approved[each] = max(until, self.approved.get(each, until)) if until and not days else until
         self.settle(approving=True)
 
     def settle(self, *, approving=False):

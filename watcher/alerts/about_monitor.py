@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Finding, Severity
 from watcher.model.events import Event
 from watcher.model.problems import Problem, ProblemKey
@@ -19,7 +19,7 @@ def owner_of(origin: str) -> str:
     return domain_of(host_of(origin))
 
 
-def find(conditions: Iterable[Condition], kind: str) -> Condition | None:
+def find(conditions: Iterable[OpenAlert], kind: str) -> OpenAlert | None:
     return next((each for each in conditions if each.holds([kind])), None)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from watcher.judge import flapping
 from watcher.judge.judge import Judgement, is_news
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import REPAIR, Expect, Finding, Severity, worst
 from watcher.model.events import EventType
 from watcher.model.kinds import FILE_KINDS, KINDS, NO_FILE_KINDS
@@ -25,11 +25,11 @@ _LEADING = frozenset({flapping.KIND, "idle_line"})
 @dataclass(frozen=True, slots=True)
 class AlertStep:
     type: EventType | None  # without one it is stored, and nobody is told
-    alert: Condition | None  # None raises a new one
+    alert: OpenAlert | None  # None raises a new one
     problems: tuple[Problem, ...]  # what is open afterwards
     findings: tuple[Finding, ...] = ()
     ended: Mapping[ProblemKey, Ending] = field(default_factory=dict)  # of the alert's problems
-    replaces: tuple[Condition, ...] = ()  # which a new alert ends, in place of a recovery of their own
+    replaces: tuple[OpenAlert, ...] = ()  # which a new alert ends, in place of a recovery of their own
 
     @property
     def severity(self) -> Severity:
@@ -43,7 +43,7 @@ class AlertStep:
         return [each for each in self.alert.problems if each.key in self.ended] if self.alert else []
 
 
-def reconcile(conditions: Sequence[Condition], judgement: Judgement) -> list[AlertStep]:
+def reconcile(conditions: Sequence[OpenAlert], judgement: Judgement) -> list[AlertStep]:
     """At most one new alert, however much happened at once. It comes last."""
     present = {each.key: each for each in judgement.problems}
     known = {each.key: each for one in conditions for each in one.problems}
@@ -62,7 +62,7 @@ def reconcile(conditions: Sequence[Condition], judgement: Judgement) -> list[Ale
     return [_eased(each, judgement) if each in easing else each for each in steps]
 
 
-def reminder(alert: Condition) -> AlertStep:
+def reminder(alert: OpenAlert) -> AlertStep:
     return AlertStep(EventType.REMINDER, alert, alert.problems, tuple(findings_of(alert.problems)))
 
 

@@ -12,7 +12,7 @@ from watcher.alerts import about_monitor
 from watcher.alerts.routing import scope_of
 from watcher.errors import InputError, NotFoundError
 from watcher.model.activity import Action, Activity
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.checks import CheckResult, PassRequest, PassResult
 from watcher.model.comparison import Finding, Severity, worst
 from watcher.model.events import Event
@@ -69,7 +69,7 @@ class CheckSummary:
     events: tuple[Event, ...] = ()
     sent: int = 0  # deliveries
     unconfirmed: tuple[tuple[str, tuple[Finding, ...]], ...] = ()  # by deep-checked origin, what failed once
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[OpenAlert, ...] = ()
     unsent: tuple[ChannelHealth, ...] = ()
 
     @property

@@ -15,7 +15,7 @@ from watcher.archive.matrix import Matrix, MatrixRow, matrix, with_last_seen
 from watcher.archive.refs import PeriodUnit, fitting_step, moments_between, parse_period, require_order
 from watcher.archive.transitions import Transition, TransitionFilter, parse_access, transitions
 from watcher.errors import InputError
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Severity
 from watcher.model.history import ChangeSummary
 from watcher.model.progress import Progress, no_progress
@@ -30,7 +30,7 @@ from watcher.store.sites import SiteFilter
 class Overview:
     counts: SiteCounts
     # The open conditions of the worst sites, after those about the monitor itself, which have no site.
-    broken: tuple[tuple[Site | None, Condition], ...]
+    broken: tuple[tuple[Site | None, OpenAlert], ...]
     more_broken: int  # sites
     muted: frozenset[int]  # of the sites in `broken`
     acknowledged: frozenset[int]  # of the conditions in `broken`

@@ -15,7 +15,7 @@ from watcher.errors import InputError
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Action
-from watcher.model.alerts import Condition, Mute
+from watcher.model.alerts import Mute, OpenAlert
 from watcher.model.checks import CheckResult, PassRequest
 from watcher.model.fetched import Outcome
 from watcher.model.history import Version
@@ -68,7 +68,7 @@ class SiteStatus(ListedSite):
     readings: dict[str, Reading]  # by crawler
     sitemaps: int
     remarks: tuple[Remark, ...]  # the serious ones
-    conditions: tuple[Condition, ...]
+    conditions: tuple[OpenAlert, ...]
     acknowledged: frozenset[int]  # of the conditions
     mutes: tuple[Mute, ...]
     shared: bool  # with someone whom the caller does not speak for

@@ -9,7 +9,7 @@ from watcher.judge import failures, flapping
 from watcher.judge.analysis import Analysis, rated
 from watcher.judge.pages import Part, Seen, is_changed_sitemap, open_problems
 from watcher.judge.recent_checks import RecentChecks, Switch
-from watcher.model.alerts import Condition, holds
+from watcher.model.alerts import OpenAlert, holds
 from watcher.model.comparison import Expect, Finding, Severity, worst
 from watcher.model.fetched import Fetched, Outcome
 from watcher.model.history import Version
@@ -21,7 +21,7 @@ _NO_ANALYSIS = Analysis()
 
 @dataclass(frozen=True, slots=True)
 class SiteState:
-    conditions: Sequence[Condition] = ()
+    conditions: Sequence[OpenAlert] = ()
     expect: Expect = Expect.OPEN
     memory: RecentChecks = field(default_factory=RecentChecks)
     version: int | None = None  # the one served until now

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Expect
 from watcher.model.problems import Problem, ProblemKey
 from watcher.model.sites import Site
@@ -51,7 +51,7 @@ def key(kind: str, subject: str, crawler: str = "") -> ProblemKey:
     return ProblemKey(kind, crawler, subject)
 
 
-def open_problems(conditions: Sequence[Condition], part: Part) -> dict[ProblemKey, Problem]:
+def open_problems(conditions: Sequence[OpenAlert], part: Part) -> dict[ProblemKey, Problem]:
     return {each.key: each for one in conditions for each in one.problems if each.key.kind in part.kinds}
 
 
@@ -60,7 +60,7 @@ def is_changed_sitemap(problem: Problem) -> bool:
     return problem.finding.details.get("fault") in ("shrunk", "moved")
 
 
-def dead_sitemaps(conditions: Sequence[Condition]) -> frozenset[str]:
+def dead_sitemaps(conditions: Sequence[OpenAlert]) -> frozenset[str]:
     problems = open_problems(conditions, Part.SITEMAPS).values()
     return frozenset(each.finding.details["sitemap"] for each in problems if not is_changed_sitemap(each))
 

@@ -14,7 +14,7 @@ from watcher.model.sites import Site
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class OpenAlert:
     """An alert that stays open while any of its problems lasts."""
 
     id: int
@@ -29,7 +29,7 @@ class Condition:
         return any(each.key.kind in kinds for each in self.problems)
 
 
-def holds(conditions: Iterable[Condition], kinds: Collection[str]) -> bool:
+def holds(conditions: Iterable[OpenAlert], kinds: Collection[str]) -> bool:
     return any(each.holds(kinds) for each in conditions)
 
 
@@ -104,8 +104,8 @@ class ApprovalResult:
     approval: Approval  # without a version while its file is awaited
     took_effect: bool  # not while its file is awaited, nor for a version that is over
     taken: tuple[Finding, ...]  # the problems that it accepts
-    ended: tuple[Condition, ...]
-    still_open: tuple[Condition, ...]
+    ended: tuple[OpenAlert, ...]
+    still_open: tuple[OpenAlert, ...]
 
 
 @dataclass(frozen=True, slots=True)

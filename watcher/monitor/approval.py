@@ -12,7 +12,7 @@ from watcher.judge.analysis import Analysis, AnalysisInput, analyse
 from watcher.judge.judge import Approved, Judgement, can_be_approved, judge
 from watcher.judge.pages import is_changed_sitemap
 from watcher.model.activity import Action, Activity
-from watcher.model.alerts import ApprovalResult, Condition, holds
+from watcher.model.alerts import ApprovalResult, OpenAlert, holds
 from watcher.model.checks import LeasedSite
 from watcher.model.comparison import Expect, Severity
 from watcher.model.history import Approval, Version
@@ -100,7 +100,7 @@ def approve(
                 )
 
 
-def _chosen(conditions: Sequence[Condition], request: ApprovalRequest) -> list[Problem]:
+def _chosen(conditions: Sequence[OpenAlert], request: ApprovalRequest) -> list[Problem]:
     own = [each for one in conditions if request.alert_id in (None, one.id) for each in one.problems]
     if request.alert_id and not own:
         raise InputError(f"alert {request.alert_id} has ended, so nothing was approved")
@@ -171,7 +171,7 @@ def _store(
     site: LeasedSite,
     asked: Approval,
     judgement: Judgement,
-    conditions: Sequence[Condition],
+    conditions: Sequence[OpenAlert],
     settings: Settings,
     by: User,
     alert_id: int | None,
@@ -195,7 +195,7 @@ def _store(
     route(connection, settings, now)
 
 
-def _taken(judgement: Judgement, conditions: Sequence[Condition]) -> list[Problem]:
+def _taken(judgement: Judgement, conditions: Sequence[OpenAlert]) -> list[Problem]:
     held = (each for one in conditions for each in one.problems if each.key in judgement.ended)
     return list({each.key: each for each in (*judgement.analysis.taken, *held)}.values())
 
@@ -204,8 +204,8 @@ def _result(
     site: LeasedSite,
     asked: Approval,
     judgement: Judgement,
-    before: Sequence[Condition],
-    after: Sequence[Condition],
+    before: Sequence[OpenAlert],
+    after: Sequence[OpenAlert],
 ) -> ApprovalResult:
     approval = judgement.analysis.approval
     ended = tuple(one for one in before if all(each.key in judgement.ended for each in one.problems))

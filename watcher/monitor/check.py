@@ -29,7 +29,7 @@ from watcher.judge.judge import (
 from watcher.judge.pages import Part, dead_sitemaps
 from watcher.judge.paths import KeyPages
 from watcher.judge.recent_checks import RecentChecks
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.checks import CheckResult, Lane, LeasedSite
 from watcher.model.comparison import Expect, Finding
 from watcher.model.events import Event
@@ -209,7 +209,7 @@ def _fingerprint(policy: Policy) -> str:
 
 
 def _judged(
-    check: Check, conditions: Sequence[Condition], network_seen_at: datetime | None
+    check: Check, conditions: Sequence[OpenAlert], network_seen_at: datetime | None
 ) -> Judgement | None:
     if check.unchanged:
         return None
@@ -221,7 +221,7 @@ def _judged(
     return judge(state, Served(check.analysis or Analysis(), version), check.at)
 
 
-def site_state(site: LeasedSite, conditions: Sequence[Condition]) -> SiteState:
+def site_state(site: LeasedSite, conditions: Sequence[OpenAlert]) -> SiteState:
     return SiteState(conditions, Expect(site.expect), RecentChecks.from_dict(site.memory), site.version)
 
 

@@ -16,7 +16,7 @@ from watcher.deep.visit import SiteDownError, Visit, Visited
 from watcher.fetch.fetcher import Fetcher
 from watcher.judge.judge import Judgement, PagesSeen, SiteState, judge
 from watcher.judge.pages import Part, Seen, excuse_for, open_problems
-from watcher.model.alerts import Condition, holds
+from watcher.model.alerts import OpenAlert, holds
 from watcher.model.comparison import Finding
 from watcher.model.events import Event
 from watcher.model.history import Version
@@ -172,7 +172,7 @@ class DeepChecker:
 
 def _known(
     connection: Connection, deep_lease: deep.DeepLease
-) -> tuple[Site, Version, list[Condition], bytes | None] | None:
+) -> tuple[Site, Version, list[OpenAlert], bytes | None] | None:
     """None when the site has just been purged, or its file cannot be read from the archive."""
     id_ = deep_lease.site_id
     try:

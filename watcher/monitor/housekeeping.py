@@ -15,7 +15,7 @@ from watcher.judge.judge import (
 )
 from watcher.judge.pages import Part
 from watcher.judge.recent_checks import RecentChecks
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Expect
 from watcher.model.events import Event
 from watcher.model.problems import Ending
@@ -83,7 +83,7 @@ def _remind(connection: Connection, lapsed: Container[int], now: datetime) -> li
     return published
 
 
-def _part_of(condition: Condition) -> Part | None:
+def _part_of(condition: OpenAlert) -> Part | None:
     return next((part for part in Part if condition.holds(part.kinds)), None)
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from watcher.alerts.reconcile import AlertStep, next_reminder, reconcile, reminder
 from watcher.judge.judge import Judgement
 from watcher.judge.pages import is_changed_sitemap
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Expect
 from watcher.model.events import Event, EventType
 from watcher.model.kinds import FETCH_KINDS, KINDS, Source
@@ -42,7 +42,7 @@ class AlertSubject:
 def record(
     connection: Connection,
     subject: AlertSubject,
-    conditions: Sequence[Condition],
+    conditions: Sequence[OpenAlert],
     judgement: Judgement,
     now: datetime,
 ) -> list[Event]:
@@ -58,7 +58,7 @@ def record(
     return [each for each in told if each]
 
 
-def remind(connection: Connection, subject: AlertSubject, alert: Condition, now: datetime) -> list[Event]:
+def remind(connection: Connection, subject: AlertSubject, alert: OpenAlert, now: datetime) -> list[Event]:
     return list(filter(None, [_store(connection, subject, reminder(alert), Judgement(), now)]))
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from watcher.alerts.reconcile import REMINDERS
-from watcher.model.alerts import Condition, Delivery, DeliveryState
+from watcher.model.alerts import Delivery, DeliveryState, OpenAlert
 from watcher.model.checks import Lane
 from watcher.model.events import Event, EventType
 from watcher.model.problems import ProblemKey
@@ -100,7 +100,7 @@ def other_forms(connection: Connection, origin: str) -> tuple[str, ...]:
     return tuple(history.redirecting_to(connection, origin, forms))
 
 
-def _keys(conditions: Sequence[Condition]) -> set[tuple[ProblemKey, str]]:
+def _keys(conditions: Sequence[OpenAlert]) -> set[tuple[ProblemKey, str]]:
     return {(problem.key, problem.finding.severity) for each in conditions for problem in each.problems}
 
 

@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from watcher.alerts.reconcile import ACKNOWLEDGED_REMINDERS
-from watcher.model.alerts import AlertCourse, Condition
+from watcher.model.alerts import AlertCourse, OpenAlert
 from watcher.model.comparison import Severity
 from watcher.model.fix import Fix
 from watcher.model.notes import Note
@@ -41,8 +41,8 @@ _CHANGE_SITE = update(sites).where(sites.c.id == bindparam("site"))
 _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised moments apart
 
 
-def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[Condition]]:
-    found: dict[int, list[Condition]] = defaultdict(list)
+def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[OpenAlert]]:
+    found: dict[int, list[OpenAlert]] = defaultdict(list)
     for chunk in chunks(site_ids):
         query = select(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).order_by(alerts.c.id)
         for site_id, condition in _conditions(connection, connection.execute(query).all()):
@@ -60,7 +60,7 @@ def open_since(connection: Connection, site_ids: Iterable[int]) -> dict[int, dat
     }
 
 
-def own_conditions(connection: Connection) -> list[Condition]:
+def own_conditions(connection: Connection) -> list[OpenAlert]:
     """Those about the monitor itself."""
     query = select(alerts).where(OPEN, alerts.c.site_id.is_(None)).order_by(alerts.c.id)
     return [each for _, each in _conditions(connection, connection.execute(query).all())]
@@ -173,7 +173,7 @@ def erase_about_channels(connection: Connection, names: Collection[str]) -> None
         connection.execute(delete(alerts).where(alerts.c.id.in_(chunk)))
 
 
-def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tuple[int | None, Condition]]:
+def reminders_due(connection: Connection, now: datetime, limit: int) -> list[tuple[int | None, OpenAlert]]:
     """Each with the id of its site. After a long pause, a reminder waits for its site's check."""
     fresh = or_(
         sites.c.next_check_at.is_(None),
@@ -205,7 +205,7 @@ def count_open(connection: Connection, which: SiteFilter | None = None) -> dict[
     return dict(connection.execute(query).all())
 
 
-def _conditions(connection: Connection, rows: Sequence[Row[Any]]) -> list[tuple[Any, Condition]]:
+def _conditions(connection: Connection, rows: Sequence[Row[Any]]) -> list[tuple[Any, OpenAlert]]:
     """Each with the id of its site."""
     held = defaultdict(list)
     for each in problem_store.of_alerts(connection, (row.id for row in rows), problem_store.OPEN):
@@ -213,7 +213,7 @@ def _conditions(connection: Connection, rows: Sequence[Row[Any]]) -> list[tuple[
     return [
         (
             row.site_id,
-            Condition(
+            OpenAlert(
                 row.id,
                 tuple(each.problem for each in held[row.id]),
                 row.severity,

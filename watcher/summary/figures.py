@@ -10,7 +10,7 @@ from watcher.archive.cells import Cell
 from watcher.archive.chart import TimelineChart
 from watcher.archive.periods import Incident, SitePeriods, SiteState
 from watcher.archive.transitions import Transition
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Expect, Finding, Rated, Severity
 from watcher.model.history import OWN_SOURCE, Span
 from watcher.model.policy import Purpose
@@ -173,7 +173,7 @@ class Summary:
 
 def summarise_site(
     history: SitePeriods,
-    conditions: Sequence[Condition],
+    conditions: Sequence[OpenAlert],
     ai_cells: Mapping[Crawler, Cell],
     ai_transitions: Sequence[Transition],
     within: Range,

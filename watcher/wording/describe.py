@@ -10,7 +10,7 @@ from watcher.alerts import about_monitor
 from watcher.alerts.reconcile import AlertStep
 from watcher.judge import flapping
 from watcher.judge.judge import Judgement
-from watcher.model.alerts import Condition
+from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Finding
 from watcher.model.events import Event, EventType
 from watcher.model.kinds import FETCH_KINDS
@@ -139,7 +139,7 @@ def _leading(step: AlertStep) -> list[Finding]:
     return [each for each in own if each.needs_person] or own or findings_of(step.problems)
 
 
-def _lasted(alert: Condition, now: datetime) -> str:
+def _lasted(alert: OpenAlert, now: datetime) -> str:
     lasted = roughly(now - alert.since)
     return f"at least {lasted}" if alert.from_start else lasted
 
