@@ -28,6 +28,11 @@ HTML, NO_SITEMAP = ("not_a_robots_file", ""), ("sitemap_removed", "")
 OUTAGES = {503: ("unreachable", ""), 403: ("access_refused", "")}
 
 ONCE_WRONG = {
+    "one alert of two is approved": [
+        ("serve", {"GPTBot"}),
+        ("serve", {"GPTBot", "Googlebot"}),
+        ("approve", 0, None),
+    ],
     "an approval ends in an outage": [
         ("serve", {"shut"}),
         ("approve", None, None),
