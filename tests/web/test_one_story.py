@@ -235,7 +235,9 @@ def test_an_approval_ends(world, client, site, live, body, options, days):
     _, wrong = live(GOOD, body)
     world.run("approve", site.origin, *options)
     assert live(body, minutes=days * DAY - 10) == ["ok"]
+    assert ("A block of this site is approved until" in text(client.get(path_of(site)))) == (body == BLOCKED)
     assert live(body) == [wrong]
+    assert "is approved until" not in text(client.get(path_of(site)))
     assert "approved for a limited time, which is now over" in world.mail.messages[-1].text
     assert "1 problem is not solved yet" in text(client.get("/summary?since=30d"))
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from watcher.app.application import App
 from watcher.app.base import Window
-from watcher.app.history import ArchivedVersion
+from watcher.app.history import ArchivedVersion, Timeline
 from watcher.archive import chart
 from watcher.archive.periods import SitePeriods
 from watcher.archive.timeline import described
@@ -73,6 +73,7 @@ def site_page(
         rows=list(described(history.with_gaps()))[::-1][:_HISTORY_SHOWN],
         versions=history.versions,
         awaited=history.awaited,
+        approved_until=_approved_until(history, past, app.clock()),
         file=status.version
         and _file(*app.history.lint(origin, str(status.version.number)), 1, LINES_ON_SITE_PAGE),
         mutes=status.mutes,
@@ -82,6 +83,16 @@ def site_page(
         fields=site_form.fields_of(status.site),
         unreachable=app.sites.unreachable(status.site.notify) if status.site.notify else (),
     )
+
+
+def _approved_until(history: Timeline, past: SitePeriods, now: datetime) -> datetime | None:
+    """While a block lasts as intended, the end of its latest approval."""
+    if not any(each.intended and each.lasts for each in past.incidents):
+        return None
+    ends = [
+        each.until for span in history.spans for each in span.approvals if each.until and each.until > now
+    ]
+    return ends[-1] if ends else None
 
 
 @router.get("/history")
