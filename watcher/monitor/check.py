@@ -118,7 +118,8 @@ async def _analyse(check: Check, runtime: Runtime, pool: AnalysisPool) -> Check:
     policy, judged_by = policy_for(site, runtime.settings)
     failed, stale = fetched.outcome.failed, judged_by != site.judged_by
     # The last rules stand through an outage, so an edit or the end of an approval bears on them at once.
-    rules_stand = site.version and not (site.needs_baseline or is_shut(fetched.outcome, Expect(site.expect)))
+    # On a site that should be closed, a login may have taken their place since.
+    rules_stand = site.version and not site.needs_baseline and site.expect != Expect.CLOSED
     if failed and not (stale and rules_stand):
         return check
     changed = not failed and _differs(site, fetched)
