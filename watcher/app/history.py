@@ -25,7 +25,7 @@ from watcher.judge.paths import KeyPages, Paths
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Activity
-from watcher.model.comparison import Comparison, Expect, Severity
+from watcher.model.comparison import Comparison, Expect, Severity, all_routine
 from watcher.model.fetched import Outcome
 from watcher.model.history import Approval, ChangeSummary, Span, Version
 from watcher.model.progress import Progress, no_progress
@@ -141,9 +141,8 @@ class History(Part):
         comparison = self._compare(site, old, new) if old else Comparison()
         if old and previous and old.number == previous.number and new.routine:
             # The monitor knew more then, such as that it brought a good version back.
-            reason = "it left no new problem"
-            eased = (each.as_routine(reason) if each.needs_person else each for each in comparison.findings)
-            comparison = replace(comparison, findings=tuple(eased))
+            findings = all_routine(comparison.findings, "it left no new problem")
+            comparison = replace(comparison, findings=findings)
         approvals = tuple(each for each in given if each.version == new.number)
         change = Change(site, old, new, comparison, tuple(caveats), following, approvals=approvals)
         if not old or (previous and old.number == previous.number and new.severity == Severity.NONE):

@@ -10,7 +10,7 @@ from watcher.judge.analysis import Analysis, rated
 from watcher.judge.pages import Part, Seen, is_changed_sitemap, open_problems
 from watcher.judge.recent_checks import RecentChecks, Switch
 from watcher.model.alerts import OpenAlert, holds
-from watcher.model.comparison import Expect, Finding, Severity, worst
+from watcher.model.comparison import Expect, Finding, Severity, all_routine, worst
 from watcher.model.fetched import Fetched, Outcome
 from watcher.model.history import Version
 from watcher.model.kinds import FETCH_KINDS, FILE_KINDS
@@ -208,7 +208,7 @@ def _on_one_scale(
         reason = "it ends an approved problem"
     else:
         reason = "it leaves no new problem"
-    routine = tuple(each.as_routine(reason) if each.needs_person else each for each in findings)
+    routine = all_routine(findings, reason)
     # Whoever studies another's site still wants to know how grave a change was for it.
     return routine, version if state.expect == Expect.ANY else rated(version, routine), False
 

@@ -123,6 +123,11 @@ class Finding(Rated):
         )
 
 
+def all_routine(findings: Iterable[Finding], reason: str) -> tuple[Finding, ...]:
+    """Those that are routine already keep their own reason."""
+    return tuple(each.as_routine(reason) if each.needs_person else each for each in findings)
+
+
 def worst(findings: Iterable[Finding]) -> Severity:
     return max((finding.severity for finding in findings), default=Severity.NONE)
 
