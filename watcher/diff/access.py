@@ -1,8 +1,9 @@
 """Turns effects into findings about access: one for all the crawlers that are affected alike."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from watcher.diff import causes
@@ -24,7 +25,7 @@ from watcher.diff.wording import (
 from watcher.model.comparison import Finding, Severity
 from watcher.model.kinds import KINDS
 from watcher.robots.crawlers import Crawler
-from watcher.robots.harm import crawler_rank, own_purposes
+from watcher.robots.harm import own_purposes
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
 from watcher.text import listing, plural, shorten
@@ -34,24 +35,16 @@ _LONGEST_RULE = 2048  # a line of 16 KB can decide for thousands of groups
 _MOST_UNFOLDED = 3  # more findings than this with an example in common are folded into one
 
 
-class AffectedCrawler(NamedTuple):
-    crawler: Crawler
-    effect: CohortEffect
-
-
 class FindingGroup(NamedTuple):
     level: Severity
-    members: list[AffectedCrawler]  # their effects have the same examples, in the same order
+    crawlers: Sequence[Crawler]
+    effects: Mapping[str, CohortEffect]  # by crawler; they have the same examples, in the same order
     explain: bool  # False where a graver finding gives the cause
     parts: tuple["FindingGroup", ...] = ()  # the groups folded into this one, with all their own examples
 
     @property
-    def crawlers(self) -> list[Crawler]:
-        return [member.crawler for member in self.members]
-
-    @property
     def effect(self) -> CohortEffect:
-        return self.members[0].effect
+        return self.effects[self.crawlers[0].name]
 
 
 def access_findings(files: FilePair, effects: Iterable[CohortEffect]) -> Iterator[Finding]:
@@ -61,9 +54,8 @@ def access_findings(files: FilePair, effects: Iterable[CohortEffect]) -> Iterato
 def finding_for(
     files: FilePair, crawlers: Sequence[Crawler], effect: CohortEffect, level: Severity
 ) -> Finding:
-    return _finding(
-        files, FindingGroup(level, [AffectedCrawler(each, effect) for each in crawlers], explain=True)
-    )
+    effects = {each.name: effect for each in crawlers}
+    return _finding(files, FindingGroup(level, crawlers, effects, explain=True))
 
 
 def _lines(flip: Flip) -> dict[str, int | None]:
@@ -97,10 +89,10 @@ def _finding(files: FilePair, group: FindingGroup) -> Finding:
     crawlers, effect = group.crawlers, group.effect
     first, what = effect.flips[0], _what(effect)
     details = _texts(first) | _changes(effect)
-    lines = {member.crawler.name: _lines(member.effect.flips[0]) for member in group.members}
-    folded = any(each != _lines(first) for each in lines.values())
-    if folded:
-        details["lines"] = lines
+    names = tuple([each.name for each in crawlers])
+    lines = {each: _lines(each.flips[0]) for each in set(map(group.effects.__getitem__, names))}
+    if folded := any(each != lines[effect] for each in lines.values()):
+        details["lines"] = {name: lines[group.effects[name]] for name in names}
     if purposes := own_purposes(crawlers):
         details["purposes"] = purposes
     if effect.kind == "paths_blocked" and (words := _reach(effect, first)):
@@ -121,8 +113,8 @@ def _finding(files: FilePair, group: FindingGroup) -> Finding:
         causes.ignored(crawlers),
     )
     examples = tuple(flip.path for flip in effect.flips[:EXAMPLES])
-    old_line, new_line = _lines(first).values()
-    return Finding(effect.kind, group.level, message, tuple(lines), examples, old_line, new_line, details)
+    old_line, new_line = lines[effect].values()
+    return Finding(effect.kind, group.level, message, names, examples, old_line, new_line, details)
 
 
 def _differences(group: FindingGroup) -> str | None:
@@ -237,7 +229,7 @@ def _grouped(files: FilePair, effects: Iterable[CohortEffect]) -> Iterator[Findi
     alike: dict[object, list[FindingGroup]] = {}
     for group in _identical(files, effects):
         effect = group.effect
-        if group.members[0].crawler.critical:  # these keep their own lines and causes
+        if group.crawlers[0].critical:  # these keep their own lines and causes
             yield group
         else:
             in_part = effect.kind == "site_unblocked" and bool(effect.cohort.new.site_rule)
@@ -248,35 +240,38 @@ def _grouped(files: FilePair, effects: Iterable[CohortEffect]) -> Iterator[Findi
 
 def _identical(files: FilePair, effects: Iterable[CohortEffect]) -> Iterator[FindingGroup]:
     """Crawlers for which the same rules change the same URLs."""
-    found: dict[object, dict[Severity, list[AffectedCrawler]]] = {}
+    found: dict[object, list[CohortEffect]] = {}
     for effect in effects:
         rules = tuple((f.path, f.old and f.old[:2], f.new and f.new[:2]) for f in effect.flips)
-        levels = found.setdefault((effect.kind, rules, effect.count, effect.still_open), {})
-        for crawler in effect.cohort.crawlers:
-            if (level := severity(effect.kind, crawler, files)) is not Severity.NONE:
-                levels.setdefault(level, []).append(AffectedCrawler(crawler, effect))
-    ranks = files.crawlers.positions
-    for levels in found.values():
+        found.setdefault((effect.kind, rules, effect.count, effect.still_open), []).append(effect)
+    places, last = files.crawlers.positions, len(files.crawlers.positions)
+    for same in found.values():
+        levels: dict[Severity, list[Crawler]] = {}
+        of: dict[str, CohortEffect] = {}
+        for effect in same:
+            for alike in effect.cohort.alike():
+                if alike[0].name not in of:
+                    levels.setdefault(severity(effect.kind, alike[0], files), []).extend(alike)
+            of.update({each.name: effect for each in effect.cohort.crawlers if each.name not in of})
         told: set[CohortEffect] = set()
-        for level in sorted(levels, reverse=True):
-            members = sorted(levels[level], key=lambda member: ranks.get(member.crawler.name, len(ranks)))
-            members.sort(key=_rank)
-            for part in _by_line(members):
-                yield FindingGroup(level, part, explain=part[0].effect not in told)
-                told.add(part[0].effect)
+        for level in sorted(levels.keys() - {Severity.NONE}, reverse=True):
+            crawlers = sorted(levels[level], key=lambda each: places.get(each.name, last))
+            for part in _by_line(sorted(crawlers, key=_rank), of):
+                yield FindingGroup(level, part, of, explain=of[part[0].name] not in told)
+                told.add(of[part[0].name])
 
 
-def _rank(member: AffectedCrawler) -> tuple[bool, bool, int]:
+def _rank(crawler: Crawler) -> int:
     # The critical crawlers keep the order in which the settings give them.
-    return (False, False, 0) if member.crawler.critical else crawler_rank(member.crawler)
+    return 0 if crawler.critical else crawler.rank
 
 
-def _by_line(members: list[AffectedCrawler]) -> list[list[AffectedCrawler]]:
-    parts: dict[object, list[AffectedCrawler]] = {}
-    for member in members:
-        _, old, new = member.effect.flips[0]
-        parts.setdefault((old and old.line, new and new.line), []).append(member)
-    return list(parts.values()) if len(parts) <= _MOST_UNFOLDED else [members]
+def _by_line(crawlers: list[Crawler], effects: Mapping[str, CohortEffect]) -> list[list[Crawler]]:
+    parts: dict[object, list[Crawler]] = {}
+    for effect, run in groupby(crawlers, lambda each: effects[each.name]):
+        _, old, new = effect.flips[0]
+        parts.setdefault((old and old.line, new and new.line), []).extend(run)
+    return list(parts.values()) if len(parts) <= _MOST_UNFOLDED else [crawlers]
 
 
 def _by_example(alike: list[FindingGroup]) -> Iterator[FindingGroup]:
@@ -291,14 +286,16 @@ def _by_example(alike: list[FindingGroup]) -> Iterator[FindingGroup]:
 
 
 def _folded(parts: list[FindingGroup]) -> FindingGroup:
-    parts = sorted(parts, key=lambda part: _rank(part.members[0]))
+    parts = sorted(parts, key=lambda part: _rank(part.crawlers[0]))
     common = set.intersection(*({flip.path for flip in part.effect.flips} for part in parts))
     paths = list(dict.fromkeys(flip.path for flip in parts[0].effect.flips if flip.path in common))
     narrowed: dict[CohortEffect, CohortEffect] = {}
-    members: dict[str, AffectedCrawler] = {}
-    for crawler, effect in (member for part in parts for member in part.members):
+    crawlers: dict[str, Crawler] = {}
+    effects: dict[str, CohortEffect] = {}
+    for crawler, effect in ((each, part.effects[each.name]) for part in parts for each in part.crawlers):
         if effect not in narrowed:
             by_path = {flip.path: flip for flip in effect.flips}
             narrowed[effect] = replace(effect, flips=tuple(map(by_path.__getitem__, paths)), count=len(paths))
-        members[crawler.name] = AffectedCrawler(crawler, narrowed[effect])
-    return FindingGroup(parts[0].level, sorted(members.values(), key=_rank), parts[0].explain, tuple(parts))
+        crawlers[crawler.name], effects[crawler.name] = crawler, narrowed[effect]
+    ranked = sorted(crawlers.values(), key=_rank)
+    return FindingGroup(parts[0].level, ranked, effects, parts[0].explain, tuple(parts))

@@ -1,5 +1,6 @@
 """Sorts crawlers by the groups that they obey before and after, and finds their losses and gains."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -65,6 +66,13 @@ class Cohort:
     def indexed(self) -> bool:
         return self.old in self.paid and self.new in self.paid
 
+    def alike(self) -> Iterable[list[Crawler]]:
+        """Its crawlers by their traits, so that one can be judged for the others."""
+        found = defaultdict(list)
+        for crawler in self.crawlers:
+            found[crawler.traits].append(crawler)
+        return found.values()
+
     @contextmanager
     def bounded(self) -> Iterator[None]:
         try:
@@ -120,16 +128,12 @@ def changed_cohorts(files: FilePair) -> list[Cohort]:
 
 def _unknown_crawlers(files: FilePair) -> list[Crawler]:
     """A crawler for every other name in either file, spelled as there."""
-    known = files.crawlers.with_star
-    taken = {crawler.chain[0] for crawler in known if crawler.chain} | {"", STAR}
-    # A family's name, such as Yandex, has the purpose of its members.
-    purposes = {name.lower(): crawler.purpose for crawler in known for name in crawler.fallback}
     found: dict[str, Crawler] = {}
     for group in (*files.new.robots.groups, *files.old.robots.groups):
         for agent in group.agents:
             # `Sogou web spider` and `Sogou inst spider` share their groups, but are two crawlers.
-            if agent.name not in taken and (key := agent.spelling.lower()) not in found:
-                purpose = purposes.get(agent.name, Purpose.OTHER)
+            if agent.name not in files.crawlers.agents and (key := agent.spelling.lower()) not in found:
+                purpose = files.crawlers.families.get(agent.name, Purpose.OTHER)
                 found[key] = Crawler(agent.spelling, purpose=purpose, known=False)
     return list(found.values())
 
@@ -157,13 +161,14 @@ def _sort_into_cohorts(files: FilePair, crawlers: list[Crawler]) -> list[Cohort]
     numbers: dict[frozenset[tuple[bool, str]], int] = {}
     old, new = _SharedReadings(files.old, numbers), _SharedReadings(files.new, numbers)
     members: dict[tuple[Reading, Reading], list[Crawler]] = {}
-    named = files.old.robots.named.keys() | files.new.robots.named.keys()
-    by_names: dict[tuple[str, ...], list[Crawler]] = {}  # most crawlers are named in neither file
+    named = (files.old.robots.named.keys() | files.new.robots.named.keys()) - {STAR}
+    unnamed: dict[bool, list[Crawler]] = {}  # most are, in both files
     for crawler in crawlers:
-        names = tuple(filter(named.__contains__, crawler.chain))
-        if names not in by_names:
-            by_names[names] = members.setdefault((old.of(crawler), new.of(crawler)), [])
-        by_names[names].append(crawler)
+        if not named.isdisjoint(crawler.chain):
+            each = members.setdefault((old.of(crawler), new.of(crawler)), [])
+        elif not (each := unnamed.get(crawler.obeys_star, [])):
+            each = unnamed[crawler.obeys_star] = members.setdefault((old.of(crawler), new.of(crawler)), [])
+        each.append(crawler)
     paid: set[Reading] = set()
     return [
         Cohort(before, after, (old.content[before], new.content[after]), paid, each)

@@ -1,9 +1,10 @@
 """Phrases that several findings share. Text from a file is shortened and defused here."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from watcher.robots.crawlers import Crawler
-from watcher.robots.harm import brings_visitors, crawler_rank, roll_call
+from watcher.robots.harm import brings_visitors, roll_call
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
 from watcher.text import legible, listing, visible
@@ -42,9 +43,9 @@ def who(crawlers: Sequence[Crawler]) -> str:
         return _UNNAMED.capitalize()
     first = named[0]
     if len(crawlers) > 3 and any(each.critical or brings_visitors(each) for each in named):
-        return roll_call(sorted(crawlers, key=crawler_rank))
+        return roll_call(sorted(crawlers, key=attrgetter("rank")))
     if len(crawlers) > 3:  # two operators tell more than two crawlers of one
-        named.sort(key=lambda each: each != first and each.operator == first.operator)
+        named.sort(key=lambda each: each is not first and each.operator == first.operator)
     names = [crawler.name for crawler in named]
     if len(named) == len(crawlers):
         return some(names)

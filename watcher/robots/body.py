@@ -14,7 +14,7 @@ _SIGNATURES = (
     b"\xff\xd8\xff",
     b"\xd0\xcf\x11\xe0",
 )
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROL = bytes(range(32)).translate(None, b"\t\n\v\f\r\x1b")
 _OPENS_WITH_TAG = re.compile(rb"<(?:[!?]|[a-z][a-z0-9]*[\s/>])")
 _PAGE = re.compile(rb"<(?:!doctype html|html|head|body)[\s>]")
 _FIELD = re.compile(rb"(?:\A|[\r\n])[ \t]*(?:user-agent|disallow|allow|sitemap)[ \t]*:")
@@ -34,7 +34,8 @@ def body_kind(body: bytes) -> BodyKind:
         return BodyKind.UTF16
     # Padding of NULs after the text, which a crashed writer leaves, harms nothing.
     sample = body[:_SAMPLE].rstrip(b"\0") or body[:_SAMPLE]
-    if body.startswith(_SIGNATURES) or len(_CONTROL.findall(sample)) > max(2, len(sample) // 20):
+    controls = len(sample) - len(sample.translate(None, _CONTROL))
+    if body.startswith(_SIGNATURES) or controls > max(2, len(sample) // 20):
         return BodyKind.BINARY
     start = body[: 16 * _SAMPLE].removeprefix(codecs.BOM_UTF8).lstrip()[:_SAMPLE].lower()
     if start.startswith(b"{\\rtf"):

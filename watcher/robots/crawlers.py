@@ -8,9 +8,12 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from watcher.model.policy import DEFAULT_POLICY, Policy, Purpose
+from watcher.model.policy import AI_PURPOSES, CRITICAL_CRAWLERS, DEFAULT_POLICY, Policy, Purpose
 from watcher.robots.parser import STAR, agent_name
 
+# These bring visitors, and are seldom blocked on purpose. A message names each of them.
+VISITOR_PURPOSES = (Purpose.SEARCH, Purpose.ADS, Purpose.PREVIEW)
+_BY_HARM = (*VISITOR_PURPOSES, *AI_PURPOSES, Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
 _ADDRESS = re.compile(r"https?://[^\s;)]*|[\w.+-]{1,64}@[\w.-]+")
 _WORD = re.compile(r"[A-Za-z0-9_.-]+")
 _CRAWLER_WORD = re.compile(r"(?:bot|crawler|spider)\b", re.IGNORECASE)
@@ -45,6 +48,22 @@ class Crawler:
         own = tuple(name for name in names if name and name != STAR)
         return (*own, STAR) if self.obeys_star else own
 
+    @cached_property
+    def rank(self) -> int:
+        """Its place in a sentence: critical ones first, then `*`, then by what their loss costs."""
+        return len(_BY_HARM) * (2 * (not self.critical) + (self.name != STAR)) + _BY_HARM.index(self.purpose)
+
+    @cached_property
+    def harm(self) -> tuple[bool, int]:
+        """The same whichever crawlers the settings call critical."""
+        return self.name not in CRITICAL_CRAWLERS, _BY_HARM.index(self.purpose)
+
+    @cached_property
+    def traits(self) -> int:
+        """Equal for crawlers to which the same loss or gain is equally grave."""
+        flags = self.known, self.retired, self.ignores_robots, self.obeys_star
+        return 16 * self.rank + sum(flag << bit for bit, flag in enumerate(flags))
+
     def to_dict(self) -> dict[str, Any]:
         data = asdict(self) | {"purpose": self.purpose.value, "fallback": list(self.fallback)}
         del data["known"]
@@ -65,18 +84,18 @@ class Catalogue:
         self.star = self._by_name[STAR]
         self.with_star = tuple(self._by_name.values())
         self.positions = {crawler.name: position for position, crawler in enumerate(self.with_star)}
+        # Those that reports and summaries count: not those that ignore robots.txt, or `*`.
+        heeding = (each for each in self if each.obeys_star and not each.ignores_robots)
+        self.ai = [each for each in heeding if each.purpose in AI_PURPOSES]
+        self.agents = {crawler.chain[0] for crawler in self.with_star if crawler.chain} | {"", STAR}
+        # A family's name, such as Yandex, has the purpose of its members.
+        self.families = {name.lower(): each.purpose for each in self.with_star for name in each.fallback}
 
     def __iter__(self) -> Iterator[Crawler]:
         return (crawler for crawler in self.with_star if crawler is not self.star)
 
     def __len__(self) -> int:
         return len(self.with_star) - 1
-
-    @property
-    def ai(self) -> list[Crawler]:
-        """Those that reports and summaries count: not those that ignore robots.txt, or `*`."""
-        heeding = (each for each in self if each.obeys_star and not each.ignores_robots)
-        return [each for each in heeding if each.purpose.startswith("ai-")]
 
     def get(self, name: str) -> Crawler | None:
         """The known crawler of this name, in any case."""

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
+from operator import attrgetter
 
 from watcher.model.comparison import Finding
 from watcher.model.kinds import KINDS, ORDER
 from watcher.model.policy import AI_PURPOSES, CRITICAL_CRAWLERS, Purpose
 from watcher.model.problems import Problem
-from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.crawlers import VISITOR_PURPOSES, Crawler, catalogue
 from watcher.robots.parser import STAR
+from watcher.robots.remembering import remembered
 from watcher.text import listing, plural, shorten, visible
 
-# These bring visitors, and are seldom blocked on purpose. A message names each of them.
-VISITOR_PURPOSES = (Purpose.SEARCH, Purpose.ADS, Purpose.PREVIEW)
-_BY_HARM = (*VISITOR_PURPOSES, *AI_PURPOSES, Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
 _MOST_NAMED = 8  # in a sentence; past that, `*` is the usual cause, and a message lists them apart
 _ABOUT_SITEMAPS = re.compile("site.?map|xml", re.IGNORECASE)
 
@@ -28,51 +28,66 @@ def is_major(crawler: Crawler) -> bool:
     return crawler.name in CRITICAL_CRAWLERS
 
 
-def crawler_rank(crawler: Crawler) -> tuple[bool, bool, int]:
-    return not crawler.critical, crawler.name != STAR, _BY_HARM.index(crawler.purpose)
-
-
 def roll_call(crawlers: Sequence[Crawler]) -> str:
     """Of crawlers in their rank. One that brings visitors is never a mere number."""
     named = [each for each in crawlers if each.name != STAR]
-    names = [visible(shorten(each.name, 40)) for each in named]
-    needed = sum(each.critical or brings_visitors(each) for each in named)
-    if needed > _MOST_NAMED:
-        shown = sum(each.critical or is_major(each) for each in named) or _MOST_NAMED
-        return f"{', '.join(names[: min(shown, _MOST_NAMED)])} and other crawlers"
+    needed = len([each for each in named if each.critical or each.purpose in VISITOR_PURPOSES])
     shown = needed or 2
-    if len(named) < len(crawlers):
-        rest = ["other crawlers"]
-    elif len(rest := names[shown:]) > 1:
-        ai = all(each.purpose in AI_PURPOSES for each in named[shown if needed else 0 :])
-        rest = [plural(len(rest), "other " * (not (needed and ai)) + "AI " * ai + "crawler")]
-    return listing([*names[:shown], *rest], _MOST_NAMED + 1)
+    if needed > _MOST_NAMED:
+        shown = len([each for each in named if each.critical or each.name in CRITICAL_CRAWLERS])
+        shown = min(shown or _MOST_NAMED, _MOST_NAMED)
+    names = [visible(shorten(each.name, 40)) for each in named[: shown + 1]]
+    if needed > _MOST_NAMED or len(named) < len(crawlers):
+        names[shown:] = ["other crawlers"]
+    elif (rest := len(named) - shown) > 1:
+        ai = all(each.purpose in AI_PURPOSES for each in named[needed:])
+        names[shown:] = [plural(rest, "other " * (not (needed and ai)) + "AI " * ai + "crawler")]
+    return listing(names, _MOST_NAMED + 1)
 
 
 def crawlers_of(findings: Iterable[Finding]) -> list[Crawler]:
-    """Each once, the most missed first. A finding carries the purposes that the catalogue lacks."""
+    """Each once, the most missed first."""
     found: dict[str, Crawler] = {}
-    shipped = catalogue()
     for finding in findings:
-        purposes = finding.details.get("purposes", {})
-        for name in finding.crawlers:
-            known = None if name in purposes else shipped.get(name)
-            found.setdefault(name, known or Crawler(name, purpose=Purpose(purposes.get(name, "other"))))
-    return sorted(found.values(), key=lambda each: (not is_major(each), _BY_HARM.index(each.purpose)))
+        for crawler in _of_finding(finding):
+            found.setdefault(crawler.name, crawler)
+    return sorted(found.values(), key=attrgetter("harm"))
+
+
+def _of_finding(finding: Finding) -> tuple[Crawler, ...]:
+    """A finding carries the purposes that the catalogue lacks."""
+    return _by_harm((finding.crawlers, tuple(finding.details.get("purposes", {}).items())))
+
+
+@remembered(64, lambda key: len(key[0]) <= 200 and len("".join(key[0])) <= 4000)
+def _by_harm(key: tuple[tuple[str, ...], tuple[tuple[str, str], ...]]) -> tuple[Crawler, ...]:
+    purposes, shipped = dict(key[1]), catalogue()
+    crawlers = (
+        (name not in purposes and shipped.get(name))
+        or Crawler(name, "", Purpose(purposes.get(name, "other")))
+        for name in key[0]
+    )
+    return tuple(sorted(crawlers, key=attrgetter("harm")))
 
 
 def own_purposes(crawlers: Iterable[Crawler]) -> dict[str, str]:
     """Those that come from the settings, or from a family's name such as Yandex."""
+    shipped, other = _shipped_purposes(), Purpose.OTHER
     return {
         each.name: each.purpose.value
         for each in crawlers
-        if each.purpose is not (catalogue().get(each.name) or Crawler("")).purpose
+        if each.purpose is not shipped.get(each.name, other)
     }
+
+
+@cache
+def _shipped_purposes() -> dict[str, Purpose]:
+    return {each.name: each.purpose for each in catalogue()}
 
 
 def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
     """Within a severity: a fault of the whole file, then lost visitors, then the rest, then AI crawlers."""
-    kind, first = KINDS[finding.kind], next(iter(crawlers_of([finding])), None)
+    kind, first = KINDS[finding.kind], next(iter(_of_finding(finding)), None)
     if finding.details.get("case") == "looks_hacked":
         tier = -1  # whatever else has changed may be the intruder's work
     elif finding.kind in ("rule_broken", "stance_broken"):
@@ -83,7 +98,7 @@ def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
         tier = 1 if first and not is_major(first) else 0
     else:
         tier = 0 if ORDER[finding.kind] < ORDER["site_blocked"] else 2
-    purpose = _BY_HARM.index(first.purpose) if first and not is_major(first) else -1
+    purpose = first.harm[1] if first and not is_major(first) else -1
     order: float = ORDER[finding.kind]
     if finding.kind == "sitemap_blocked" and not _ABOUT_SITEMAPS.search(
         finding.details.get("new_rule") or "xml"

@@ -156,7 +156,7 @@ class RuleSet:
         prefixes = [""]
         for (_, pattern), rule in self.rules.items():
             if "*" in pattern or pattern[-1] == "$":
-                pattern = _compile(pattern)[0]
+                pattern = pattern.removesuffix("$").partition("*")[0]
                 self._patterned.setdefault(pattern, []).append(rule)
             prefixes.append(pattern)
         self._prefixes = sorted(dict.fromkeys(prefixes))
