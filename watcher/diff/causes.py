@@ -100,13 +100,13 @@ def under_block(cohort: Cohort) -> dict[str, list[str]]:
     old, new = cohort.old.rules, cohort.new.rules
     if len(old.rules) + len(new.rules) > _MOST_RULES:
         return {}
-    added = (rule for key, rule in new.rules.items() if key not in old.rules and not rule.allow)
+    added = (rule for rule in new.absent_from(old) if not rule.allow)
     covered = [
         rule
         for rule in added
         if rule.reachable and rule.pattern.strip("/*$") and old.allows(shapes(rule.pattern)[-1])
     ]
-    lost = [rule for key, rule in old.rules.items() if key not in new.rules and not rule.allow]
+    lost = [rule for rule in old.absent_from(new) if not rule.allow]
     found = {"covered_rules": covered, "lost_rules": lost}
     return {name: [quoted(rule.text) for rule in rules] for name, rules in found.items() if rules}
 

@@ -86,7 +86,8 @@ def compare(
     marked = _ranked([rater.marked(each) for each in _ranked(findings)])
     if with_parts:
         marked = [rater.with_parts(each, blocks) for each in marked]
-    marked = [by_cdn(each, files.new, files.old) for each in marked]
+    if files.old.marker or files.new.marker:
+        marked = [by_cdn(each, files.new, files.old) for each in marked]
     return Comparison(tuple(marked), edits(files.old, files.new) if with_edits else ())
 
 

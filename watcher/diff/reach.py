@@ -10,7 +10,7 @@ from watcher.robots.rules import Rule
 _MOST_RULES = 2000  # looking for exceptions takes a pass over them, for each finding
 _ONE_TEXT = re.compile(r"/?(?P<anywhere>\*)?(?P<text>[^*$]+)(?:\**|(?P<end>\$))")
 # Where no page is known, for an example that shows what a short rule takes by accident.
-_USUAL_PAGES = (
+_USUAL_PAGES = str.split(
     "/about /articles/ /blog/ /contact /category/ /collections/ /docs/ /delivery /events/ /faq /gallery/ "
     "/help/ /home /images/ /jobs/ /locations/ /media/ /news/ /offers/ /products/ /pricing /pages/ /reviews/ "
     "/services/ /shop/ /team /tickets/ /updates/ /videos/ /work/"
@@ -18,7 +18,8 @@ _USUAL_PAGES = (
 
 
 def usual_pages(rule: Rule) -> list[str]:
-    return [path for path in _USUAL_PAGES.split() if path.startswith(rule.pattern.rstrip("*"))]
+    start = rule.pattern.rstrip("*")
+    return [path for path in _USUAL_PAGES if path.startswith(start)]
 
 
 def reach(reading: Reading, rule: Rule, lost: Iterable[str]) -> str | None:

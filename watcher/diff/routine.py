@@ -74,7 +74,7 @@ class Rater:
         self._cohort_of = {crawler.name: cohort for cohort in cohorts for crawler in cohort.crawlers}
         self._crawlers = {crawler.name: crawler for cohort in cohorts for crawler in cohort.crawlers}
         self._pages, self._budget = pages, Budget(JUDGING_STEPS)
-        self._owners = RuleSet.blocking(context.routine)
+        self._owners = RuleSet.blocking(context.routine) if context.routine and not context.strict else None
         self._assets = [path for path in context.assets if not self._is_owners(path)]
         needed = (each for each in findings if each.kind in ("key_url_blocked", "sitemap_blocked"))
         self._needed = {*self._assets, *(path for each in needed for path in each.examples)}
@@ -146,7 +146,7 @@ class Rater:
 
     def _is_owners(self, shape: str) -> bool:
         """Exact for shapes too: a pattern that matches a shape matches all its paths."""
-        return not self._context.strict and not self._owners.allows(shape)
+        return self._owners is not None and not self._owners.allows(shape)
 
     def _why_minor(self, finding: Finding) -> str:
         kind = KINDS[finding.kind]

@@ -38,12 +38,14 @@ def spoken(name: str) -> str:
 
 
 def who(crawlers: Sequence[Crawler]) -> str:
+    if len(crawlers) > 3 and any(
+        each.name != STAR and (each.critical or brings_visitors(each)) for each in crawlers
+    ):
+        return roll_call(sorted(crawlers, key=attrgetter("rank")))
     named = [crawler for crawler in crawlers if crawler.name != STAR]
     if not named:
         return _UNNAMED.capitalize()
     first = named[0]
-    if len(crawlers) > 3 and any(each.critical or brings_visitors(each) for each in named):
-        return roll_call(sorted(crawlers, key=attrgetter("rank")))
     if len(crawlers) > 3:  # two operators tell more than two crawlers of one
         named.sort(key=lambda each: each is not first and each.operator == first.operator)
     names = [crawler.name for crawler in named]

@@ -78,14 +78,12 @@ class Reading:
     @cached_property
     def probed(self) -> dict[str, Rule | None]:
         """The deciding rule for the home page, for any page, and for any page in any folder."""
-        return {
-            probe: max(
-                filter(None, (group.probed[index] for group in self.groups)),
-                key=lambda rule: rule.priority,
-                default=None,
-            )
-            for index, probe in enumerate(PROBES)
-        }
+        best: dict[str, Rule | None] = dict.fromkeys(PROBES)
+        for group in self.groups:
+            for probe, rule in zip(PROBES, group.probed, strict=True):
+                if rule and (not (rival := best[probe]) or rule.priority > rival.priority):
+                    best[probe] = rule
+        return best
 
     @property
     def site_rule(self) -> Rule | None:
@@ -114,7 +112,7 @@ class Reading:
 
     def exceptions(self, allow: bool, budget: Budget) -> Iterator[tuple[Rule, str]]:
         """Each Allow, or each Disallow, that gets its way somewhere, with a shape for which it does."""
-        for rule in self.rules.rules.values():
+        for rule in self.rules.allow_rules if allow else self.rules.rules.values():
             if rule.allow == allow and rule.reachable:
                 for shape in shapes(rule.pattern):
                     if permits(budget.decide(self.rules, shape)) == allow:

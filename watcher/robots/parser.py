@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT, numbered_lines, read_line
+from watcher.robots.remembering import remembered
 from watcher.robots.rules import Rule, RuleSet, encode_pattern
 
 STAR = "*"
@@ -70,10 +71,17 @@ class Group:
     @cached_property
     def probed(self) -> tuple[Rule | None, ...]:
         """The deciding rule for each of PROBES, found without indexing the whole group."""
-        broad = RuleSet(
+        broad = [
             r for r in self.rules if not r.pattern.strip("/*$") or (r.allow and "/index.htm" in r.pattern)
-        )
-        return tuple(map(broad.decide, PROBES))
+        ]
+        winners = _probe_winners(tuple([rule[:2] for rule in broad]))
+        return tuple(each and broad[each.line]._replace(pattern=each.pattern) for each in winners)
+
+
+@remembered(64, lambda keys: sum(10 + len(pattern) for _, pattern in keys) <= _LONGEST_REMEMBERED)
+def _probe_winners(keys: tuple[tuple[bool, str], ...]) -> tuple[Rule | None, ...]:
+    """Nearly all groups have the same few broad rules. A winner's line is its index among them."""
+    return tuple(map(RuleSet(Rule(*key, index, "", "") for index, key in enumerate(keys)).decide, PROBES))
 
 
 @dataclass(frozen=True)

@@ -46,10 +46,11 @@ def _effective(rules: Iterable[Rule]) -> dict[tuple[bool, str], Rule]:
     """Those that can match a path, the first of equals. An Allow of index.htm also stands for its folder."""
     found: dict[tuple[bool, str], Rule] = {}
     for rule in rules:
-        if rule.pattern.startswith(("/", "*")):
-            found.setdefault(rule[:2], rule)
-            if rule.allow:
-                folder, slash, page = rule.pattern.rpartition("/")
+        allow, pattern = key = rule[:2]
+        if pattern and pattern[0] in "/*":
+            found.setdefault(key, rule)
+            if allow:
+                folder, slash, page = pattern.rpartition("/")
                 if slash and page.startswith("index.htm"):
                     found.setdefault((True, folder + "/$"), rule._replace(pattern=folder + "/$"))
     return found
@@ -160,12 +161,12 @@ class RuleSet:
                 self._patterned.setdefault(pattern, []).append(rule)
             prefixes.append(pattern)
         self._prefixes = sorted(dict.fromkeys(prefixes))
-        self._parents: dict[str, str] = {}  # the longest other prefix that begins each
-        above = ""
+        parents: dict[str, str] = {}  # the longest other prefix that begins each
+        above, self._parents = "", parents
         for prefix in self._prefixes[1:]:
             while not prefix.startswith(above):
-                above = self._parents[above]
-            self._parents[prefix], above = above, prefix
+                above = parents[above]
+            parents[prefix], above = above, prefix
         # Made when first needed: a comparison asks about few of a large file's rules.
         self._nodes = {"": _Node("", self._compiled(""), None)}
         self._last = "", self._nodes[""]
