@@ -9,7 +9,7 @@ from watcher.app.watching import WatchingPart
 from watcher.errors import ForbiddenError, InputError, NotFoundError
 from watcher.fetch.guard import is_private_host
 from watcher.model.checks import PassRequest
-from watcher.model.options import parse_tags
+from watcher.model.options import ParseContext, parse_tags
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import OPTIONS, SiteOptions, State
 from watcher.origins import host_of, short_name
@@ -98,7 +98,7 @@ class Watchlists(WatchingPart):
             encoding=encoding,
             choices=parse_choices(columns),
             other_sheets=sync,
-            crawler_name=self._crawler_name,
+            context=ParseContext("", self._crawler_name, self._rule_name),
             admit=admit,
             progress=progress,
         ) as parsed:

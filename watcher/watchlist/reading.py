@@ -30,6 +30,8 @@ _BLANK = {name: option.default for name, option in OPTIONS.items()} | {
     cells.OWNERS: {},
 }
 
+_BUILT_IN = ParseContext("", crawler_name)
+
 MAX_BYTES = 100 << 20
 
 _STEP_BYTES = 1 << 16
@@ -83,7 +85,7 @@ def read_watchlist(
     encoding: str | None = None,
     choices: Sequence[ColumnChoice] = (),
     other_sheets: bool = False,
-    crawler_name: Callable[[str], str] = crawler_name,
+    context: ParseContext = _BUILT_IN,
     admit: Admit = lambda *_: None,
     progress: Progress = no_progress,
 ) -> Iterator[ParsedWatchlist]:
@@ -103,7 +105,7 @@ def read_watchlist(
                 decoder.assumed,
                 notes=list(layout.notes),
             )
-            _RowReader(layout, watchlist, crawler_name, admit).read(progress)
+            _RowReader(layout, watchlist, context, admit).read(progress)
             if other_sheets:
                 watchlist.elsewhere = _named_on(
                     sheet for sheet in sheets if sheet.title != layout.sheet.title
@@ -134,11 +136,7 @@ def _named_on(sheets: Iterable[Sheet]) -> dict[str, str]:
 
 class _RowReader:
     def __init__(
-        self,
-        layout: WatchlistLayout,
-        watchlist: ParsedWatchlist,
-        crawler_name: Callable[[str], str],
-        admit: Admit,
+        self, layout: WatchlistLayout, watchlist: ParsedWatchlist, context: ParseContext, admit: Admit
     ) -> None:
         self._admit = admit
         self._layout = layout
@@ -147,7 +145,7 @@ class _RowReader:
         self._repeats = self._first_repeat = 0
         # Columns repeat a few values, which are then read once.
         self._read = lru_cache(8192)(
-            lambda column, cell, origin: cells.read(column, cell, ParseContext(origin, crawler_name))
+            lambda column, cell, origin: cells.read(column, cell, context._replace(origin=origin))
         )
 
     def read(self, progress: Progress) -> None:
