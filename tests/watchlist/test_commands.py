@@ -1,5 +1,7 @@
 """add, list, pause, resume and remove, as a user runs them."""
 
+import csv
+
 import pytest
 
 from tests.support.sites import BLOCKED
@@ -29,6 +31,7 @@ def test_add_shows_what_crawlers_may_do(world, site):
         (["--probe-as", "google-extended"], "no User-Agent is known for Google-Extended"),
         (["--probe-as", "*"], "not a known crawler"),
         (["--probe-as", "GPTBot", "--no-deep"], "leave out --no-deep"),
+        (["--deep", "--default-deep"], "give only one of them"),
         (["--variants"], "leave out --no-fetch"),
     ],
 )
@@ -70,6 +73,24 @@ def test_probe_as_implies_deep_and_can_be_cleared(world):
     assert after() == (True, ["GPTBot", "Bingbot"])
     assert after("--probe-as", "") == (True, [])
     assert after("--no-deep") == (False, [])
+
+
+@pytest.mark.parametrize("choice", ["--deep", "--no-deep"])
+def test_a_choice_of_page_checks_can_be_left_to_the_settings_again(world, choice):
+    def exported(*options):
+        world.run("add", "a.example", "--no-fetch", *options)
+        return next(csv.DictReader(world.run("export").stdout.splitlines()))["deep"]
+
+    assert exported(choice) == exported() != ""
+    assert exported("--default-deep") == ""
+
+
+def test_an_imported_rule_names_its_crawler_as_one_of_add_does(world, tmp_path):
+    path = tmp_path / "sites.csv"
+    path.write_text("site,rules\na.example,block GTPBot /*\nb.example,allow googlebot /x\n")
+    assert "did you mean GPTBot?" in world.run("import", str(path), "--no-fetch", status=2).stderr
+    world.run("import", str(path), "--no-fetch", "--skip-invalid")
+    assert [each["rules"] for each in world.json("list")] == [["allow Googlebot /x"]]
 
 
 def test_advice_is_given_only_when_it_applies(world, site):

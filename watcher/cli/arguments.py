@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import Annotated, Any
 
@@ -11,7 +11,7 @@ import typer
 
 from watcher.errors import InputError
 from watcher.model.comparison import Expect, Severity
-from watcher.model.options import Option
+from watcher.model.options import Kind, Option
 from watcher.origins import parse_site
 
 SiteAtRef = Annotated[
@@ -115,30 +115,37 @@ SkipTemplates = Annotated[
 def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Gives a command these options in place of its parameter `options`, which gets what was typed."""
 
-    def parameter(row: Option) -> inspect.Parameter:
-        text = row.help + " Repeatable." * row.kind.is_list
-        typed = typer.Option(
-            row.flag, metavar=row.metavar, help=text, case_sensitive=False, show_default=False
-        )
-        return inspect.Parameter(
-            row.name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[row.typed_as | None, typed],
-        )
+    def parameter(name: str, kind: Any, flag: str, text: str, metavar: str | None) -> inspect.Parameter:
+        typed = typer.Option(flag, metavar=metavar, help=text, case_sensitive=False)
+        annotation = Annotated[kind | None, typed]
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+    def added() -> Iterator[inspect.Parameter]:
+        for row in rows:
+            text = f"{row.help} Repeatable." if row.kind.is_list else row.help
+            yield parameter(row.name, row.typed_as, row.flag, text, row.metavar)
+            if row.kind is Kind.SWITCH:  # its flags take no value, so `default` needs one of its own
+                text = f"Undo --{row.name} or --no-{row.name}, so that the settings decide again."
+                yield parameter(f"default_{row.name}", bool, f"--default-{row.name}", text, None)
+
+    def chosen(name: str, given: dict[str, Any]) -> Any:
+        value = given.pop(name)
+        if not given.pop(f"default_{name}", False):
+            return value
+        if value is not None:
+            raise InputError(f"--default-{name} undoes --{name} and --no-{name}; give only one of them")
+        return "default"
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def gathered(**given: Any) -> None:
-            options = {row.name: given.pop(row.name) for row in rows}
+            options = {row.name: chosen(row.name, given) for row in rows}
             command(options=options, **given)
 
         parameters = [
             each
             for own in inspect.signature(command, eval_str=True).parameters.values()
-            for each in (
-                map(parameter, rows) if own.name == "options" else [own.replace(kind=own.KEYWORD_ONLY)]
-            )
+            for each in (added() if own.name == "options" else [own.replace(kind=own.KEYWORD_ONLY)])
         ]
         gathered.__annotations__ = {each.name: each.annotation for each in parameters}
         gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
