@@ -24,6 +24,7 @@ from watcher.model.kinds import KINDS
 from watcher.model.policy import CRITICAL_CRAWLERS
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.settings import schema, values
+from watcher.settings.fields import duration
 from watcher.times import format_duration
 from watcher.version import __version__
 
@@ -101,27 +102,24 @@ def commands(_old: str) -> str:
 
 
 def settings(old: str, section: str) -> str:
-    sections, defaults = {
-        "watch": ([schema.WatchSection], values.Watch),
-        "smtp": ([schema.SmtpSection], values.Smtp),
-        "channels": (list(schema.CHANNELS.values()), values.Channel),
-        "crawlers": ([schema.CrawlerSection], Crawler),
-        "heartbeat": ([schema.HeartbeatSection], values.Heartbeat),
-        "web": ([schema.WebSection], values.Web),
-        "summary": ([schema.SummarySection], values.Letterhead),
+    defaults = {
+        "watch": values.Watch,
+        "smtp": values.Smtp,
+        "channels": values.Channel,
+        "crawlers": Crawler,
+        "heartbeat": values.Heartbeat,
+        "web": values.Web,
+        "summary": values.Letterhead,
     }[section]
     known = {each.name: each.default for each in dataclasses.fields(defaults)}
     known["critical_crawlers"] = CRITICAL_CRAWLERS
-    fields = {name: field for each in sections for name, field in each.model_fields.items()}
+    forms = schema.SECTIONS[section]
     rows = []
-    for name, field in fields.items():
-        default = known.get(name)
-        if field.metadata == list(schema.Duration.__metadata__):
-            default = format_duration(default)
-        shown = (
-            "required" if field.is_required() else "none" if default in (None, "") else f"`{toml(default)}`"
-        )
-        rows.append([f"`{field.alias or name}`", shown, ""])
+    for name, read in {name: read for each in forms for name, read in each.keys.items()}.items():
+        default = format_duration(known[name]) if read is duration else known.get(name)
+        required = any(name in each.required for each in forms)
+        shown = "required" if required else "none" if default in (None, "") else f"`{toml(default)}`"
+        rows.append([f"`{name}`", shown, ""])
     return table(["Key", "Default", "Meaning"], rows, old, by_hand=True)
 
 

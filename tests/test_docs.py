@@ -18,7 +18,7 @@ from tests.support.sites import NO_SITEMAP
 from watcher.cli.main import app
 from watcher.model.kinds import KINDS
 from watcher.settings.load import load
-from watcher.settings.schema import File
+from watcher.settings.schema import SECTIONS
 from watcher.settings.values import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -103,7 +103,7 @@ def test_the_reference_is_up_to_date():
 
 def test_every_section_of_the_settings_has_a_table():
     assert set(re.findall(r"generated: settings (\w+)", read("reference/settings.md"))) | {"headers"} == set(
-        File.known_keys()
+        SECTIONS
     )
 
 

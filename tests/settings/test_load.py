@@ -126,8 +126,12 @@ def test_a_named_file_must_be_a_file(tmp_path, monkeypatch):
         load(None)
 
 
-def test_pydantic_is_not_imported_without_a_file():
-    code = "import sys; from watcher.settings.load import load; load(None); print('pydantic' in sys.modules)"
+@pytest.mark.parametrize("file", [None, "watcher.toml"])
+def test_reading_the_settings_does_not_import_pydantic(tmp_path, file):
+    (tmp_path / "watcher.toml").write_text('[watch]\nevery = "5m"\n')
+    path = file and str(tmp_path / file)
+    code = f"from watcher.settings.load import load; load({path!r})"
+    code += "; import sys; print('pydantic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

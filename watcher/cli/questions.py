@@ -10,7 +10,7 @@ from watcher.cli.output import caution, say
 from watcher.errors import InputError
 from watcher.origins import parse_site
 from watcher.settings import fields
-from watcher.settings.draft import MailServer, checked, destination, host_and_port
+from watcher.settings.draft import MailServer, destination, host_and_port
 from watcher.settings.providers import PROVIDERS, provider_of
 
 
@@ -58,13 +58,13 @@ def mail_server(server: MailServer, recipient: str, *, again: bool) -> MailServe
 def password() -> str:
     return _ask(
         "Password (nothing shows as you type):",
-        lambda answer: checked("the password", fields.verbatim, answer),
+        lambda answer: fields.checked("the password", fields.verbatim, answer),
         hidden=True,
     )
 
 
 def _user_name(answer: str) -> str:
-    return checked("the user name", fields.text, answer)
+    return fields.checked("the user name", fields.text, answer)
 
 
 def _ask(

@@ -22,7 +22,7 @@ from watcher.cli.render.sites import print_added
 from watcher.errors import InputError, WatcherError
 from watcher.origins import parse_site, short_name
 from watcher.settings import fields, secrets
-from watcher.settings.draft import Draft, MailServer, checked, destination
+from watcher.settings.draft import Draft, MailServer, destination
 from watcher.settings.load import locate, starter
 from watcher.settings.providers import provider_of
 from watcher.settings.values import Channel
@@ -100,7 +100,9 @@ def init(
     """
     path, asks = locate(context.invocation(ctx).config), questions.on_terminal()
     if smtp_security is not None:
-        smtp_security = checked("--smtp-security", fields.choice(("starttls", "tls", "none")), smtp_security)
+        smtp_security = fields.checked(
+            "--smtp-security", fields.choice(("starttls", "tls", "none")), smtp_security
+        )
     server = MailServer(smtp, smtp_user, sender, smtp_security)
     given = (site, to, kind, variants) != (None,) * 4 or server != MailServer() or no_service
     if to_stdout:

@@ -1,1 +1,1 @@
-"""The settings file. Its values are plain dataclasses, so that pydantic loads only when there is a file."""
+"""The settings file: its keys, its secrets, and its values as plain dataclasses."""

@@ -3,23 +3,22 @@
 import json
 import os
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from watcher.errors import InputError, WatcherError
 from watcher.settings import fields, secrets
 from watcher.settings.channel_types import CHANNEL_TYPES
 from watcher.settings.environment import variables_in
+from watcher.settings.fields import checked
 from watcher.settings.load import load, parse
 from watcher.settings.toml import parse_toml
 from watcher.settings.values import Channel, Settings
-
-T = TypeVar("T")
 
 PASSWORD = "SMTP_PASSWORD"
 
@@ -45,13 +44,6 @@ class MailServer:
         if self.sender:
             checked("the sender", fields.sender, self.sender)
         return (host_and_port(self.address) if self.address else {}) | {k: v for k, v in given.items() if v}
-
-
-def checked(what: str, read: Callable[[Any], T], value: str) -> T:
-    try:
-        return read(value)
-    except InputError as error:
-        raise InputError(f"{what} {error}") from None
 
 
 def host_and_port(address: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from email.utils import getaddresses
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from watcher.errors import InputError
@@ -13,10 +13,20 @@ from watcher.model.options import parse_single_tags, parse_tags
 from watcher.text import nearest, visible
 from watcher.times import parse_duration, parse_timezone
 
+T = TypeVar("T")
+
 _ADDRESS = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@[\w-]{1,63}(\.[\w-]{1,63})*")
 _HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*")
 _TIME_OF_DAY = re.compile(r"([0-9]{1,2})(?::([0-5][0-9])(?::00)?)? ?([ap]m)?")
 _NEW_SECRET = 'make one with `echo "whsec_$(openssl rand -base64 32)"`'
+
+
+def checked(what: str, read: Callable[[Any], T], value: Any) -> T:
+    """The readers' errors read on from `what`."""
+    try:
+        return read(value)
+    except ValueError as error:
+        raise InputError(f"{what} {error}") from None
 
 
 def verbatim(value: Any) -> str:

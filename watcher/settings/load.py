@@ -47,7 +47,7 @@ def load(path: Path | None = None) -> Settings:
 
 
 def parse(data: bytes, path: Path, variables: Mapping[str, str]) -> Settings:
-    from watcher.settings.schema import validate  # pydantic is slow to import
+    from watcher.settings.schema import validate  # only a file needs it
 
     with _errors_name(path):
         unset: dict[str, str] = {}

@@ -4,17 +4,14 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from pydantic import PlainValidator as Read
+from typing import Any, NamedTuple, get_args
 
 from watcher.errors import InputError
 from watcher.model.comparison import Severity
 from watcher.model.policy import CRITICAL_CRAWLERS, CrawlerOverride, Policy, Purpose, Stance
 from watcher.origins import origin_of, parse_site, wire_path
 from watcher.settings import fields
-from watcher.settings.channel_types import CHANNEL_TYPES, ChannelType
+from watcher.settings.channel_types import CHANNEL_TYPES, Readers
 from watcher.settings.values import (
     Channel,
     Digest,
@@ -30,158 +27,120 @@ from watcher.settings.values import (
 )
 from watcher.text import nearest, shorten
 
-Text = Annotated[str | None, Read(fields.text)]
-Flag = Annotated[bool | None, Read(fields.flag)]
-Duration = Annotated[int | None, Read(fields.duration)]
-Count = Annotated[int | None, Read(fields.whole(10_000))]
-Names = tuple[str, ...] | None
-Timezone = Annotated[str | None, Read(fields.timezone)]
-TimeOfDay = Annotated[str | None, Read(fields.time_of_day)]
-QuietHours = Annotated[Names, Read(fields.quiet_hours)]
 Table = dict[str, Any]
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
-_LEVELS = (Severity.INFO, Severity.WARNING, Severity.CRITICAL)
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, defer_build=True)
+class Section(NamedTuple):
+    required: Readers
+    optional: Readers
 
-    @classmethod
-    def known_keys(cls) -> list[str]:
-        return [field.alias or name for name, field in cls.model_fields.items()]
-
-    def given(self) -> Table:
-        return {name: getattr(self, name) for name in self.model_fields_set}
+    @property
+    def keys(self) -> Readers:
+        return {**self.required, **self.optional}
 
 
-class File(Section):
-    watch: Table = Field(default_factory=dict)
-    smtp: Table | None = None
-    channels: Table = Field(default_factory=dict)
-    crawlers: Table = Field(default_factory=dict)
-    headers: Table = Field(default_factory=dict)
-    heartbeat: Table | None = None
-    web: Table = Field(default_factory=dict)
-    summary: Table = Field(default_factory=dict)
-
-
-class WatchSection(Section):
-    every: Duration = None
-    deep_every: Duration = None
-    page_pause: Annotated[float | None, Read(fields.pause)] = None
-    timeout: Duration = None
-    deep: Flag = None
-    concurrency: Count = None
-    per_host: Count = None
-    per_address: Count = None
-    allow_private: Flag = None
-    user_agent: Annotated[str | None, Read(fields.header)] = None
-    critical_crawlers: Annotated[Names, Read(fields.critical_crawlers)] = None
-    ai: Annotated[Stance | None, Read(fields.choice(list(Stance)[1:]))] = None
-    timezone: Timezone = None
-    send_at: TimeOfDay = None
-    quiet_hours: QuietHours = None
-
-
-class SmtpSection(Section):
-    host: Annotated[str, Read(fields.host)]
-    sender: Annotated[str, Read(fields.sender), Field(alias="from")]
-    port: Annotated[int | None, Read(fields.whole(65_535))] = None
-    security: Annotated[Security | None, Read(fields.choice(get_args(Security)))] = None
-    username: Text = None
-    password: Annotated[str | None, Read(fields.verbatim)] = None
-
-
-class ChannelSection(Section):
-    type: Annotated[str, Read(fields.choice(CHANNEL_TYPES))]
-    min_severity: Annotated[Severity | None, Read(fields.choice(_LEVELS))] = None
-    tags: Annotated[Names, Read(fields.tags)] = None
-    summary: Annotated[SummaryPeriod | None, Read(fields.choice(get_args(SummaryPeriod)))] = None
-    timezone: Timezone = None
-    send_at: TimeOfDay = None
-    quiet_hours: QuietHours = None
-
-
-class PeopleSection(ChannelSection):
-    digest: Annotated[Digest | None, Read(fields.choice(get_args(Digest)))] = None
-    routine: Annotated[RoutineChanges | None, Read(fields.choice(get_args(RoutineChanges)))] = None
-
-
-def _channel_section(kind: ChannelType, *, partial: bool = False) -> type[Section]:
-    keys: dict[str, Any] = {
-        key: (Annotated[Any, Read(read)], ... if key in kind.required and not partial else None)
-        for key, read in {**kind.required, **kind.optional}.items()
-    }
-    return create_model(
-        "ChannelSection", __base__=PeopleSection if kind.for_people else ChannelSection, **keys
+_LOCAL_TIME: Readers = {
+    "timezone": fields.timezone,
+    "send_at": fields.time_of_day,
+    "quiet_hours": fields.quiet_hours,
+}
+_WATCH = Section(
+    {},
+    {
+        "every": fields.duration,
+        "deep_every": fields.duration,
+        "page_pause": fields.pause,
+        "timeout": fields.duration,
+        "deep": fields.flag,
+        "concurrency": fields.whole(10_000),
+        "per_host": fields.whole(10_000),
+        "per_address": fields.whole(10_000),
+        "allow_private": fields.flag,
+        "user_agent": fields.header,
+        "critical_crawlers": fields.critical_crawlers,
+        "ai": fields.choice(list(Stance)[1:]),
+        **_LOCAL_TIME,
+    },
+)
+_SMTP = Section(
+    {"host": fields.host, "from": fields.sender},
+    {
+        "port": fields.whole(65_535),
+        "security": fields.choice(get_args(Security)),
+        "username": fields.text,
+        "password": fields.verbatim,
+    },
+)
+_CHANNEL = Section(
+    {"type": fields.choice(CHANNEL_TYPES)},
+    {
+        "min_severity": fields.choice([Severity.INFO, Severity.WARNING, Severity.CRITICAL]),
+        "tags": fields.tags,
+        "summary": fields.choice(get_args(SummaryPeriod)),
+        **_LOCAL_TIME,
+    },
+)
+_FOR_PEOPLE = {"digest": fields.choice(get_args(Digest)), "routine": fields.choice(get_args(RoutineChanges))}
+_CRAWLER = Section(
+    {},
+    {
+        "operator": fields.text,
+        "purpose": fields.choice(Purpose),
+        "fallback": fields.names,
+        "obeys_star": fields.flag,
+        "obeys_crawl_delay": fields.flag,
+        "ignores_robots": fields.flag,
+    },
+)
+_HEARTBEAT = Section({"url": fields.http_url}, {"every": fields.duration})
+_WEB = Section({}, {"token": fields.header, "base_url": fields.base_url, "proxy_signs_in": fields.flag})
+_SUMMARY = Section({}, {"name": fields.text, "logo": fields.text})
+_CHANNELS = {
+    name: Section(
+        {**_CHANNEL.required, **kind.required},
+        {**_CHANNEL.optional, **(_FOR_PEOPLE if kind.for_people else {}), **kind.optional},
     )
-
-
-class CrawlerSection(Section):
-    operator: Text = None
-    purpose: Annotated[Purpose | None, Read(fields.choice(Purpose))] = None
-    fallback: Annotated[Names, Read(fields.names)] = None
-    obeys_star: Flag = None
-    obeys_crawl_delay: Flag = None
-    ignores_robots: Flag = None
-
-
-class HeartbeatSection(Section):
-    url: Annotated[str, Read(fields.http_url)]
-    every: Duration = None
-
-
-class WebSection(Section):
-    token: Annotated[str | None, Read(fields.header)] = None
-    base_url: Annotated[str | None, Read(fields.base_url)] = None
-    proxy_signs_in: Flag = None
-
-
-class SummarySection(Section):
-    name: Text = None
-    logo: Text = None
-
-
-CHANNELS = {name: _channel_section(kind) for name, kind in CHANNEL_TYPES.items()}
-HOMES: list[tuple[str, type[Section]]] = [
-    ("watch", WatchSection),
-    ("smtp", SmtpSection),
-    ("web", WebSection),
-    ("summary", SummarySection),
-    ("crawlers.NAME", CrawlerSection),
-    *(("channels.NAME", section) for section in CHANNELS.values()),
-]
-
-S = TypeVar("S", bound=Section)
+    for name, kind in CHANNEL_TYPES.items()
+}
+# Each heading with the forms that its section can have. A key in the wrong place is sent to the first.
+SECTIONS = {
+    "watch": [_WATCH],
+    "smtp": [_SMTP],
+    "web": [_WEB],
+    "summary": [_SUMMARY],
+    "crawlers": [_CRAWLER],
+    "channels": list(_CHANNELS.values()),
+    "heartbeat": [_HEARTBEAT],
+    "headers": [],
+}
 
 
 def validate(document: Table, path: Path, unset: Mapping[str, str]) -> Settings:
     """A section in `unset` lacks a key for want of a variable, and cannot be used."""
-    file = _read(File, document, "")
-    watch = _read(WatchSection, file.watch, "watch").given()
+    _refuse_unknown(document, list(SECTIONS), "")
+    for name, table in document.items():
+        if not isinstance(table, dict):
+            raise InputError(f"{name}: is not a section; write {_heading(name)} on a line of its own")
+    watch = _read(_WATCH, document.get("watch", {}), "watch")
     critical, stance = watch.pop("critical_crawlers", CRITICAL_CRAWLERS), watch.pop("ai", Stance.NONE)
-    smtp = None if file.smtp is None else _smtp(file.smtp, unset.get("smtp"))
-    heartbeat = (
-        None
-        if file.heartbeat is None or "heartbeat" in unset
-        else _read(HeartbeatSection, file.heartbeat, "heartbeat")
-    )
+    smtp = _smtp(document["smtp"], unset.get("smtp")) if "smtp" in document else None
+    beats = "heartbeat" in document and "heartbeat" not in unset
     channels = {
         name: _channel(name, table, smtp, unset.get(f"channels.{name}"))
-        for name, table in _named(file.channels, "channels")
+        for name, table in _named(document, "channels")
     }
-    headers = {name: _headers(name, table) for name, table in _named(file.headers, "headers")}
-    lacking = frozenset(parse_site(name) for name in headers if f"headers.{name}" in unset)
+    headers = {name: _headers(name, table) for name, table in _named(document, "headers")}
     return Settings(
         watch=Watch(**watch, headers=tuple(each for own in headers.values() for each in own)),
-        left_alone=lacking,
-        policy=Policy(critical, tuple(_crawler(*each) for each in _named(file.crawlers, "crawlers")), stance),
+        left_alone=frozenset(parse_site(name) for name in headers if f"headers.{name}" in unset),
+        policy=Policy(critical, tuple(_crawler(*each) for each in _named(document, "crawlers")), stance),
         smtp=smtp,
         channels=channels,
-        heartbeat=Heartbeat(**heartbeat.given()) if heartbeat else None,
-        web=Web(**_read(WebSection, file.web, "web").given()),
-        letterhead=_letterhead(file.summary, path),
+        heartbeat=Heartbeat(**_read(_HEARTBEAT, document["heartbeat"], "heartbeat")) if beats else None,
+        web=Web(**_read(_WEB, document.get("web", {}), "web")),
+        letterhead=_letterhead(document.get("summary", {}), path),
         path=path,
         unset=unset,
     )
@@ -190,13 +149,13 @@ def validate(document: Table, path: Path, unset: Mapping[str, str]) -> Settings:
 def _smtp(table: Table, unusable: str | None) -> Smtp:
     if unusable:
         return Smtp("", "", unusable=unusable)
-    given = _read(SmtpSection, table, "smtp").given()
+    given = _read(_SMTP, table, "smtp")
     if ("username" in given) != ("password" in given):
         missing = "password" if "username" in given else "username"
         raise InputError(f"smtp.{missing}: is missing; give both username and password, or neither")
     security = given.setdefault("security", "tls" if given.get("port") == _PORTS["tls"] else "starttls")
     given.setdefault("port", _PORTS[security])
-    return Smtp(**given)
+    return Smtp(sender=given.pop("from"), **given)
 
 
 def _headers(site: str, table: Table) -> list[tuple[str, str, str]]:
@@ -206,20 +165,20 @@ def _headers(site: str, table: Table) -> list[tuple[str, str, str]]:
         )
     found = []
     for name, value in table.items():
-        try:
-            found.append((origin, fields.header_name(name), fields.header(value)))
-        except InputError as error:
-            raise InputError(f'headers."{origin}".{shorten(name, 40)}: {error}') from None
+        place = f'headers."{origin}".{shorten(name, 40)}:'
+        fields.checked(place, fields.header_name, name)
+        found.append((origin, name, fields.checked(place, fields.header, value)))
     return found
 
 
 def _letterhead(table: Table, path: Path) -> Letterhead:
-    given = _read(SummarySection, table, "summary")
-    logo = os.path.expanduser(given.logo) if given.logo else None  # noqa: PTH111 (Path's can raise)
-    return Letterhead(given.name, path.absolute().parent / logo if logo else None)
+    given = _read(_SUMMARY, table, "summary")
+    logo = os.path.expanduser(given.get("logo", ""))  # noqa: PTH111 (Path's can raise)
+    return Letterhead(given.get("name"), path.absolute().parent / logo if logo else None)
 
 
-def _named(tables: Table, section: str) -> list[tuple[str, Table]]:
+def _named(document: Table, section: str) -> list[tuple[str, Table]]:
+    tables: Table = document.get(section, {})
     seen = set()
     for name, table in tables.items():
         if not isinstance(table, dict):
@@ -239,15 +198,12 @@ def _channel(name: str, table: Table, smtp: Smtp | None, unusable: str | None) -
         )
     place = f"channels.{name}"
     if "type" not in table:
-        for key, value in table.items():
-            if isinstance(value, dict) or nearest(key, ["type"]):
-                raise InputError(
-                    f"{place}.{key}: {_unknown(key, ChannelSection, place, isinstance(value, dict))}"
-                )
-        raise InputError(f"{place}.type: is missing; add it, with one of: {', '.join(CHANNELS)}")
-    kind = _read(ChannelSection, {"type": table["type"]}, place).type
-    section = _channel_section(CHANNEL_TYPES[kind], partial=True) if unusable else CHANNELS[kind]
-    channel = Channel(name, **_read(section, table, place).given(), unusable=unusable)
+        slips = {key: each for key, each in table.items() if isinstance(each, dict) or nearest(key, ["type"])}
+        _refuse_unknown(slips, list(_CHANNEL.keys), place)
+        raise InputError(f"{place}.type: is missing; add it, with one of: {', '.join(_CHANNELS)}")
+    kind = _read(_CHANNEL, {"type": table["type"]}, place)["type"]
+    section = Section({}, _CHANNELS[kind].keys) if unusable else _CHANNELS[kind]
+    channel = Channel(name, **_read(section, table, place), unusable=unusable)
     if kind == "email" and smtp is None:
         raise InputError(f"{place}: email needs a mail server; add an [smtp] section with `host` and `from`")
     return channel
@@ -256,33 +212,41 @@ def _channel(name: str, table: Table, smtp: Smtp | None, unusable: str | None) -
 def _crawler(name: str, table: Table) -> CrawlerOverride:
     if not re.fullmatch(r"\w[\w. -]{0,99}", name):
         raise InputError(f"crawlers.{name}: is not a crawler's name; write it as on a User-agent line")
-    return CrawlerOverride(name, **_read(CrawlerSection, table, f"crawlers.{name}").given())
+    return CrawlerOverride(name, **_read(_CRAWLER, table, f"crawlers.{name}"))
 
 
-def _read(section: type[S], table: Table, place: str) -> S:
-    try:
-        return section.model_validate(table)
-    except ValidationError as error:
-        # A misspelt key is a missing one too, and the spelling is the cause.
-        fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    key = str(fault["loc"][0])
-    cause = {
-        "extra_forbidden": _unknown(key, section, place, isinstance(table.get(key), dict)),
-        "missing": "is missing; add it to the section",
-        "dict_type": f"is not a section; write [{key}{'.NAME' * key.endswith('s')}] on a line of its own",
-    }.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
-    raise InputError(f"{place}.{key}: {cause}".removeprefix("."))
+def _read(section: Section, table: Table, place: str) -> Table:
+    # A misspelt key is a missing one too, and the spelling is the cause.
+    _refuse_unknown(table, list(section.keys), place)
+    given = {}
+    for key, read in section.keys.items():
+        if key in table:
+            given[key] = fields.checked(f"{place}.{key}:", read, table[key])
+        elif key in section.required:
+            raise InputError(f"{place}.{key}: is missing; add it to the section")
+    return given
 
 
-def _unknown(key: str, section: type[Section], place: str, is_table: bool) -> str:
-    known = section.known_keys()
+def _refuse_unknown(table: Table, known: list[str], place: str) -> None:
+    for key, value in table.items():
+        if key not in known:
+            cause = _unknown(key, known, place, isinstance(value, dict))
+            raise InputError(f"{place}.{key}: {cause}".removeprefix("."))
+
+
+def _heading(name: str) -> str:
+    return f"[{name}.NAME]" if name.endswith("s") else f"[{name}]"
+
+
+def _unknown(key: str, known: list[str], place: str, is_table: bool) -> str:
+    homes = [name for name, forms in SECTIONS.items() if any(key in each.keys for each in forms)]
     if is_table and "." in place:
         family, name = place.split(".", 1)
         return f'a name with a dot needs quotes; write [{family}."{name}.{key}"]'
-    if place.startswith("channels.") and any(key in other.known_keys() for other in CHANNELS.values()):
+    if place.startswith("channels.") and "channels" in homes:
         return f"does not apply to this type of channel; remove it, or use one of: {', '.join(known)}"
-    if not is_table and (home := next((name for name, other in HOMES if key in other.known_keys()), None)):
-        return f"is in the wrong section; move it under [{home}]"
+    if homes and not is_table:
+        return f"is in the wrong section; move it under {_heading(homes[0])}"
     guess = nearest(key, known)
     step = f"did you mean `{guess}`?" if guess else f"use one of: {', '.join(known)}"
     return f"unknown {'section' if is_table else 'key'}; {step}"
