@@ -39,7 +39,9 @@ class Case:
         self.problems = ProblemFinder(self.context, self.versions).verdict(self.live, self.good).problems
 
     def fixed(self, in_time=lambda: True):
-        return Fixer(self.live, self.good, self.versions, self.context, in_time).fixed(self.problems)
+        return Fixer(self.live, self.good, ProblemFinder(self.context, self.versions), in_time).fixed(
+            self.problems
+        )
 
     def problems_of(self, body):
         served = Version(99, self.live.first_seen, Outcome.OK, body)

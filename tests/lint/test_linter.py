@@ -3,7 +3,10 @@ from itertools import product
 
 from tests.support.data import archived_files
 from watcher.app.documents import document
-from watcher.lint.linter import introduced, lint
+from watcher.lint import linter
+from watcher.lint.file import LintedFile
+from watcher.lint.linter import lint
+from watcher.robots.crawlers import catalogue
 from watcher.robots.parser import parse
 from watcher.text import visible
 
@@ -24,6 +27,10 @@ def test_remarks_that_differ_are_told_apart_up_to_a_limit():
 def test_the_worst_comes_first():
     found = lint(b"hello\n" + STAR + b"Noindex: /a\nDisallow: /#x\n")
     assert [remark.severity for remark in found] == ["critical", "warning", "info", "info"]
+
+
+def introduced(old, new):
+    return linter.introduced(*(LintedFile(each, parse(each), catalogue()) for each in (old, new)), bool)
 
 
 def test_a_mistake_that_only_moved_is_not_introduced():

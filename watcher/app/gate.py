@@ -6,6 +6,7 @@ from datetime import datetime
 
 from watcher.app.files import Review
 from watcher.diff.context import SiteContext
+from watcher.diff.files import ParsedFile
 from watcher.judge import expectation, own_rules
 from watcher.judge.analysis import AnalysisInput, Trial, trial
 from watcher.lint.linter import lint
@@ -52,7 +53,9 @@ def review(
     if context.expect == Expect.CLOSED:
         opened = {each.new_line for each in changes if each.severity == Severity.CRITICAL}
         lesser += (
-            each for each in expectation.left_open(body, context.policy) if each.new_line not in opened
+            each
+            for each in expectation.left_open(ParsedFile(body), context.policy)
+            if each.new_line not in opened
         )
     remarks = _as_expected(lint(body, policy=context.policy, site=context.site), context.expect)
     remarks = _wrong_file(parse(body), remarks) or remarks

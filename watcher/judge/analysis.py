@@ -17,6 +17,7 @@ from watcher.judge.checked_pages import CheckedPages
 from watcher.judge.fix import FixedFile, Fixer
 from watcher.judge.good_versions import ProblemFinder, Verdict, against_version, is_robots_file, standing
 from watcher.judge.paths import Paths
+from watcher.lint.file import LintedFile
 from watcher.lint.idle import idle_lines
 from watcher.lint.linter import introduced
 from watcher.lint.remark import Remark
@@ -32,6 +33,7 @@ from watcher.model.trimming import shortened
 from watcher.origins import origin_of
 from watcher.robots import cdn
 from watcher.robots.body import BodyKind, body_kind
+from watcher.robots.crawlers import catalogue
 from watcher.robots.parser import content_key, parse
 from watcher.text import shorten
 
@@ -210,7 +212,6 @@ def _analysis(given: AnalysisInput, judged: "_Judged", new: Version | None) -> A
 class _Judged(NamedTuple):
     live: Version
     context: SiteContext
-    versions: Mapping[int, Version]
     finder: ProblemFinder
     good: GoodVersions  # that it was judged against
     verdict: Verdict
@@ -223,8 +224,7 @@ class _Judged(NamedTuple):
         fixer = Fixer(
             self.live,
             self.good,
-            self.versions,
-            self.context,
+            self.finder,
             lambda: time.thread_time() < deadline,
             keep_ai_blocks=keep_ai_blocks,
         )
@@ -251,7 +251,7 @@ def _judged(
         # Nothing is a problem. What was one stays behind, to be open again if more is expected later.
         if given.stored is None or good.last == given.stored.number or approval:
             good = GoodVersions(live.number, live.number)
-        return _Judged(live, context, versions, finder, good, Verdict((), good), approval)
+        return _Judged(live, context, finder, good, Verdict((), good), approval)
     taken: Sequence[Problem] = ()
     if approval and approval.version:
         good, approval, taken = _approve(given, approval, versions[approval.version], good, finder)
@@ -261,7 +261,7 @@ def _judged(
     if unsettled := _unsettled(given, live, good, finder):
         found = {each.key: each for each in (*unsettled, *verdict.problems)}
         verdict = Verdict(tuple(found.values()), good, hides=True)
-    return _Judged(live, context, versions, finder, good, verdict, approval, taken, unsettled, granted)
+    return _Judged(live, context, finder, good, verdict, approval, taken, unsettled, granted)
 
 
 def _with_grace(
@@ -386,13 +386,12 @@ def _with_change(
     analysis: Analysis, given: AnalysisInput, old: Version, new: Version, finder: ProblemFinder
 ) -> Analysis:
     findings = tuple(replace(each, harms=(), parts={}) for each in finder.findings(old, new))
+    before, after = map(finder.parsed, (old, new))
     switched = bool(findings) or _form(old) != _form(new)
+    linted = [LintedFile(each.body, each.robots, catalogue(given.context.policy)) for each in (before, after)]
     # A graver change has its mistakes as notes. Servers out of step would bring a line in again and again.
     if given.good and worst(findings) < Severity.WARNING and is_robots_file(old) and not given.served_lately:
-        findings = (
-            *idle_lines(old.body, new.body, given.context.policy, same_meaning=not switched),
-            *findings,
-        )
+        findings = (*idle_lines(*linted, same_meaning=not switched), *findings)
     analysis = replace(analysis, version=rated(new, findings))
     if not switched:
         return replace(analysis, findings=findings)
@@ -406,9 +405,12 @@ def _with_change(
         analysis,
         findings=findings,
         switched=True,
-        mistakes=_mistakes(given.context.policy, old, new, findings) if findings else (),
+        # Otherwise every line is new, or a finding says so already.
+        mistakes=_mistakes(*linted, findings=findings)
+        if findings and old.outcome != Outcome.MISSING and after.kind == BodyKind.TEXT
+        else (),
         returns_to=next(returns_to, None),
-        file_is_back=is_robots_file(new) and not is_robots_file(old) and old.number > 1,
+        file_is_back=old.number > 1 and not is_robots_file(old) and is_robots_file(new),
         was_missing=old.outcome == Outcome.MISSING and not old.ignored_text,
     )
 
@@ -431,8 +433,8 @@ def _is_churn(old: Version, new: Version) -> bool:
     """A web page in place of the file often differs at every fetch."""
     return (
         new.first_seen - old.first_seen < _CHURN_KEPT_EVERY
-        and _form(old) == _form(new)
         and body_kind(new.body) == BodyKind.HTML
+        and _form(old) == _form(new)
         and content_key(parse(old.body)) == content_key(parse(new.body))
     )
 
@@ -447,11 +449,8 @@ def rated(version: Version, findings: Sequence[Finding]) -> Version:
     return replace(version, severity=worst(findings), summary=summary)
 
 
-def _mistakes(policy: Policy, old: Version, new: Version, findings: Sequence[Finding]) -> tuple[Remark, ...]:
-    if old.outcome == Outcome.MISSING or body_kind(new.body) != BodyKind.TEXT:
-        return ()  # every line is new, or a finding says so already
+def _mistakes(old: LintedFile, new: LintedFile, *, findings: Sequence[Finding]) -> tuple[Remark, ...]:
     # A mistake that is a finding too is told once.
     told = {_REMARK_OF.get(each.kind, each.kind) for each in findings if each.needs_person}
     told |= {each.details["remark"] for each in findings if each.kind == "idle_line"}
-    remarks = introduced(old.body, new.body, policy=policy)
-    return tuple(each for each in remarks if each.serious and each.kind not in told)[:_MOST_REMARKS]
+    return introduced(old, new, lambda each: each.serious and each.kind not in told)[:_MOST_REMARKS]

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from watcher.diff import causes
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.diff.stance import breaches
 from watcher.judge import narrowing, own_rules
 from watcher.judge.blocked import BlockedPages
@@ -24,7 +23,7 @@ _STEPS = 3_000_000
 class DirectPatches:
     def __init__(self, draft: Draft, context: SiteContext) -> None:
         self._draft, self._context, self._known = draft, context, catalogue(context.policy)
-        self.file = ParsedFile(draft.body)
+        self.file = draft.file
         self._blocked = BlockedPages(self.file, context)
 
     def for_finding(self, finding: Finding) -> Iterator[Patch]:

@@ -99,9 +99,8 @@ def of_expectation(file: ParsedFile, context: SiteContext, *, is_home: bool = Tr
     return tuple(sorted(found, key=lambda problem: problem.finding.kind == "key_url_blocked"))
 
 
-def left_open(body: bytes, policy: Policy) -> Iterator[Finding]:
+def left_open(file: ParsedFile, policy: Policy) -> Iterator[Finding]:
     """The Allow lines that open more than the home page of a site that counts as blocked."""
-    file = ParsedFile(body)
     sharing: dict[Rule, dict[Crawler, str]] = {}
     for crawler in catalogue(policy).critical:
         reading = file.reading(crawler)

@@ -4,19 +4,17 @@ Every draft is judged as a check would judge it, so a fix is never a guess.
 """
 
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from watcher.diff.context import SiteContext
 from watcher.diff.wording import some
 from watcher.judge import expectation
 from watcher.judge.direct_patches import DirectPatches
 from watcher.judge.good_versions import BLOCKED, ProblemFinder, is_robots_file
 from watcher.judge.own_rules import RULE, STANCE
 from watcher.judge.patches import Differences, Draft, Patch
-from watcher.model.fetched import Outcome
 from watcher.model.fix import HOW_TO_KEEP_AI_BLOCKS, Fix
 from watcher.model.history import GoodVersions, Version
 from watcher.model.kinds import NO_FILE_KINDS
@@ -50,15 +48,15 @@ class Fixer:
         self,
         live: Version,
         good: GoodVersions,
-        versions: Mapping[int, Version],
-        context: SiteContext,
+        finder: ProblemFinder,
         in_time: Callable[[], bool] = lambda: True,
         *,
         keep_ai_blocks: bool = False,
     ) -> None:
-        self._live, self._good, self._versions, self._context = live, good, versions, context
-        self._in_time, self._known = in_time, catalogue(context.policy)
-        self._draft, self._served = Draft.of(b""), cdn.split(live.body)
+        self._live, self._good, self._finder = live, good, finder
+        self._versions, self._context = finder.versions, finder.context
+        self._in_time, self._known = in_time, catalogue(finder.context.policy)
+        self._draft, self._served = Draft.of(live.body, finder.file), finder.parsed(live).served
         self._problems: tuple[Problem, ...] = ()  # of the draft
         self._notes: list[str] = []
         self._keep_ai_blocks = keep_ai_blocks
@@ -85,9 +83,10 @@ class Fixer:
             cdn.split(fixed.body).own, replace(fixed.fix, notes=(*fixed.fix.notes, note)), fixed.left
         )
 
-    def _as_served_now(self, version: Version) -> bytes:
+    def _as_served_now(self, version: Version) -> Draft:
         """An earlier file of the owner's, behind what the CDN adds today."""
-        return self._served.with_own(cdn.split(version.body).own if is_robots_file(version) else b"")
+        own = self._finder.parsed(version).served.own if is_robots_file(version) else b""
+        return Draft.of(self._served.with_own(own), self._finder.file)
 
     def _to_end(self, body: bytes, problems: Sequence[Problem]) -> tuple[Problem, ...]:
         self._spared[body] = tuple(filter(self._blocks_ai, problems)) if self._keep_ai_blocks else ()
@@ -109,28 +108,26 @@ class Fixer:
         fix = replace(fixed.fix, notes=(*fixed.fix.notes, note), keeps_ai_blocks=True)
         return FixedFile(fixed.body, fix, (*fixed.left, *spared))
 
-    def _judged(self, body: bytes) -> tuple[Problem, ...]:
+    def _judged(self, draft: Draft) -> tuple[Problem, ...]:
         if not self._in_time():
             raise OutOfBudgetError
-        version = replace(self._live, number=-1, outcome=Outcome.OK, body=body)
-        verdict = ProblemFinder(self._context, self._versions).verdict(version, self._good)
-        return self._to_end(body, verdict.problems)
+        return self._to_end(draft.body, self._finder.of_draft(self._live, draft.file, self._good))
 
     def _restored(self, problems: Sequence[Problem]) -> FixedFile | None:
         last = self._versions.get(self._good.last)
         if not (problems and last and last.number != self._live.number and is_robots_file(last)):
             return None
-        left = self._judged(body := self._as_served_now(last))
+        left = self._judged(draft := self._as_served_now(last))
         fix = Fix(self._live.number, restores=last.number)
-        return FixedFile(body, fix, left) if _keys(left) < _keys(problems) else None
+        return FixedFile(draft.body, fix, left) if _keys(left) < _keys(problems) else None
 
     def _edited(self, problems: Sequence[Problem]) -> FixedFile | None:
         body, self._problems = self._live.body, tuple(problems)
         if body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            body = body.decode("utf-16", "replace").encode()
-            self._problems = self._judged(body)
+            self._draft = Draft.of(body.decode("utf-16", "replace").encode(), self._finder.file)
+            self._problems = self._judged(self._draft)
             self._notes.append(_AS_UTF8)
-        self._draft = unedited = Draft.of(body)
+        unedited = self._draft
         is_unfit = unedited.lost_line_ends or any(
             each.finding.kind in _BEYOND_EDITS for each in self._problems
         )
@@ -148,8 +145,7 @@ class Fixer:
             if any(each.key == BLOCKED for each in self._good.accepted):
                 self._directly(also="sitemap_blocked")  # going back to the good version would undo that block
             self._directly(only_accidents=True)
-            self._towards(self._good.last, Differences.regroupings)
-            self._towards(self._good.last, Differences.reversions)
+            self._towards(self._good.last, Differences.regroupings, Differences.reversions)
             self._directly()
             if self._good.first != self._good.last:
                 self._towards(self._good.first, Differences.reversions)
@@ -163,21 +159,24 @@ class Fixer:
         fix = Fix(self._live.number, self._draft.edits_from(unedited), notes=notes)
         return FixedFile(self._draft.body, fix, self._problems)
 
-    def _towards(self, number: int, patches_of: Callable[[Differences], list[Patch]]) -> None:
+    def _towards(self, number: int, *kinds: Callable[[Differences], list[Patch]]) -> None:
         """Applies as few of the patches as do all that they can do together."""
         version = self._versions.get(number)
         if not self._problems or version is None or version.number == self._live.number:
             return
-        start, good = self._draft, Draft.of(self._as_served_now(version))
-        if start.too_intricate or good.too_intricate:
-            return
-        differences = Differences(start, good, self._problems, self._known)
-        if patches := list(filter(None, patches_of(differences))):
-            draft = start.patched(patches)
-            left = self._judged(draft.body)
-            if not _keys(self._problems) <= _keys(left):
-                self._draft, self._problems = draft, left
-                self._do_without(start, patches, differences.blamed_lines())
+        good, differences = self._as_served_now(version), None
+        for patches_of in kinds:
+            start = self._draft
+            if not self._problems or start.too_intricate or good.too_intricate:
+                return
+            differences = differences or Differences(start, good, self._problems, self._known)
+            if patches := list(filter(None, patches_of(differences))):
+                draft = start.patched(patches)
+                left = self._judged(draft)
+                if not _keys(self._problems) <= _keys(left):
+                    self._draft, self._problems = draft, left
+                    self._do_without(start, patches, differences.blamed_lines())
+                    differences = None
 
     def _do_without(self, start: Draft, patches: Sequence[Patch], blamed: set[int]) -> None:
         """Drops patches by halves. The draft is always one that was judged, so it may stop at any time."""
@@ -190,7 +189,7 @@ class Fixer:
             chunk = waiting.pop()
             if (rest := kept.difference(chunk)) not in failed and rest != kept:
                 draft = start.patched(patches[each] for each in rest)
-                if _keys(left := self._judged(draft.body)) <= allowed:
+                if _keys(left := self._judged(draft)) <= allowed:
                     kept, self._draft, self._problems = rest, draft, left
                 else:
                     failed.add(rest)
@@ -220,7 +219,7 @@ class Fixer:
             if not patches:
                 return
             draft = self._draft.patched(patches)
-            self._draft, self._problems = draft, self._judged(draft.body)
+            self._draft, self._problems = draft, self._judged(draft)
 
     def _perhaps_meant(self, unedited: Draft, problems: Sequence[Problem]) -> Iterator[str]:
         agents = dict.fromkeys(agent.name for group in unedited.robots.groups for agent in group.agents)

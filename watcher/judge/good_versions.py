@@ -58,16 +58,25 @@ class ProblemFinder:
         parse: Callable[[bytes], ParsedFile] = ParsedFile,
     ) -> None:
         self._parse = parse
-        self._context = context
-        self._versions = versions
+        self.context, self.versions = context, versions
         self._compared: dict[tuple[int, int], tuple[Finding, ...]] = {}
         self._standing: dict[int, dict[ProblemKey, Problem]] = {}
-        self._parsed: dict[int, ParsedFile] = {}
+        self._parsed: dict[bytes, ParsedFile] = {}
+        self._of_text: dict[bytes, tuple[Problem, ...]] = {}
 
     def parsed(self, version: Version) -> ParsedFile:
-        if version.number not in self._parsed:
-            self._parsed[version.number] = self._parse(version.body)
-        return self._parsed[version.number]
+        return self._parsed.setdefault(version.body, self.file(version.body))
+
+    def file(self, body: bytes) -> ParsedFile:
+        """Of any text. Only those of versions are kept."""
+        return self._parsed.get(body) or self._parse(body)
+
+    def of_draft(self, live: Version, draft: ParsedFile, good: GoodVersions) -> tuple[Problem, ...]:
+        """If this text were served in place of the live one. Nothing of it is kept: there may be many."""
+        finder = ProblemFinder(self.context, self.versions, self.file)
+        finder._parsed[draft.body] = draft
+        finder._standing, finder._of_text = self._standing.copy(), self._of_text.copy()
+        return finder.verdict(replace(live, number=-1, outcome=Outcome.OK, body=draft.body), good).problems
 
     def findings(self, old: Version, new: Version) -> tuple[Finding, ...]:
         pair = (old.number, new.number)
@@ -77,7 +86,7 @@ class ProblemFinder:
             freed = [key.subject for key in mended if key.kind in _OF_RULES]
             freed += (key.subject.partition(" ")[2].rstrip("*") for key in mended if key.kind == RULE)
             freed = [each for each in freed if each != "/"]
-            context = replace(self._context, routine=(*self._context.routine, *freed))
+            context = replace(self.context, routine=(*self.context.routine, *freed))
             found = compare_versions(
                 old,
                 new,
@@ -92,9 +101,11 @@ class ProblemFinder:
     def standing(self, version: Version) -> dict[ProblemKey, Problem]:
         """The problems that a version has by itself."""
         if version.number not in self._standing:
-            self._standing[version.number] = {
-                each.key: each for each in standing(version, self._context, self.parsed(version))
-            }
+            file = self.parsed(version)
+            if file.body not in self._of_text:
+                self._of_text[file.body] = expectation.problems(file, self.context)
+            found = (*self._of_text[file.body], *_as_served(version, file, self.context))
+            self._standing[version.number] = {each.key: each for each in found}
         return self._standing[version.number]
 
     def approve(
@@ -146,7 +157,7 @@ class ProblemFinder:
         left = tuple(each for key, each in found.items() if key not in excepted)
         if left or any(each.until or each.key not in found for each in accepted):
             return Verdict(left, replace(good, accepted=accepted), hides)
-        first = self._versions.get(good.first)
+        first = self.versions.get(good.first)
         stays = first and not (
             any(each.is_loss for each in accepted)
             or self._mended(first, live)
@@ -169,7 +180,7 @@ class ProblemFinder:
         losses = []
         if not hides:
             losses = self._losses(live, good)
-        elif BLOCKED in own and any(expectation.left_open(live.body, self._context.policy)):
+        elif BLOCKED in own and any(expectation.left_open(self.parsed(live), self.context.policy)):
             # What is left open still needs its sitemap.
             losses = [each for each in self._losses(live, good) if each.key.kind in _OF_SITEMAPS]
         if any(each.finding.kind in NO_FILE_KINDS for each in (*own.values(), *losses)):
@@ -191,12 +202,12 @@ class ProblemFinder:
         return dict(sorted(found.items(), key=lambda each: -each[1].finding.severity.rank)), hides
 
     def _losses(self, live: Version, good: GoodVersions) -> list[Problem]:
-        if self._context.expect == Expect.ANY and not self._context.strict:
+        if self.context.expect == Expect.ANY and not self.context.strict:
             return []
-        last, first = self._versions.get(good.last), self._versions.get(good.first)
+        last, first = self.versions.get(good.last), self.versions.get(good.first)
         losses = self._against(last, live)
         # Routine steps add up against the first good version. Under `strict` there are none.
-        if self._context.strict or first is None or first is last:
+        if self.context.strict or first is None or first is last:
             return losses
         # Years of changes may be too much to compare, and that harms nobody.
         since_first = self._against(first, live)
@@ -218,7 +229,7 @@ class ProblemFinder:
         """The stems of the rules for everyone that a mistake, now mended, had kept from holding."""
         if not any(KINDS[key.kind].opens for key in self._mended(earlier, live)):
             return set()
-        star = self.parsed(earlier).reading(catalogue(self._context.policy).star)
+        star = self.parsed(earlier).reading(catalogue(self.context.policy).star)
         rules = (*star.rules.rules.values(), *star.robots.orphans)
         return {stem(rule.pattern) for rule in rules if not rule.allow}
 
@@ -232,16 +243,16 @@ class ProblemFinder:
             any(
                 not (key.kind in (*_OF_RULES, STANCE, RULE) or KINDS[key.kind].opens)
                 or key.subject == "allow /*"
-                or self._context.strict
+                or self.context.strict
                 for key in mended
             )
-            or self._context.closed_by
+            or self.context.closed_by
         )
         if BLOCKED in mended:
             return [each for each in findings if each.kind in NO_FILE_KINDS]
         demanded = {key.crawler for key in mended if key.kind == RULE}
         return [
-            _own_file(each, self._context.site) if len(findings) > 1 else each
+            _own_file(each, self.context.site) if len(findings) > 1 else each
             for each in findings
             if not (frees and KINDS[each.kind].opens)
             if not (each.kind in ("site_blocked", "site_unblocked") and demanded.issuperset(each.crawlers))
@@ -249,7 +260,7 @@ class ProblemFinder:
 
     def _lost_dead_sitemap(self, earlier: Version, live: Version) -> bool:
         """Once its alert has ended, nothing would say any more that it was dead."""
-        dead = self._context.dead_sitemaps
+        dead = self.context.dead_sitemaps
         found = self.findings(earlier, live) if dead and earlier.number != live.number else ()
         return any(not dead.isdisjoint(each.details.get("old_sitemaps", ())) for each in found)
 
@@ -285,15 +296,20 @@ def _together(problems: Iterable[Problem], good: GoodVersions) -> dict[ProblemKe
 
 
 def standing(version: Version, context: SiteContext, file: ParsedFile | None = None) -> tuple[Problem, ...]:
-    found = expectation.problems(file or ParsedFile(version.body), context)
-    if context.expect != Expect.ANY:
-        found += problems_of(long_chain(version))
-        found += problems_of([missing(version, context.site or "")] if version.ignored_text else [])
-    if context.expect == Expect.ANY or is_robots_file(version) or version.outcome != Outcome.OK:
-        return found
-    findings = compare(b"", version.body, SiteContext(), with_edits=False).findings
-    unreadable = (as_served(each, version) for each in findings if each.kind == "not_a_robots_file")
-    return (*found, *problems_of(unreadable))
+    file = file or ParsedFile(version.body)
+    return (*expectation.problems(file, context), *_as_served(version, file, context))
+
+
+def _as_served(version: Version, file: ParsedFile, context: SiteContext) -> tuple[Problem, ...]:
+    if context.expect == Expect.ANY:
+        return ()
+    findings = list(long_chain(version))
+    if version.ignored_text:
+        findings.append(missing(version, context.site or ""))
+    if version.outcome == Outcome.OK and file.kind != BodyKind.TEXT:
+        found = compare(b"", version.body, SiteContext(), with_edits=False).findings
+        findings += (as_served(each, version) for each in found if each.kind == "not_a_robots_file")
+    return problems_of(findings)
 
 
 def is_robots_file(version: Version) -> bool:

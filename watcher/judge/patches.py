@@ -3,20 +3,21 @@
 import re
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 from watcher.diff.coverage import PAGE, Classifier, stem
+from watcher.diff.files import ParsedFile
 from watcher.model.fix import LineEdit
 from watcher.model.problems import Problem
 from watcher.robots import cdn
 from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Catalogue
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS, decoded
-from watcher.robots.parser import STAR, Agent, Field, Group, RobotsFile, parse
+from watcher.robots.parser import STAR, Agent, Field, Group, RobotsFile
 from watcher.robots.rules import Rule, RuleSet
 from watcher.robots.shapes import shapes
 
@@ -47,13 +48,16 @@ class Draft:
     lines: tuple[tuple[int | None, bytes], ...]  # with its number in the live file, and its end
     mark: bytes  # the byte order mark, if any
     line_end: bytes
+    read: Callable[[bytes], ParsedFile]
     added_by_cdn: int = 0  # lines at the top, which no edit can reach
 
     @classmethod
-    def of(cls, body: bytes) -> Self:
+    def of(cls, body: bytes, read: Callable[[bytes], ParsedFile]) -> Self:
         text, end = body.removeprefix(BOM_UTF8), _LINE_END.search(body)
         lines = tuple(enumerate(text.splitlines(keepends=True), 1))
-        return cls(lines, body[: len(body) - len(text)], end[0] if end else b"\n", cdn.split(body).lines)
+        return cls(
+            lines, body[: len(body) - len(text)], end[0] if end else b"\n", read, cdn.split(body).lines
+        )
 
     @cached_property
     def body(self) -> bytes:
@@ -62,8 +66,12 @@ class Draft:
         return b"".join((self.mark, *ended, *lines[-1:]))
 
     @cached_property
+    def file(self) -> ParsedFile:
+        return self.read(self.body)
+
+    @property
     def robots(self) -> RobotsFile:
-        return parse(self.body)
+        return self.file.robots
 
     @cached_property
     def too_intricate(self) -> bool:
@@ -90,7 +98,7 @@ class Draft:
         lines: list[tuple[int | None, bytes]] = [*following[0]]
         for number, line in enumerate(self.lines, 1):
             lines += [line] * (number not in removed) + following.get(number, [])
-        return Draft(tuple(lines), self.mark, self.line_end, self.added_by_cdn)
+        return Draft(tuple(lines), self.mark, self.line_end, self.read, self.added_by_cdn)
 
     def edits_from(self, live: "Draft") -> tuple[LineEdit, ...]:
         """By the line numbers of the owner's file."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from watcher.lint.file import LintedFile, names
 from watcher.lint.remark import Remark, quoted
 from watcher.model.comparison import Severity
+from watcher.robots.crawlers import Catalogue
 from watcher.robots.parser import STAR, Agent, agent_name
 
 
@@ -48,16 +49,21 @@ _PUNCTUATION = re.compile(r"[^a-z0-9]")
 
 
 def check(file: LintedFile) -> Iterator[Remark]:
-    misspellings = _misspellings(tuple(crawler.name for crawler in file.crawlers))
     for group in file.robots.groups:
         for agent in group.agents:
-            if remark := _several(agent, file) or _misnamed(agent, file, misspellings):
+            if remark := _several(agent, file) or _misnamed(agent, file):
                 yield remark
 
 
 @lru_cache(maxsize=4)
-def _misspellings(crawlers: tuple[str, ...]) -> dict[str, str]:
-    known = {_letters(name): name for name in crawlers}
+def _answered_names(crawlers: Catalogue) -> frozenset[str]:
+    """The names of known crawlers, and those of their families, such as Yandex."""
+    return frozenset(name for crawler in crawlers.with_star for name in crawler.chain)
+
+
+@lru_cache(maxsize=4)
+def _misspellings(crawlers: Catalogue) -> dict[str, str]:
+    known = {_letters(each.name): each.name for each in crawlers}
     # A slip is looked for only in long names: short ones are a letter away from other real crawlers.
     return {
         slip: name for letters, name in known.items() if len(letters) > 8 for slip in slips(letters)
@@ -95,11 +101,11 @@ def _several(agent: Agent, file: LintedFile) -> Remark | None:
     return _remark("several_agents", agent, message, fix, Severity.WARNING)
 
 
-def _misnamed(agent: Agent, file: LintedFile, misspellings: dict[str, str]) -> Remark | None:
+def _misnamed(agent: Agent, file: LintedFile) -> Remark | None:
     crawler = file.crawlers.get(agent.name)
-    if agent.name in file.answered_names and not (crawler and crawler.retired):
+    if agent.name in _answered_names(file.crawlers) and not (crawler and crawler.retired):
         return None
-    if alike := _look_alike(agent, file, misspellings):
+    if alike := _look_alike(agent, file):
         if agent_name(alike.meant) in file.robots.named:
             return None  # the real name is there too, so this one does no harm
         message = f"{quoted(agent.value)} {alike.why}, so this group misses {names([alike.meant])}."
@@ -113,11 +119,11 @@ def _misnamed(agent: Agent, file: LintedFile, misspellings: dict[str, str]) -> R
     return None
 
 
-def _look_alike(agent: Agent, file: LintedFile, misspellings: dict[str, str]) -> _LookAlike | None:
+def _look_alike(agent: Agent, file: LintedFile) -> _LookAlike | None:
     value = agent.value[:300]
     if agent.spelling.lower() in _LOOK_ALIKES:
         return _LOOK_ALIKES[agent.spelling.lower()]
-    if meant := misspellings.get(_letters(agent.spelling[:100])):
+    if meant := _misspellings(file.crawlers).get(_letters(agent.spelling[:100])):
         return _LookAlike(meant)
     if (agent.name == "mozilla" or not agent.name) and ":" not in value.partition("(")[0]:
         crawler = file.crawlers.find(value)

@@ -55,17 +55,16 @@ def _full_address(field: str, value: str, site: str | None) -> str:
 
 def check(file: LintedFile) -> Iterator[Remark]:
     for agents, fields in field_runs(file.robots):
-        ignoring, heeding = _audience(file, agents)
-        for each in fields:
-            if each.field == "crawl-delay" and (remark := _delay(each, agents, ignoring, heeding)):
-                yield remark
+        if delays := [each for each in fields if each.field == "crawl-delay"]:
+            audience = _audience(file, agents)
+            yield from filter(None, (_delay(each, agents, *audience) for each in delays))
 
 
 def _audience(file: LintedFile, agents: tuple[Agent, ...]) -> tuple[list[str], list[str]]:
     """The known crawlers named here that ignore a delay, and the critical ones that obey this one."""
     named = {agent.name for agent in agents}
     ignoring, heeding = [], []
-    for crawler, reading in file.readings.items():
+    for crawler, reading in (file.critical | file.named).items():
         if reading.via in named and crawler.name != STAR:
             if crawler.obeys_crawl_delay and crawler.critical:
                 heeding.append(crawler.name)

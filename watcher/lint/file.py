@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,21 +32,25 @@ class LintedFile:
     body: bytes
     robots: RobotsFile
     crawlers: Catalogue
-    site: str | None
+    site: str | None = None
 
     @cached_property
     def cut_line(self) -> int | None:
         return cut_line(self.body)
 
-    @cached_property
-    def readings(self) -> dict[Crawler, Reading]:
-        """Of every known crawler that heeds the file, critical ones first."""
-        heeding = (crawler for crawler in self.crawlers.with_star if not crawler.ignores_robots)
-        return {crawler: resolve(self.robots, crawler) for crawler in heeding}
+    def readings(self, crawlers: Iterable[Crawler]) -> dict[Crawler, Reading]:
+        """Of those that heed the file."""
+        return {each: resolve(self.robots, each) for each in crawlers if not each.ignores_robots}
 
     @cached_property
     def critical(self) -> dict[Crawler, Reading]:
-        return {crawler: reading for crawler, reading in self.readings.items() if crawler.critical}
+        return self.readings(self.crawlers.critical)
+
+    @cached_property
+    def named(self) -> dict[Crawler, Reading]:
+        """Of the known crawlers that obey another group than that of `*`, critical ones first."""
+        names = self.robots.named.keys() - {STAR}
+        return self.readings(each for each in (self.crawlers if names else ()) if names & set(each.chain))
 
     @cached_property
     def for_yandex(self) -> list[Group]:
@@ -54,11 +58,6 @@ class LintedFile:
         return [
             each for each in self.robots.groups if any(one.name.startswith("yandex") for one in each.agents)
         ]
-
-    @cached_property
-    def answered_names(self) -> frozenset[str]:
-        """The names of known crawlers, and those of their families, such as Yandex."""
-        return frozenset(name for crawler in self.crawlers.with_star for name in crawler.chain)
 
 
 def names(spellings: list[str]) -> str:

@@ -7,7 +7,7 @@ from watcher.lint.file import LintedFile, names
 from watcher.lint.remark import Remark, quoted
 from watcher.model.comparison import Severity
 from watcher.model.policy import Purpose
-from watcher.robots.access import Reading
+from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Crawler
 from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT
 from watcher.robots.parser import STAR, Group, RobotsFile
@@ -40,12 +40,14 @@ def _outside_groups(file: LintedFile) -> Iterator[Remark]:
 
 
 def _merged(file: LintedFile) -> Iterator[Remark]:
+    if not (shared := [group for group in file.robots.groups if group.agents[1:]]):
+        return
     between = {each.line: each.field for each in file.robots.fields if each.field in EXTENSION_FIELDS}
     between |= {each.line: each.field for each in file.robots.sitemaps}
     lines = file.body[:SIZE_LIMIT].splitlines()
     blank = {number for number, line in enumerate(lines, 1) if not line.strip()}
-    for group in file.robots.groups:
-        if group.agents[1:] and (blocks := [r for r in group.rules if not r.allow and r.reachable]):
+    for group in shared:
+        if blocks := [r for r in group.rules if not r.allow and r.reachable]:
             yield from _joined_agents(file, group, blocks, between, blank)
 
 
@@ -83,15 +85,15 @@ def _joined_agents(
 
 
 def _shadowed(file: LintedFile, budget: Budget) -> Iterator[Remark]:
-    star = file.readings.get(file.crawlers.star)
-    if not star or not star.groups or star.site_rule:  # under a closed `*`, a group is an invitation
+    star = resolve(file.robots, file.crawlers.star)
+    if not file.named or not star.groups or star.site_rule:  # under a closed `*`, a group is an invitation
         return
     sharing: dict[tuple[int, ...], list[Crawler]] = {}
-    for crawler, reading in file.readings.items():
-        if reading.by_name and crawler.obeys_star:
+    for crawler, reading in file.named.items():
+        if crawler.obeys_star:
             sharing.setdefault(reading.positions, []).append(crawler)
     for crawlers in sharing.values():
-        reading = file.readings[crawlers[0]]
+        reading = file.named[crawlers[0]]
         # A group that says "everything is allowed" to a minor crawler was written to escape `*`.
         says_nothing = not any(group.rules for group in reading.groups)
         searchers = [crawler for crawler in crawlers if crawler.purpose is Purpose.SEARCH]
@@ -130,15 +132,24 @@ def _shadow(crawlers: list[Crawler], reading: Reading, escaped: list[Rule], seve
     )
 
 
-def redundant(file: LintedFile) -> Iterator[Remark]:
+def redundant(file: LintedFile, *, only_overruled: bool = False) -> Iterator[Remark]:
     """Rules that can never decide anything, because another always wins over them."""
     robots, budget = file.robots, Budget(_REDUNDANCY_STEPS)
     indexed: set[tuple[int, ...]] = set()
     for group in robots.groups:
-        rule_sets = _rule_sets(robots, group, indexed, budget)
-        for rule in group.rules:
-            if winner := _always_beaten_by(rule, rule_sets, budget):
+        rule_sets, suspects = _rule_sets(robots, group, indexed, budget), group.rules
+        if only_overruled:
+            suspects = _contested(suspects, rule_sets)
+        for rule in suspects:
+            winner = _always_beaten_by(rule, rule_sets, budget)
+            if winner and not (only_overruled and winner.allow == rule.allow):
                 yield _beaten(rule, winner)
+
+
+def _contested(rules: tuple[Rule, ...], rule_sets: list[RuleSet]) -> tuple[Rule, ...]:
+    """Only an Allow that is at least as long can overrule a Disallow."""
+    longest = max((len(each.pattern) for one in rule_sets[:1] for each in one.allow_rules), default=0)
+    return tuple(rule for rule in rules if rule.allow or len(rule.pattern) <= longest)
 
 
 def _rule_sets(

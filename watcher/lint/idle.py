@@ -2,10 +2,11 @@
 
 from itertools import islice
 
+from watcher.lint.file import LintedFile
 from watcher.lint.linter import introduced
+from watcher.lint.remark import Remark
 from watcher.model.comparison import Finding, Severity
-from watcher.model.policy import Policy
-from watcher.robots.lines import Line, read_lines
+from watcher.robots.lines import Line, numbered_lines, read_line, read_lines
 
 _MOST_FINDINGS = 5
 _ALWAYS_IDLE = frozenset(
@@ -36,10 +37,18 @@ _OFTEN_IDLE = frozenset(
 )
 
 
-def idle_lines(old: bytes, new: bytes, policy: Policy, *, same_meaning: bool) -> tuple[Finding, ...]:
-    before = {_said(line) for line in read_lines(old)}
-    added = {line.number: line.text for line in read_lines(new) if line.text and _said(line) not in before}
+def idle_lines(old: LintedFile, new: LintedFile, *, same_meaning: bool) -> tuple[Finding, ...]:
+    kept = {raw for _, raw in numbered_lines(old.body)}
+    changed = (read_line(number, raw) for number, raw in numbered_lines(new.body) if raw not in kept)
+    if not (lines := [line for line in changed if line.text]):
+        return ()
+    before = {_said(line) for line in read_lines(old.body)}
+    added = {line.number: line.text for line in lines if _said(line) not in before}
     kinds = _ALWAYS_IDLE | _OFTEN_IDLE if same_meaning else _ALWAYS_IDLE
+
+    def is_idle(remark: Remark) -> bool:
+        return remark.kind in kinds or (remark.kind == "unknown_line" and remark.serious)
+
     findings = (
         Finding(
             "idle_line",
@@ -48,8 +57,8 @@ def idle_lines(old: bytes, new: bytes, policy: Policy, *, same_meaning: bool) ->
             new_line=each.line,
             details={"remark": each.kind, "old_rule": None, "new_rule": added[each.line]},
         ).as_routine("no crawler is affected")
-        for each in (introduced(old, new, policy=policy) if added else ())
-        if each.line in added and (each.kind in kinds or (each.kind == "unknown_line" and each.serious))
+        for each in (introduced(old, new, is_idle) if added else ())
+        if each.line in added
     )
     return tuple(islice(findings, _MOST_FINDINGS))
 

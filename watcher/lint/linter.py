@@ -1,6 +1,7 @@
 """Runs every check over a file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
+from functools import partial
 
 from watcher.lint import agents, blocked, fields, groups, signals
 from watcher.lint.file import LintedFile, form_remarks, other_data, yandex_remarks
@@ -9,7 +10,7 @@ from watcher.lint.remark import Remark, folded
 from watcher.model.comparison import Severity
 from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.robots.crawlers import catalogue
-from watcher.robots.lines import read_lines
+from watcher.robots.lines import numbered_lines, read_line
 from watcher.robots.parser import parse
 from watcher.robots.shapes import OutOfBudgetError
 
@@ -28,49 +29,54 @@ _INCOMPLETE = Remark(
 
 def lint(body: bytes, *, policy: Policy = DEFAULT_POLICY, site: str | None = None) -> tuple[Remark, ...]:
     """The remarks on a file, worst first. `site` is the origin that serves it, if that is known."""
-    return folded(_remarks(body, policy, site))
+    return folded(_remarks(LintedFile(body, parse(body), catalogue(policy), site)))
 
 
-def introduced(old: bytes, new: bytes, *, policy: Policy = DEFAULT_POLICY) -> tuple[Remark, ...]:
-    """The remarks on `new` that `old` did not earn, wherever its lines have moved."""
-    if old == new:
-        return ()
+def introduced(old: LintedFile, new: LintedFile, wanted: Callable[[Remark], bool]) -> tuple[Remark, ...]:
+    """The wanted remarks on `new` that `old` did not earn, wherever its lines have moved.
+
+    A rule that is merely redundant is never among them.
+    """
+    kept = (
+        () if other_data(old) else {raw for number, raw in numbered_lines(old.body) if number != old.cut_line}
+    )
+    found = list(filter(wanted, _remarks(new, skipped=kept, only_overruled=True)))
     before: dict[tuple[str, str], Severity] = {}
-    for remark in _remarks(old, policy, None):
+    for remark in _remarks(old, only_overruled=True) if found else ():
         key = remark.kind, remark.subject
         before[key] = max(remark.severity, before.get(key, Severity.NONE))
     return folded(
-        remark
-        for remark in _remarks(new, policy, None)
-        if remark.severity > before.get((remark.kind, remark.subject), Severity.NONE)
+        each for each in found if each.severity > before.get((each.kind, each.subject), Severity.NONE)
     )
 
 
-def _remarks(body: bytes, policy: Policy, site: str | None) -> Iterator[Remark]:
-    file = LintedFile(body, parse(body), catalogue(policy), site)
+def _remarks(
+    file: LintedFile, *, skipped: Container[bytes] = (), only_overruled: bool = False
+) -> Iterator[Remark]:
+    """The lines in `skipped` are not looked at by themselves, but only as a part of the file."""
     if remark := other_data(file):
         yield remark  # every line of it would earn another
         return
     yield from form_remarks(file)
     yield from yandex_remarks(file)
-    checker = LineChecker()
-    faulty = set()
-    for line in read_lines(body):
-        if line.number == file.cut_line:
-            faulty.add(line.number)
-            break  # what is left of it is not what its author wrote
-        if remark := (
+    checker, lines = LineChecker(), dict(numbered_lines(file.body))
+    lines.pop(file.cut_line or 0, None)  # what is left of it is not what its author wrote
+
+    def on_line(number: int) -> Remark | None:
+        line = read_line(number, lines[number])
+        return (
             checker.remark(line)
-            or fields.sitemap_remark(line, site)
-            or fields.license_remark(line, site)
+            or fields.sitemap_remark(line, file.site)
+            or fields.license_remark(line, file.site)
             or signals.line_remark(line)
-        ):
-            faulty.add(line.number)
-            yield remark
-    for check in (agents.check, groups.check, groups.redundant, blocked.check, fields.check, signals.check):
+        )
+
+    yield from filter(None, (on_line(number) for number, raw in lines.items() if raw not in skipped))
+    redundant = partial(groups.redundant, only_overruled=only_overruled)
+    for check in (agents.check, groups.check, redundant, blocked.check, fields.check, signals.check):
         try:
             for remark in check(file):
-                if not (remark.kind in _CONSEQUENCES and remark.line in faulty):
+                if remark.kind not in _CONSEQUENCES or (remark.line in lines and not on_line(remark.line)):
                     yield remark
         except OutOfBudgetError:
             yield _INCOMPLETE

@@ -79,6 +79,8 @@ def _fix(words: Vocabulary, key: str, answer: str) -> str:
 def check(file: LintedFile) -> Iterator[Remark]:
     """A yes that nobody can act on. A no beside open rules is sound: it lets crawlers read, but not use."""
     robots = file.robots
+    if not any(each.field in VOCABULARIES for each in robots.fields):
+        return
 
     @cache
     def has_allow(position: int) -> bool:
@@ -96,8 +98,8 @@ def check(file: LintedFile) -> Iterator[Remark]:
     def shut_out(use: str) -> dict[str, Rule]:
         return {
             crawler.name: rule
-            for crawler, reading in file.readings.items()
-            if reading.by_name and _stands_for(crawler, use) and (rule := closing(reading.via))
+            for crawler, reading in file.named.items()
+            if _stands_for(crawler, use) and (rule := closing(reading.via))
         }
 
     for agents, fields in field_runs(robots):
