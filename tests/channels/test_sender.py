@@ -91,9 +91,9 @@ def test_hanging_name_lookups_delay_no_other_channel(hook, monkeypatch):
     release, real = threading.Event(), socket.getaddrinfo
     hanging = []
 
-    def getaddrinfo(host, *more):
+    def getaddrinfo(host, *more, **named):
         if "dead" not in str(host):
-            return real("127.0.0.1", *more)
+            return real("127.0.0.1", *more, **named)
         hanging.append(host)
         release.wait(60)
         raise socket.gaierror(socket.EAI_AGAIN, "no answer")

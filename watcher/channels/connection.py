@@ -5,6 +5,8 @@ import socket
 import ssl
 from functools import lru_cache
 
+from watcher.fetch.failures import NOT_ASKED, FetchError
+from watcher.model.fetched import Cause
 from watcher.network import private_authorities, tls_words, trusting
 
 _MAX_CAUSES = 10
@@ -39,6 +41,8 @@ def explain(error: BaseException) -> str:
         cause = (
             cause.exceptions[0] if isinstance(cause, ExceptionGroup) else cause.__cause__ or cause.__context__
         )
+    if isinstance(error, FetchError) and error.cause in (Cause.PROTOCOL, Cause.LOCAL):  # these name no host
+        return f"{error.detail.removeprefix(NOT_ASKED)}; check the channel's settings and any proxy"
     return f"the attempt failed ({type(error).__name__}); check the channel's settings and any proxy"
 
 
@@ -56,8 +60,6 @@ def _known(error: BaseException) -> str | None:
             return "the connection was refused; check the address and port, and that the service is running"
         case TrustError():
             return "the certificates in SSL_CERT_FILE cannot be read; correct or unset it"
-        case ImportError() if "socks" in str(error).lower():
-            return "a SOCKS proxy is set; run `pip install socksio` where watcher is installed"
         case OSError(errno=int(number)):
             return f"the connection failed ({os.strerror(number)}); check the network"
     return None

@@ -1,25 +1,31 @@
 """One HTTP request to an address of the operator's own, and what its response means for a delivery."""
 
 import json
-import os
+from base64 import b64encode
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 
 import httpx
 
 from watcher.channels.connection import tls_context
+from watcher.fetch.failures import FetchError
+from watcher.fetch.limits import FetchProgress
+from watcher.fetch.resolver import system_resolver
+from watcher.fetch.transport import GuardedTransport
 from watcher.model.events import Attempt
-from watcher.network import ProxyVariables, retry_after
-from watcher.origins import DEFAULT_PORTS
-from watcher.settings.values import AGENT_NAME
+from watcher.network import retry_after
+from watcher.settings.values import AGENT_NAME, Watch
 from watcher.text import status_words
 from watcher.times import roughly, utc_now
 from watcher.version import __version__
 
 LONGEST_WAIT = 3600.0
-_HEADERS = {"user-agent": f"{AGENT_NAME}/{__version__}", "accept-encoding": "identity"}
+_HEADERS = {"user-agent": f"{AGENT_NAME}/{__version__}", "accept": "*/*", "accept-encoding": "identity"}
+_ANYWHERE = Watch(allow_private=True)  # the operator chose the address
+_START_BYTES = 4096
 _BAD_CONTENT = (400, 413, 422)
 _FORBIDDEN = 403  # for wrong credentials, but also a firewall's answer to a text that it dislikes
 _ADVICE = {
@@ -62,19 +68,27 @@ async def request(
     url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
 ) -> ServiceResponse:
     """POSTs JSON, or GETs when there is no body. It follows no redirect, and the caller limits its time."""
+    to, own = _address(url)
     method, kind = ("GET", {}) if body is None else ("POST", {"content-type": "application/json"})
-    to, context = httpx.URL(url), tls_context()
-    chosen = ProxyVariables(os.environ).choose(to.scheme, to.host, to.port or DEFAULT_PORTS[to.scheme])
-    proxy = chosen and httpx.Proxy(chosen[1], ssl_context=context if chosen[1].startswith("https:") else None)
-    async with (
-        httpx.AsyncClient(verify=context, timeout=None, proxy=proxy, trust_env=False) as client,
-        client.stream(method, url, content=body, headers={**_HEADERS, **kind, **(headers or {})}) as response,
-    ):
-        start = b""
-        if body is None or not response.is_success:
-            with suppress(httpx.HTTPError):
-                start = await anext(response.aiter_raw(4096), b"")
-        return ServiceResponse(response.status_code, response.headers, start)
+    limits = {"progress": FetchProgress(url, LONGEST_WAIT, None), "max_bytes": _START_BYTES}
+    sent = httpx.Request(
+        method, to, content=body, headers={**own, **kind, **(headers or {})}, extensions=limits
+    )
+    async with GuardedTransport(_ANYWHERE, 1, system_resolver, tls_context) as transport:
+        response, start = await transport.handle_async_request(sent), b""
+        async with aclosing(response):
+            if body is None or not response.is_success:
+                with suppress(FetchError):
+                    start = await anext(response.aiter_raw(_START_BYTES), b"")
+    return ServiceResponse(response.status_code, response.headers, start)
+
+
+@lru_cache(maxsize=64)
+def _address(url: str) -> tuple[httpx.URL, Mapping[str, str]]:
+    """With the headers that every request to it has."""
+    to = httpx.URL(url)
+    credentials = b64encode(f"{to.username}:{to.password}".encode()).decode()
+    return to, _HEADERS | ({"authorization": f"Basic {credentials}"} if to.userinfo else {})
 
 
 def wait(value: str | None, date: str | None = None) -> float | None:

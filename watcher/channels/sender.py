@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from importlib import import_module
+from types import ModuleType
 
 from watcher.channels.connection import explain
 from watcher.model.events import Attempt, Message
@@ -17,7 +18,7 @@ from watcher.times import Clock, utc_now
 TIMEOUT = 30.0
 _LONGEST_PAUSE = 5.0  # a longer one goes back to the caller as `retry_after`
 # They log URLs, and a channel's URL is its password.
-_SILENCED_LOGGERS = ("httpx", "httpcore", "apprise", "urllib3", "requests_oauthlib", "oauthlib")
+_SILENCED_LOGGERS = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
 # Healthchecks.io sends these with the status 200.
 _IGNORED_PINGS = {
     b"OK (not found)": "the service knows no check at this address; correct heartbeat.url",
@@ -26,13 +27,20 @@ _IGNORED_PINGS = {
 
 
 @dataclass
-class _RateLimit:
-    """Of one destination, which several channels may share."""
+class _Destination:
+    """Several channels may share one, and with it its rate limit."""
 
     slots: asyncio.Semaphore
     free_at: float = 0  # on the monotonic clock
     refusal: Attempt = field(default_factory=Attempt)
     refused_until: datetime | None = None
+    module: ModuleType | None = None
+
+
+def _load(channel_type: str) -> ModuleType:
+    for name in _SILENCED_LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    return import_module(f"watcher.channels.{channel_type}")
 
 
 class Sender:
@@ -46,12 +54,12 @@ class Sender:
         self._settings = settings
         self._clock = clock
         self._timeout = timeout
-        self._limits: dict[tuple[str, str], _RateLimit] = {}
+        self._limits: dict[tuple[str, str], _Destination] = {}
 
     async def send(self, channel: Channel, message: Message) -> Attempt:
         """One attempt. It never raises: a failure is in the result."""
-        unused = _RateLimit(asyncio.Semaphore(CHANNEL_TYPES[channel.type].at_once))
-        limit = self._limits.setdefault((channel.type, channel.url), unused)
+        if not (limit := self._limits.get(key := (channel.type, channel.url))):
+            limit = self._limits[key] = _Destination(asyncio.Semaphore(CHANNEL_TYPES[channel.type].at_once))
         try:
             async with asyncio.timeout(self._timeout):
                 await limit.slots.acquire()
@@ -74,14 +82,15 @@ class Sender:
 
         return await self._attempt(get())
 
-    async def _send_within(self, limit: _RateLimit, channel: Channel, message: Message) -> Attempt:
+    async def _send_within(self, limit: _Destination, channel: Channel, message: Message) -> Attempt:
         if limit.refused_until and (left := (limit.refused_until - self._clock()).total_seconds()) > 0:
             return replace(limit.refusal, retry_after=left)
-        await asyncio.sleep(max(0, limit.free_at - time.monotonic()))
+        if (early := limit.free_at - time.monotonic()) > 0:
+            await asyncio.sleep(early)
 
         async def send() -> Attempt:
-            module = await asyncio.to_thread(import_module, f"watcher.channels.{channel.type}")
-            attempt: Attempt = await module.send(channel, message, self._settings, self._clock())
+            limit.module = limit.module or await asyncio.to_thread(_load, channel.type)
+            attempt: Attempt = await limit.module.send(channel, message, self._settings, self._clock())
             return attempt
 
         attempt = await self._attempt(send())
@@ -96,8 +105,6 @@ class Sender:
         return attempt if attempt.error else replace(attempt, retry_after=None)
 
     async def _attempt(self, work: Awaitable[Attempt]) -> Attempt:
-        for name in _SILENCED_LOGGERS:
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         try:
             async with asyncio.timeout(self._timeout):
                 return await work

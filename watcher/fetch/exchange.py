@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 import h11
 
-from watcher.fetch.failures import malformed_response
+from watcher.fetch.failures import FetchError, malformed_response
 from watcher.fetch.streams import Stream
 
 RawHeaders = list[tuple[bytes, bytes]]
@@ -24,11 +24,16 @@ class Exchange:
         self._stream = stream
         self._parser = h11.Connection(h11.CLIENT, max_incomplete_event_size=_MAX_HEAD_BYTES)
 
-    async def request(self, method: bytes, target: bytes, headers: RawHeaders) -> tuple[int, RawHeaders]:
+    async def request(
+        self, method: bytes, target: bytes, headers: RawHeaders, body: bytes = b""
+    ) -> tuple[int, RawHeaders]:
         """The status and headers of the response."""
-        await self._stream.write(
-            self._parser.send(h11.Request(method=method, target=target, headers=headers))
-        )
+        head = self._parser.send(h11.Request(method=method, target=target, headers=headers))
+        try:
+            await self._stream.write(head + body)
+        except FetchError:
+            if not body:
+                raise  # otherwise the server may have refused it early, and said why
         rest = b""
         while True:
             head, rest = await self._read_head(rest)

@@ -9,6 +9,7 @@ from watcher.errors import WatcherError
 from watcher.model.fetched import Cause
 from watcher.network import CERTIFICATE_EXPIRED, CERTIFICATE_MISNAMED, NOT_TLS, tls_words
 
+NOT_ASKED = "the site could not be asked: "
 _SHORTAGES = {
     errno.EMFILE: "this process has too many open files; raise `ulimit -n` or lower `concurrency`",
     errno.ENFILE: "this machine has too many open files; lower `concurrency`",
@@ -46,7 +47,7 @@ class OwnFaultError(FetchError):
     """This machine or its proxy failed, which says nothing about the site."""
 
     def __init__(self, detail: str) -> None:
-        super().__init__(Cause.LOCAL, f"the site could not be asked: {detail}")
+        super().__init__(Cause.LOCAL, NOT_ASKED + detail)
 
 
 def shortage(error: OSError) -> OwnFaultError | None:

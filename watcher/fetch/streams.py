@@ -50,7 +50,8 @@ async def connect(addresses: Sequence[str], port: int) -> tuple[socket.socket, s
                 groups.extend(([each], seconds) for each in group)
             else:
                 failures.append((error, group[0]))
-    raise connect_failure(*min(failures, key=lambda failure: failure[0].errno in _NO_ROUTE), port)
+    cause, address = min(failures, key=lambda failure: failure[0].errno in _NO_ROUTE)
+    raise connect_failure(cause, address, port) from cause
 
 
 async def _race(addresses: Sequence[str], port: int) -> tuple[socket.socket, str]:

@@ -6,7 +6,7 @@ takes much more CPU for each request.
 
 import os
 import ssl
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import cached_property
 
 import httpx
@@ -47,9 +47,16 @@ class Connection(httpx.AsyncByteStream):
 
 
 class GuardedTransport(httpx.AsyncBaseTransport):
-    """Each request brings its fetch's `progress` and `max_bytes` as extensions."""
+    """Each request brings its fetch's `progress` and `max_bytes` as extensions. Only a POST has a body."""
 
-    def __init__(self, watch: Watch, concurrency: int, resolver: Resolver) -> None:
+    def __init__(
+        self,
+        watch: Watch,
+        concurrency: int,
+        resolver: Resolver,
+        tls: Callable[[], ssl.SSLContext] = new_tls_context,
+    ) -> None:
+        self._tls = tls
         self._allow_private = watch.allow_private
         self._proxies = ProxyVariables(os.environ)
         # A lookup cannot be interrupted, so its thread may outlive several fetches.
@@ -59,7 +66,7 @@ class GuardedTransport(httpx.AsyncBaseTransport):
 
     @cached_property
     def _tls_context(self) -> ssl.SSLContext:
-        return new_tls_context()
+        return self._tls()
 
     async def aclose(self) -> None:
         self._resolver.close()
@@ -108,7 +115,9 @@ class GuardedTransport(httpx.AsyncBaseTransport):
 
         progress.stage = "waiting for a reply"
         connection.exchange = Exchange(stream)
-        if proxy and not context:
+        if request.method == "POST":
+            response = await connection.exchange.request(b"POST", target, headers, request.content)
+        elif proxy and not context:
             response = await _forward(connection.exchange, proxy, target, headers)
             progress.answered = True
         else:
