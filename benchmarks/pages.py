@@ -61,7 +61,7 @@ def fill(database, site_count, version_count):
         connection.execute(update(tables.sites).values(needs_baseline=False, last_checked_at=hour_ago))
         baseline = {"number": 1, "first_seen": NOW - timedelta(days=9), "outcome": "ok", "truncated": False}
         baseline |= {
-            "body_id": bodies.put(connection, BODY, 0, 1),
+            "body_id": bodies.put(connection, {0: (BODY, 1)})[0],
             "severity": Severity.NONE,
             "source": "watcher",
         }

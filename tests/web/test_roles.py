@@ -410,7 +410,10 @@ def test_an_editor_of_two_clients_must_say_whose_a_new_site_is(agency):
 
 
 def test_a_client_is_not_told_of_a_form_of_the_name_that_they_may_not_see(agency, monkeypatch, make_site):
-    monkeypatch.setattr("watcher.store.history.redirecting_to", lambda *_: ["https://www.rival.example"])
+    monkeypatch.setattr(
+        "watcher.monitor.redirects.other_forms",
+        lambda _, origins: dict.fromkeys(origins, ("https://www.rival.example",)),
+    )
     agency.admin.sites.add([make_site(BLOCKED).origin], {"tags": ["own"]})
     assert "www.rival.example" in str(agency.admin.alerts.detail(4).news.event.notes)
     agency.sign_in("viewer", ["own"])

@@ -109,7 +109,9 @@ class Alerts(Part):
             own = _problems(connection, site, alert_id) if site else ()
             course = alerts.course(connection, self._app.scope, alert_id)
             fix = (
-                alerts.fix_of(connection, site.id) if site and any(each.is_of_file for each in own) else None
+                alerts.fixes(connection, [site.id]).get(site.id)
+                if site and any(each.is_of_file for each in own)
+                else None
             )
         resolved = last.event if last.event.type == EventType.RESOLVED else None
         return AlertDetail(

@@ -46,10 +46,11 @@ class RecentChecks:
     flapping: tuple[int, ...] = ()  # the meanings that we keep quiet about
 
     def to_dict(self) -> dict[str, Any]:
-        data = asdict(self)
-        if self.failure:
-            for name in _MOMENTS:
-                data["failure"][name] = (moment := data["failure"][name]) and moment.isoformat()
+        failure = asdict(self.failure) if self.failure else {}
+        for name in _MOMENTS if failure else ():
+            failure[name] = failure[name] and failure[name].isoformat()
+        switches = [{name: getattr(each, name) for name in Switch.__slots__} for each in self.switches]
+        data = {"results": self.results, "failure": failure, "switches": switches, "flapping": self.flapping}
         return {key: value for key, value in data.items() if value}
 
     @classmethod

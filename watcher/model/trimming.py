@@ -1,6 +1,6 @@
 """Keeps an event small enough for any receiver. A hostile file can yield thousands of huge findings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ def trimmed(findings: Sequence[Finding]) -> tuple[tuple[Finding, ...], tuple[str
     firsts = {finding.kind: index for index, finding in reversed(list(enumerate(findings)))}.values()
     kept = sorted(list(dict.fromkeys([*firsts, *range(len(findings))]))[:MOST_FINDINGS])
     short = tuple(shortened(findings[index]) for index in kept)
-    whole = [each.to_dict() for each in short] == [each.to_dict() for each in findings[: MOST_FINDINGS + 1]]
+    whole = short == tuple(findings)
     return short, () if whole else ("This alert is shortened. The commands give every detail with --json.",)
 
 
@@ -26,7 +26,9 @@ def shortened(finding: Finding) -> Finding:
     return replace(
         finding,
         message=shorten(finding.message, LONGEST_TEXT),
-        crawlers=tuple(shorten(name, 100) for name in finding.crawlers[:MOST_CRAWLERS]),
+        crawlers=tuple(
+            name if len(name) <= 100 else shorten(name, 100) for name in finding.crawlers[:MOST_CRAWLERS]
+        ),
         examples=tuple(shorten(example, LONGEST_TEXT) for example in finding.examples[:MOST_ITEMS]),
         details={key: _cut(value) for key, value in finding.details.items()},
         harms=(),
@@ -37,7 +39,7 @@ def shortened(finding: Finding) -> Finding:
 def _cut(value: Any) -> Any:
     if isinstance(value, str):
         return shorten(value, LONGEST_TEXT)
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: _cut(each) for key, each in list(value.items())[:MOST_ITEMS]}
     if isinstance(value, list | tuple):
         return type(value)(map(_cut, value[:MOST_ITEMS]))

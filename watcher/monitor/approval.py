@@ -188,7 +188,7 @@ def _store(
     activity.add(connection, [Activity.of(by, now, Action.APPROVED, alert_id=alert_id, **facts)])
     values: dict[str, object] = {"judge_again_at": analysis.judge_again_at} if analysis.verdict else {}
     if analysis.approval and analysis.verdict:
-        alerts.keep_fix(connection, site.id, analysis.fix)
+        values["fix"] = analysis.fix and analysis.fix.to_dict()
         values |= {"good": analysis.verdict.good.to_dict(), "memory": judgement.memory.to_dict()}
     schedule.void_lease(connection, site.id, now, **values)
     taken = list(filter(may_be_meant, _taken(judgement, conditions)))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Connection
@@ -26,7 +27,7 @@ from watcher.model.pages import Look, Reach
 from watcher.model.sites import State
 from watcher.monitor import review
 from watcher.monitor.check import Check
-from watcher.monitor.record import record
+from watcher.monitor.record import Case, record, record_all
 from watcher.monitor.routing import route
 from watcher.settings.values import Settings
 from watcher.store import alerts, damage, deep, history, processes, schedule
@@ -86,8 +87,12 @@ class _Transaction:
         self._connection = connection
         self._settings, self._now = settings, now
         self._page_checks: dict[str, list[int]] = {"stop": [], "start": [], "hurry": []}  # the sites
-        self._sites: dict[tuple[str, ...], list[dict[str, Any]]] = {}  # by the columns that they set
-        self._spans: list[dict[str, Any]] = []
+        self._extended: list[dict[str, Any]] = []  # spans
+        self._cases: list[Case] = []
+        # By site.
+        self._rows: dict[int, dict[str, Any]] = {}
+        self._versions: dict[int, Version] = {}
+        self._spans: dict[int, tuple[Check, Span]] = {}
 
     def store(self, check: Check) -> None:
         site, fetched = check.site, check.fetched
@@ -96,7 +101,7 @@ class _Transaction:
         row: dict[str, Any] = {"site": site.id, "last_checked_at": check.at}
         row["next_check_at"] = pacing.next_check(site.origin, every, check.at)
         version = self._store_history(
-            check, judgement.version if judgement and check.version else None, every, row
+            check, judgement.version if judgement and check.version else None, every
         )
         if fetched.outcome in (Outcome.OK, Outcome.MISSING):
             validators = fetched.validators or _NO_VALIDATORS
@@ -114,7 +119,7 @@ class _Transaction:
             row["last_well_at"] = check.at
         if site.state != State.WATCHING:
             row["next_check_at"] = None
-        self._sites.setdefault(tuple(row), []).append(row)
+        self._rows[site.id] = row
         self.committed.results.append(
             CheckResult(
                 site.id,
@@ -174,16 +179,21 @@ class _Transaction:
             self._page_checks["start"].append(site.id)
 
     def flush(self) -> None:
-        for rows in self._sites.values():
-            schedule.finish(self._connection, rows)
-        schedule.extend_spans(self._connection, self._spans)
+        added, spans = history.add_versions(self._connection, self._versions), {}
+        for site_id, (check, span) in self._spans.items():
+            version_id = self._rows[site_id]["version_id"] = added.get(site_id, check.site.version_id)
+            spans[site_id] = None if check.fetched.outcome.failed else version_id, span
+        for site_id, span_id in history.begin_spans(self._connection, spans).items():
+            self._rows[site_id]["span_id"] = span_id
+        for _, alike in groupby(sorted(self._rows.values(), key=tuple), tuple):
+            schedule.finish(self._connection, list(alike))
+        schedule.extend_spans(self._connection, self._extended)
+        self.committed.events += record_all(self._connection, self._cases)
         deep.stop(self._connection, self._page_checks["stop"])
         deep.start(self._connection, self._page_checks["start"], self._now)
         deep.start(self._connection, self._page_checks["hurry"], self._now, first=True)
 
-    def _store_history(
-        self, check: Check, new: Version | None, every: int, row: dict[str, Any]
-    ) -> int | None:
+    def _store_history(self, check: Check, new: Version | None, every: int) -> int | None:
         """The number of the version that stands after this check."""
         site, fetched = check.site, check.fetched
         failed = fetched.outcome.failed
@@ -194,16 +204,14 @@ class _Transaction:
         if failed:
             same = (outcome, fetched.http_status) == (site.span_outcome, site.span_status)
         if same and elapsed <= max(site.span_grace_seconds or 0, 3 * every):
-            self._spans.append({"span": site.span_id, "last_seen": check.stamp, "grace_seconds": grace})
+            self._extended.append({"span": site.span_id, "last_seen": check.stamp, "grace_seconds": grace})
             return site.version
-        version_id, number = site.version_id, site.version
         if new:
-            version_id, number = history.add_version(self._connection, site.id, new)
+            self._versions[site.id] = new
         status = site.span_status if fetched.outcome == Outcome.NOT_MODIFIED else fetched.http_status
         span = Span(check.stamp, check.stamp, outcome, 1, grace, http_status=status, detail=fetched.detail)
-        span_id = history.add_span(self._connection, site.id, None if failed else version_id, span)
-        row |= {"version_id": version_id, "span_id": span_id}
-        return number
+        self._spans[site.id] = check, span
+        return new.number if new else site.version
 
     def _store_judgement(
         self, check: Check, judgement: Judgement, version: int | None, every: int, row: dict[str, Any]
@@ -238,4 +246,4 @@ class _Transaction:
             subject = review.subject_of(site, version, replies.describe(fetched, check.size))
             if not analysis.verdict:
                 subject = replace(subject, old_version=None)
-            self.committed.events += record(self._connection, subject, conditions, judgement, check.at)
+            self._cases.append(Case(subject, conditions, judgement, check.at))

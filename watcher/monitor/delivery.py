@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -48,6 +49,16 @@ class Batch(NamedTuple):
     holds_up: bool = False  # other news of its sites waits behind it
 
 
+class _Made(NamedTuple):
+    """An attempt, with what is to be stored of it."""
+
+    channel: str
+    batch: Batch
+    attempt: Attempt
+    rejection: str | None  # of the full message, if the attempt was at the short form
+    began: datetime
+
+
 @dataclass
 class RoundResult:
     done: int = 0  # messages sent or refused, which let the next in line go
@@ -67,6 +78,8 @@ class DeliveryWorker:
         self._serving: dict[str, asyncio.Task[None]] = {}
         self._addresses = asyncio.Semaphore(_ADDRESSES_AT_ONCE)
         self._stopping = False
+        self._unmarked: list[_Made] = []
+        self._marking = asyncio.Lock()
 
     async def resume(self) -> None:
         """Gives what waits for a channel that is gone to today's, and ends every back-off."""
@@ -175,7 +188,7 @@ class DeliveryWorker:
     async def _attempt(self, channel: Channel, batch: Batch, result: RoundResult) -> None:
         began = self._runtime.clock()
         attempt, rejection = await self._send(channel, batch)
-        await self._mark(channel, batch, attempt, rejection, began)
+        await self._mark(_Made(channel.name, batch, attempt, rejection, began))
         what = (
             "the summary"
             if batch.message.summary
@@ -219,18 +232,26 @@ class DeliveryWorker:
             return await self.sender.send(channel, short), attempt.error
         return attempt, None
 
-    async def _mark(
-        self, channel: Channel, batch: Batch, attempt: Attempt, rejection: str | None, began: datetime
-    ) -> None:
-        """The daemon keeps at it: to forget that a message went out would be to send it again and again."""
+    async def _mark(self, made: _Made) -> None:
+        """The daemon keeps at it: to forget that a message went out would be to send it again and again.
 
-        def mark(connection: Connection) -> None:
-            _record_attempt(connection, channel.name, batch, attempt, rejection, began, self._runtime.clock())
+        Attempts that end while another is being stored share the next transaction.
+        """
+        runtime, waiting = self._runtime, self._unmarked
+        waiting.append(made)
+        await asyncio.sleep(0)
+        async with self._marking:
+            if any(each is made for each in waiting):
+                some, waiting[:] = waiting[:], []
 
-        await self._runtime.errors.persist("delivering", lambda: self._runtime.write(mark))
+                def mark(connection: Connection) -> None:
+                    _record_attempts(connection, some, runtime.clock())
+
+                await runtime.errors.persist("delivering", lambda: runtime.write(mark))
 
 
 _ROUND = 200  # messages; after so many, whatever has come in since gets its place by urgency
+_ROUND_OF_A_PASS = 1000  # nothing comes in meanwhile, and each round reads the whole queue
 
 
 def _take(
@@ -250,7 +271,8 @@ def _take(
     hours, base_url = settings.hours(channel), settings.web.base_url
     waiting = list(filter(only, quiet_hours.free_to_go(connection, channel.name, hours, now)))
     together = channel.for_people and not channel.is_pager
-    messages = dispatch.messages(waiting, now, for_people=together, patient=patient)[:_ROUND]
+    messages = dispatch.messages(waiting, now, for_people=together, patient=patient)
+    del messages[_ROUND if patient else _ROUND_OF_A_PASS :]
     if not messages:
         return []
     if not channels.lease(connection, channel.name, owner):
@@ -312,26 +334,34 @@ def _readers_zone(connection: Connection, channel: Channel, hours: Hours) -> tzi
     return zone_of(user.timezone) if user and user.timezone else hours.zone
 
 
-def _record_attempt(
-    connection: Connection,
-    name: str,
-    batch: Batch,
-    attempt: Attempt,
-    rejection: str | None,
-    began: datetime,
-    now: datetime,
+def _record_attempts(connection: Connection, made: Sequence[_Made], now: datetime) -> None:
+    for (name, error, rejection), alike in groupby(
+        made, lambda each: (each.channel, each.attempt.error, each.rejection)
+    ):
+        if error is None:
+            _record_sent(connection, name, list(alike), rejection, now)
+        else:
+            for each in alike:
+                _record_failure(connection, name, each.batch, each.attempt, _stored(error), now)
+
+
+def _record_sent(
+    connection: Connection, name: str, made: Sequence[_Made], rejection: str | None, now: datetime
 ) -> None:
-    ids = [each.id for each in batch.members]
-    record = channels.record(connection, name)
-    if attempt.error is None:
-        error = rejection and f"only the short form was taken; for the full message, {_stored(rejection)}"
-        deliveries.record_attempt(connection, ids, DeliveryState.SENT, sent_at=now, error=error, summary=None)
-        channels.note(connection, name, last_sent_at=now, failing_since=None, hold_until=None, down=False)
-        processes.advance(connection, processes.NETWORK_SEEN, began)
-        if record.failing_since:
-            deliveries.hurry(connection, name, now)
-        return
-    error = _stored(attempt.error)
+    ids = [each.id for one in made for each in one.batch.members]
+    error = rejection and f"only the short form was taken; for the full message, {_stored(rejection)}"
+    was_failing = channels.record(connection, name).failing_since
+    deliveries.record_attempt(connection, ids, DeliveryState.SENT, sent_at=now, error=error, summary=None)
+    channels.note(connection, name, last_sent_at=now, failing_since=None, hold_until=None, down=False)
+    processes.advance(connection, processes.NETWORK_SEEN, max(each.began for each in made))
+    if was_failing:
+        deliveries.hurry(connection, name, now)
+
+
+def _record_failure(
+    connection: Connection, name: str, batch: Batch, attempt: Attempt, error: str, now: datetime
+) -> None:
+    ids, record = [each.id for each in batch.members], channels.record(connection, name)
     if attempt.permanent:
         deliveries.record_attempt(
             connection, ids, DeliveryState.REFUSED, error=error, accepted=attempt.accepted

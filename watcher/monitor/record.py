@@ -2,10 +2,11 @@
 
 import shlex
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -15,9 +16,10 @@ from watcher.judge.pages import may_be_meant
 from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Expect
 from watcher.model.events import ApprovalTerms, Event, EventType
+from watcher.model.fix import Fix
 from watcher.model.kinds import FETCH_KINDS, KINDS, Source
 from watcher.model.notes import AGENCY, Author, Note
-from watcher.model.problems import Ending
+from watcher.model.problems import Ending, Problem, ProblemRecord
 from watcher.model.trimming import trimmed
 from watcher.model.users import User
 from watcher.monitor import redirects
@@ -44,6 +46,28 @@ class AlertSubject:
     from_start: bool = False  # it is seen for the first time
 
 
+class Case(NamedTuple):
+    subject: AlertSubject
+    conditions: Sequence[OpenAlert]  # all that are open
+    judgement: Judgement
+    now: datetime
+
+
+class _Step(NamedTuple):
+    case: Case
+    step: AlertStep
+    words: Words
+
+    @classmethod
+    def of(cls, case: Case, step: AlertStep) -> "_Step":
+        site, version = short_name(case.subject.site or ""), case.subject.new_version
+        return cls(case, step, describe(step, case.judgement, site, version, case.now))
+
+    @property
+    def since(self) -> datetime:
+        return self.case.judgement.since or self.case.now
+
+
 def record(
     connection: Connection,
     subject: AlertSubject,
@@ -51,20 +75,26 @@ def record(
     judgement: Judgement,
     now: datetime,
 ) -> list[Event]:
-    """`conditions` are all that are open. The caller then routes the events, in the same transaction."""
-    steps = reconcile(conditions, judgement)
-    told = [_store(connection, subject, step, judgement, now) for step in steps]
-    if steps and subject.site_id:
-        touched = {step.alert.id for step in steps if step.alert}
-        held = [step.problems for step in steps] + [
-            each.problems for each in conditions if each.id not in touched
-        ]
-        alerts.note_worst(connection, subject.site_id, chain.from_iterable(held))
-    return [each for each in told if each]
+    return record_all(connection, [Case(subject, conditions, judgement, now)])
+
+
+def record_all(connection: Connection, cases: Iterable[Case]) -> list[Event]:
+    """Each of another site. The caller then routes the events, in the same transaction."""
+    steps: list[_Step] = []
+    held: dict[int, Iterable[Problem]] = {}
+    for case in cases:
+        own = reconcile(case.conditions, case.judgement)
+        steps += (_Step.of(case, step) for step in own)
+        if own and case.subject.site_id:
+            touched = {step.alert.id for step in own if step.alert}
+            rest = (each.problems for each in case.conditions if each.id not in touched)
+            held[case.subject.site_id] = list(chain(*(step.problems for step in own), *rest))
+    alerts.note_worst(connection, held)
+    return _store(connection, steps)
 
 
 def remind(connection: Connection, subject: AlertSubject, alert: OpenAlert, now: datetime) -> list[Event]:
-    return list(filter(None, [_store(connection, subject, reminder(alert), Judgement(), now)]))
+    return _store(connection, [_Step.of(Case(subject, (), Judgement(), now), reminder(alert))])
 
 
 def tell_of_acknowledgement(
@@ -78,60 +108,71 @@ def tell_of_acknowledgement(
     title = titles.state(short_name(site or ""), findings_of(alert.problems), "still")
     told = (str(uuid.uuid4()), EventType.ACKNOWLEDGED, now, alert.id, site, alert.severity, title)
     author = Author.of(by) if by.id else AGENCY  # "the command line" is nobody's name
-    events.add(connection, Event(*told, note=Note(note or "", author), author_address=by.email))
+    events.add(connection, [Event(*told, note=Note(note or "", author), author_address=by.email)])
     return True
 
 
-def _store(
-    connection: Connection, subject: AlertSubject, step: AlertStep, judgement: Judgement, now: datetime
-) -> Event | None:
-    words = describe(step, judgement, short_name(subject.site or ""), subject.new_version, now)
-    since, version = judgement.since or now, subject.new_version
-    remind_at = next_reminder(
-        step, subject.expect, now, acknowledged=bool(step.alert and step.alert.acknowledged)
-    )
+def _store(connection: Connection, steps: Sequence[_Step]) -> list[Event]:
+    new_ids = iter(alerts.add(connection, [_row(each) for each in steps if not each.step.alert]))
+    by_id = [(each.step.alert.id if each.step.alert else next(new_ids), each) for each in steps]
+    alerts.change(connection, (row for alert_id, each in by_id for row in _changes(alert_id, each)))
+    _store_problems(connection, by_id)
+    told = [(alert_id, each) for alert_id, each in by_id if each.step.type]
+    subjects = [each.case.subject for _, each in told]
+    fixes = alerts.fixes(connection, {each.site_id for each in subjects if each.site_id})
+    forms = redirects.other_forms(connection, {each.site for each in subjects if each.site})
+    new = [
+        _event(alert_id, each, fixes.get(subject.site_id), forms.get(subject.site or "", ()))
+        for (alert_id, each), subject in zip(told, subjects, strict=True)
+    ]
+    events.add(connection, new)
+    return new
+
+
+def _row(of: _Step) -> dict[str, Any]:
+    """What the step sets in the row of its alert."""
+    (subject, _, _, now), step, words = of
+    alert = step.alert
+    remind_at = next_reminder(step, subject.expect, now, acknowledged=bool(alert and alert.acknowledged))
     told = {"severity": step.severity, "title": visible(words.what_is_left or words.title)}
-    if (alert := step.alert) is None:
-        row = {"site_id": subject.site_id, "since": since, "version": version, "open": bool(step.problems)}
-        alert_id = alerts.add(connection, **row, **told, remind_at=remind_at)
-        for each in step.replaces:
-            alerts.change(connection, each.id, ending=Ending.REPLACED.value, replaced_by=alert_id)
-    elif step.type == EventType.REMINDER:
-        alerts.change(connection, alert_id := alert.id, remind_at=remind_at)
-    elif step.problems:
-        alerts.change(
-            connection, alert_id := alert.id, **told, **({"remind_at": remind_at} if step.type else {})
-        )
-    else:
-        ending = max(step.ended.values(), key=lambda each: each == Ending.APPROVED)
-        alerts.change(
-            connection, alert_id := alert.id, open=False, remind_at=None, ended_at=now, ending=ending.value
-        )
-    before = {each.key: each for each in alert.problems} if alert else {}
-    # One kind of outage ends where the next begins, which is known only at its second failure.
-    replaced_at = since if all(key.kind in FETCH_KINDS for key in step.ended) else now
-    problems.end(connection, alert_id, step.ended, replaced_at, version)
-    problems.refresh(
-        connection, alert_id, [each for each in step.problems if before.get(each.key, each) != each]
-    )
-    new = [each for each in step.problems if each.key not in before]
-    problems.begin(connection, alert_id, new, since, version, from_start=subject.from_start)
-    if step.type is None:
-        return None
-    event = _event(connection, subject, step, judgement, words, alert_id, now)
-    events.add(connection, event)
-    return event
+    if alert is None:
+        row = {"site_id": subject.site_id, "since": of.since, "version": subject.new_version}
+        return {**row, **told, "open": bool(step.problems), "remind_at": remind_at}
+    if step.type == EventType.REMINDER:
+        return {"remind_at": remind_at}
+    if step.problems:
+        return {**told, **({"remind_at": remind_at} if step.type else {})}
+    ending = max(step.ended.values(), key=lambda each: each == Ending.APPROVED)
+    return {"open": False, "remind_at": None, "ended_at": now, "ending": ending.value}
 
 
-def _event(
-    connection: Connection,
-    subject: AlertSubject,
-    step: AlertStep,
-    judgement: Judgement,
-    words: Words,
-    alert_id: int,
-    now: datetime,
-) -> Event:
+def _changes(alert_id: int, of: _Step) -> Iterator[dict[str, Any]]:
+    if of.step.alert:
+        yield {"alert": alert_id, **_row(of)}
+    for each in of.step.replaces:
+        yield {"alert": each.id, "ending": Ending.REPLACED.value, "replaced_by": alert_id}
+
+
+def _store_problems(connection: Connection, steps: Sequence[tuple[int, _Step]]) -> None:
+    ended, changed, begun = [], [], []
+    for alert_id, each in steps:
+        step, subject, since = each.step, each.case.subject, each.since
+        # One kind of outage ends where the next begins, which is known only at its second failure.
+        at = since if all(key.kind in FETCH_KINDS for key in step.ended) else each.case.now
+        ended += [(alert_id, key, how, at, subject.new_version) for key, how in step.ended.items()]
+        before = {one.key: one for one in step.alert.problems} if step.alert else {}
+        for one in step.problems:
+            if one.key not in before:
+                begun.append(ProblemRecord(one, since, subject.new_version, subject.from_start, alert_id))
+            elif one != before[one.key]:
+                changed.append((alert_id, one))
+    problems.end(connection, ended)
+    problems.refresh(connection, changed)
+    problems.begin(connection, begun)
+
+
+def _event(alert_id: int, of: _Step, fix: Fix | None, other_forms: tuple[str, ...]) -> Event:
+    (subject, _, judgement, now), step, words = of
     assert step.type
     # The sites that an alert about the monitor lists decide its routing, so they are all kept.
     findings, cut = trimmed(step.findings) if subject.site else (step.findings, ())
@@ -155,15 +196,13 @@ def _event(
         tuple(each.id for each in step.replaces),
         _command(subject, step),
         approved=approved,
-        fix=alerts.fix_of(connection, subject.site_id)
-        if about_file and not by_setting(step.findings)
-        else None,
+        fix=fix if about_file and not by_setting(step.findings) else None,
         consequence=words.consequence,
         reply=subject.reply,
         expect=subject.expect,
         gist=words.gist,
         note=approval.signed_note if approval else None,
-        also_for=redirects.other_forms(connection, subject.site) if subject.site else (),
+        also_for=other_forms,
         approvable=step.type != EventType.UPDATED and (about_file or any(map(may_be_meant, step.problems))),
         terms=ApprovalTerms(approval.at, approval.until, approval.partial)
         if approval and step.type != EventType.REMINDER

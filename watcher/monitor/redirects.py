@@ -1,6 +1,6 @@
 """A site that redirects to a watched site's file repeats its alerts. People hear only the target's."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -93,11 +93,17 @@ def live_copy(connection: Connection, site_id: int, target_id: int, number: int)
     )
 
 
-def other_forms(connection: Connection, origin: str) -> tuple[str, ...]:
-    """The forms of its own name that redirect to the site's file. Other sites may be another client's."""
-    name = bare_name(origin)
-    forms = {f"{scheme}://{www}{name}" for scheme in ("https", "http") for www in ("", "www.")} - {origin}
-    return tuple(history.redirecting_to(connection, origin, forms))
+def other_forms(connection: Connection, origins: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """By origin, the forms of its own name that redirect to its file. Other sites may be another client's."""
+    names = set(map(bare_name, origins))
+    forms = (
+        start + name for name in names for start in ("http://", "http://www.", "https://", "https://www.")
+    )
+    found: dict[str, tuple[str, ...]] = {}
+    for form, target in sorted(history.redirecting(connection, forms)):
+        if target in origins and bare_name(form) == bare_name(target):
+            found[target] = (*found.get(target, ()), form)
+    return found
 
 
 def _keys(conditions: Sequence[OpenAlert]) -> set[tuple[ProblemKey, str]]:

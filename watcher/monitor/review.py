@@ -141,8 +141,6 @@ def store_verdict(connection: Connection, site: LeasedSite, judgement: Judgement
     """Gives what belongs in the site's row."""
     analysis = judgement.analysis
     assert analysis.verdict
-    if analysis.verdict.problems or site.condition:
-        alerts.keep_fix(connection, site.id, analysis.fix)
     if analysis.approval:
         approvals.note_release(connection, site.id, analysis.approval)
     if judgement.version and site.version_id and judgement.version.number == site.version:
@@ -154,7 +152,11 @@ def store_verdict(connection: Connection, site: LeasedSite, judgement: Judgement
         "waits_from": None,
         "needs_baseline": False,
         "memory": judgement.memory.to_dict(),
-    }
+    } | (
+        {"fix": analysis.fix and analysis.fix.to_dict()}
+        if analysis.verdict.problems or site.condition
+        else {}
+    )
 
 
 def subject_of(site: LeasedSite, version: int | None, reply: str | None = None) -> AlertSubject:

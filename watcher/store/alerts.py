@@ -1,7 +1,7 @@
 """Alerts. One is open for as long as it holds a problem."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,7 +13,6 @@ from sqlalchemy import (
     case,
     delete,
     func,
-    insert,
     literal,
     or_,
     select,
@@ -30,12 +29,11 @@ from watcher.model.problems import Ending, Problem
 from watcher.model.sites import Scope
 from watcher.robots.harm import finding_rank
 from watcher.store import problems as problem_store
-from watcher.store.columns import Moment, chunks
+from watcher.store.columns import Moment, add_each, chunks, execute_each, one_of
 from watcher.store.sites import SiteFilter
 from watcher.store.tables import alerts, events, problems, sites
 
 OPEN = text("alerts.open")  # spelled as in its index
-_ADD = insert(alerts).returning(alerts.c.id)
 _CHANGE = update(alerts).where(alerts.c.id == bindparam("alert"))
 _CHANGE_SITE = update(sites).where(sites.c.id == bindparam("site"))
 _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised moments apart
@@ -44,7 +42,7 @@ _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised mome
 def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[OpenAlert]]:
     found: dict[int, list[OpenAlert]] = defaultdict(list)
     for chunk in chunks(site_ids):
-        query = select(alerts).where(OPEN, alerts.c.site_id.in_(chunk)).order_by(alerts.c.id)
+        query = select(alerts).where(OPEN, one_of(alerts.c.site_id, chunk)).order_by(alerts.c.id)
         for site_id, condition in _conditions(connection, connection.execute(query).all()):
             found[site_id].append(condition)
     return found
@@ -91,29 +89,41 @@ def noted(connection: Connection, scope: Scope, site_id: int) -> list[AlertCours
     return courses(connection, scope, (alerts.c.site_id == site_id) & alerts.c.note.is_not(None))
 
 
-def add(connection: Connection, **values: Any) -> int:
-    return int(connection.execute(_ADD, values).scalar_one())
+def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> Sequence[int]:
+    return add_each(connection, alerts, rows)
 
 
-def change(connection: Connection, alert_id: int, **values: Any) -> None:
-    connection.execute(_CHANGE, {"alert": alert_id, **values})
+def change(connection: Connection, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Each has the id as `alert`."""
+    execute_each(connection, _CHANGE, rows)
 
 
-def keep_fix(connection: Connection, site_id: int, fix: Fix | None) -> None:
-    connection.execute(update(sites).where(sites.c.id == site_id).values(fix=fix and fix.to_dict()))
+def fixes(connection: Connection, site_ids: Iterable[int]) -> dict[int | None, Fix | None]:
+    query = select(sites.c.id, sites.c.fix)
+    return {
+        site_id: Fix.from_dict(fix)
+        for chunk in chunks(site_ids)
+        for site_id, fix in connection.execute(query.where(one_of(sites.c.id, chunk)))
+    }
 
 
-def fix_of(connection: Connection, site_id: int | None) -> Fix | None:
-    return Fix.from_dict(connection.scalar(select(sites.c.fix).where(sites.c.id == site_id)))
-
-
-def note_worst(connection: Connection, site_id: int, still_open: Iterable[Problem]) -> None:
-    """Copies the site's worst problem to its row."""
-    lead = min(
-        {id(each.finding): each.finding for each in still_open}.values(), key=finding_rank, default=None
+def note_worst(connection: Connection, still_open: Mapping[int, Iterable[Problem]]) -> None:
+    """Copies each site's worst problem to its row."""
+    leads = {
+        site_id: min(
+            {id(each.finding): each.finding for each in held}.values(), key=finding_rank, default=None
+        )
+        for site_id, held in still_open.items()
+    }
+    rows = (
+        {
+            "site": site_id,
+            "condition": lead and lead.kind,
+            "severity": lead.severity if lead else Severity.NONE,
+        }
+        for site_id, lead in leads.items()
     )
-    values = {"condition": lead and lead.kind, "severity": lead.severity if lead else Severity.NONE}
-    connection.execute(_CHANGE_SITE, {"site": site_id, **values})
+    execute_each(connection, _CHANGE_SITE, rows)
 
 
 def end_unwatched(connection: Connection, site_ids: Sequence[int], now: datetime) -> None:

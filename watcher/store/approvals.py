@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from watcher.model.history import AWAITED_FOR, Approval
 from watcher.store.columns import chunks
 from watcher.store.tables import approvals
 
 _ROWS = select(*(approvals.c[name] for name in Approval._fields)).order_by(approvals.c.at, approvals.c.id)
+_AWAITING = (approvals.c.site_id == bindparam("site")) & approvals.c.version.is_(None)
+_AWAITED = _ROWS.where(_AWAITING, approvals.c.at > bindparam("since"))
 
 
 def add(connection: Connection, site_id: int, approval: Approval) -> None:
@@ -32,13 +34,9 @@ def listed(connection: Connection, site_id: int) -> list[Approval]:
 
 
 def awaited(connection: Connection, site_id: int, now: datetime) -> Approval | None:
-    row = connection.execute(_ROWS.where(*_awaiting(site_id), approvals.c.at > now - AWAITED_FOR)).first()
+    row = connection.execute(_AWAITED, {"site": site_id, "since": now - AWAITED_FOR}).first()
     return Approval._make(row) if row else None
 
 
 def note_release(connection: Connection, site_id: int, released: Approval) -> None:
-    connection.execute(update(approvals).where(*_awaiting(site_id)).values(released._asdict()))
-
-
-def _awaiting(site_id: int) -> tuple[ColumnElement[bool], ...]:
-    return approvals.c.site_id == site_id, approvals.c.version.is_(None)
+    connection.execute(update(approvals).where(_AWAITING), {"site": site_id, **released._asdict()})

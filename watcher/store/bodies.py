@@ -6,7 +6,7 @@ the damaged body, and a purge never takes away a base that another site needs.
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,14 +19,13 @@ from sqlalchemy import (
     delete,
     exists,
     func,
-    insert,
     select,
     update,
 )
 
 from watcher.errors import WatcherError
 from watcher.model.fetched import MAX_BODY_BYTES
-from watcher.store.columns import chunks
+from watcher.store.columns import add_each, chunks
 from watcher.store.database import kept_for_transaction
 from watcher.store.tables import bodies, versions
 from watcher.zstandard import zstd
@@ -61,7 +60,7 @@ _SERVED_WITHOUT_BASE = (
     .where(versions.c.body_id == bindparam("body"))
     .except_(select(versions.c.site_id).where(versions.c.body_id == bindparam("base")))
 )
-_ADD = insert(bodies).returning(bodies.c.id)
+_STORED = select(bodies.c.sha256).where(bodies.c.sha256.in_(bindparam("digests", expanding=True)))
 _CHANGE = update(bodies).where(bodies.c.id == bindparam("body"))
 
 
@@ -100,18 +99,28 @@ def read_each(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int,
             yield each, _checked(connection, rows[each]) if each in rows else read(connection, each)
 
 
-def put(connection: Connection, body: bytes, site_id: int, number: int) -> int:
-    """For the version of this site that is about to be added with this number."""
-    sha256 = digest(body)
-    if known := connection.execute(_BY_DIGEST, {"sha256": sha256}).first():
+def put(connection: Connection, new: Mapping[int, tuple[bytes, int]]) -> dict[int, int]:
+    """By site, the id of each body. It comes with the number of the version that is about to be added."""
+    digests = {site_id: digest(body) for site_id, (body, _) in new.items()}
+    stored = {
+        each for chunk in chunks(digests.values()) for each in connection.scalars(_STORED, {"digests": chunk})
+    }
+    first = {sha256: site_id for site_id, sha256 in reversed(digests.items()) if sha256 not in stored}
+    rows = []
+    for sha256, site_id in reversed(first.items()):
+        body, number = new[site_id]
+        packed = _as_difference(connection, body, _base_for(connection, len(body), site_id, number))
+        rows.append({"sha256": sha256, "size": len(body), **(packed or {**_whole(body), "depth": 0})})
+    ids = dict(zip(reversed(first.values()), add_each(connection, bodies, rows), strict=True))
+    for site_id, (body, _) in new.items():
+        if site_id in ids:
+            _Recent.of(connection).keep(ids[site_id], body)
+            continue
+        known = connection.execute(_BY_DIGEST, {"sha256": digests[site_id]}).one()
         if not _serves_as_it_is(connection, known, site_id):
             _store_whole(connection, known.id, body)
-        return int(known.id)
-    packed = _as_difference(connection, body, _base_for(connection, len(body), site_id, number))
-    row = {"sha256": sha256, "size": len(body), **(packed or {**_whole(body), "depth": 0})}
-    body_id: int = connection.execute(_ADD, row).scalar_one()
-    _Recent.of(connection).keep(body_id, body)
-    return body_id
+        ids[site_id] = known.id
+    return ids
 
 
 def mend(connection: Connection, body: bytes) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, or_, select, update
 
 from watcher.store.columns import chunks, upsert
 from watcher.store.tables import channels, deliveries, processes
@@ -21,15 +21,21 @@ class ChannelRecord(NamedTuple):
     down: bool = False  # it refused a message for good, or failed a test, and has taken none since
 
 
+_FIELDS = [channels.c[name] for name in ChannelRecord._fields]
+_IS_NAMED = channels.c.name == bindparam("channel")
+_RECORD = select(*_FIELDS).where(_IS_NAMED)
+_CHANGE = update(channels).where(_IS_NAMED)
+
+
 def records(connection: Connection, names: Collection[str] | None = None) -> dict[str, ChannelRecord]:
-    query = select(channels.c.name, *(channels.c[name] for name in ChannelRecord._fields))
+    query = select(channels.c.name, *_FIELDS)
     if names is not None:
         query = query.where(channels.c.name.in_(names))
     return {name: ChannelRecord(*values) for name, *values in connection.execute(query)}
 
 
 def record(connection: Connection, name: str) -> ChannelRecord:
-    return records(connection, [name]).get(name, ChannelRecord())
+    return ChannelRecord(*connection.execute(_RECORD, {"channel": name}).first() or ())
 
 
 def add(connection: Connection, name: str) -> None:
@@ -80,4 +86,7 @@ def replace_summary_log(connection: Connection, name: str, old: object, new: obj
 
 def note(connection: Connection, name: str | None, **values: Any) -> None:
     """On one channel, or on all."""
-    connection.execute(update(channels).where(*([channels.c.name == name] if name else [])).values(values))
+    if name:
+        connection.execute(_CHANGE, {"channel": name, **values})
+    else:
+        connection.execute(update(channels), values)

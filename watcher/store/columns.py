@@ -1,9 +1,10 @@
 """Column types that read the same on SQLite and PostgreSQL, and small aids for queries."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from functools import cache
+from itertools import groupby, islice
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -11,12 +12,14 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Dialect,
+    Executable,
     Integer,
     SmallInteger,
     Table,
     Text,
     TypeDecorator,
     bindparam,
+    insert,
 )
 
 from watcher.model.comparison import Severity
@@ -30,6 +33,7 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _SEVERITIES = tuple(Severity)
+_as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Moment(TypeDecorator[datetime]):
@@ -65,7 +69,7 @@ class Document(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        return json.dumps(value, separators=(",", ":")) if value else None
+        return _as_json(value) if value else None
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
@@ -100,9 +104,29 @@ def one_of(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool
     return column.in_(bindparam(None, list(ids), column.type, expanding=True))
 
 
+def execute_each(connection: Connection, statement: Executable, rows: Iterable[Mapping[str, Any]]) -> None:
+    """In order. Neighbours with the same keys go together, which costs a fraction."""
+    for _, alike in groupby(rows, tuple):
+        connection.execute(statement, list(alike))
+
+
+def add_each(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> Sequence[int]:
+    """The ids of the new rows, which all have the same keys."""
+    return connection.execute(_adding(table), rows).scalars().all() if rows else ()
+
+
+@cache
+def _adding(table: Table) -> Executable:
+    return insert(table).returning(table.c.id, sort_by_parameter_order=True)
+
+
 def upsert(connection: Connection, table: Table) -> Any:
     """An INSERT that takes ON CONFLICT, which both databases spell alike."""
-    if connection.dialect.name == "sqlite":
+    return upsert_for(connection.dialect.name, table)
+
+
+def upsert_for(dialect: str, table: Table) -> Any:
+    if dialect == "sqlite":
         from sqlalchemy.dialects import sqlite
 
         return sqlite.insert(table)

@@ -2,24 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, func, insert, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Enum,
+    bindparam,
+    case,
+    func,
+    insert,
+    literal,
+    select,
+    type_coerce,
+    update,
+)
 
 from watcher.model.alerts import Delivery, DeliveryState
 from watcher.model.comparison import Severity
 from watcher.model.events import SummaryMessage
-from watcher.store.columns import Moment, chunks
+from watcher.store.columns import Moment, chunks, execute_each
 from watcher.store.tables import channels, deliveries
 
-_COLUMNS = [deliveries.c[name] for name in Delivery.__slots__]
+_STATE = type_coerce(deliveries.c.state, Enum(DeliveryState, native_enum=False, values_callable=list))
+_COLUMNS = [_STATE if name == "state" else deliveries.c[name] for name in Delivery.__slots__]
 _WAITING = deliveries.c.state == DeliveryState.WAITING.value
 UNSENT = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
 # What waits for its digest or for the end of quiet hours, and has never been tried, is not late.
 KEPT = (deliveries.c.digest | deliveries.c.held) & (deliveries.c.attempts == 0)
 _OWED = (_WAITING, ~KEPT)
+_CHANGE = update(deliveries).where(deliveries.c.id == bindparam("delivery"))
+_ATTEMPTED = _CHANGE.where(_WAITING).values(attempts=deliveries.c.attempts + 1, held=False)
 _REROUTED = "the channel is gone, so the channels of today's settings took it"
 
 
@@ -54,7 +69,7 @@ def summaries(connection: Connection, channel: str) -> dict[int, tuple[SummaryMe
 
 def waiting(connection: Connection, channel: str) -> list[Delivery]:
     query = select(*_COLUMNS).where(_WAITING, deliveries.c.channel == channel).order_by(deliveries.c.id)
-    return [_delivery(row) for row in connection.execute(query)]
+    return [Delivery(*row) for row in connection.execute(query)]
 
 
 def of_events(connection: Connection, event_ids: Iterable[int]) -> dict[int, list[Delivery]]:
@@ -62,7 +77,7 @@ def of_events(connection: Connection, event_ids: Iterable[int]) -> dict[int, lis
     for chunk in chunks(event_ids):
         query = select(deliveries.c.event_id, *_COLUMNS).where(deliveries.c.event_id.in_(chunk))
         for event_id, *row in connection.execute(query.order_by(deliveries.c.id)):
-            found[event_id].append(_delivery(row))
+            found[event_id].append(Delivery(*row))
     return found
 
 
@@ -73,16 +88,12 @@ def due_channels(connection: Connection, now: datetime) -> list[str]:
 
 def fix_members(connection: Connection, message_ids: Mapping[int, str]) -> None:
     rows = [{"delivery": id_, "message_id": message_id} for id_, message_id in message_ids.items()]
-    if rows:
-        connection.execute(update(deliveries).where(deliveries.c.id == bindparam("delivery")), rows)
+    execute_each(connection, _CHANGE, rows)
 
 
 def record_attempt(connection: Connection, ids: Iterable[int], state: DeliveryState, **values: Any) -> None:
-    attempted = update(deliveries).values(
-        state=state.value, attempts=deliveries.c.attempts + 1, held=False, **values
-    )
-    for chunk in chunks(ids):
-        connection.execute(attempted.where(deliveries.c.id.in_(chunk), _WAITING))
+    row = {"state": state.value, **values}
+    execute_each(connection, _ATTEMPTED, ({"delivery": each, **row} for each in ids))
 
 
 def hold(connection: Connection, ids: Iterable[int], until: datetime) -> None:
@@ -185,8 +196,3 @@ def backlog(connection: Connection) -> dict[str, Backlog]:
 
 def _of(channel: str | None) -> list[ColumnElement[bool]]:
     return [] if channel is None else [deliveries.c.channel == channel]
-
-
-def _delivery(row: Sequence[Any]) -> Delivery:
-    delivery = Delivery(*row)
-    return replace(delivery, state=DeliveryState(delivery.state))

@@ -24,7 +24,7 @@ from watcher.model.fix import Fix
 from watcher.model.notes import Author, Note
 from watcher.store import deliveries as delivery_store
 from watcher.store.alerts import OPEN
-from watcher.store.columns import chunks
+from watcher.store.columns import chunks, execute_each, one_of
 from watcher.store.sites import SiteFilter
 from watcher.store.tables import alerts, deliveries, events, problems, sites
 from watcher.times import iso, iso_or_none
@@ -75,9 +75,13 @@ class EventFilter:
         return clauses
 
 
-def add(connection: Connection, event: Event) -> None:
+def add(connection: Connection, new: Iterable[Event]) -> None:
+    execute_each(connection, insert(events), map(_row, new))
+
+
+def _row(event: Event) -> dict[str, Any]:
     terms = event.terms
-    row = {
+    return {
         "uuid": event.uuid,
         "alert_id": event.alert_id,
         "type": event.type.value,
@@ -87,7 +91,6 @@ def add(connection: Connection, event: Event) -> None:
         | {name: getattr(event, name) for name in _BESIDE_DATA}
         | {"terms": terms and (iso(terms.at), iso_or_none(terms.until), terms.partial)},
     }
-    connection.execute(insert(events), row)
 
 
 def unrouted(
@@ -111,7 +114,7 @@ def count_unrouted(connection: Connection) -> int:
 
 def mark(connection: Connection, ids: Iterable[int], routing: Routing) -> None:
     for chunk in chunks(ids):
-        connection.execute(update(events).where(events.c.id.in_(chunk)).values(routing=routing.value))
+        connection.execute(update(events).where(one_of(events.c.id, chunk)).values(routing=routing.value))
 
 
 def unsent_to_others(connection: Connection, known: Collection[str]) -> list[tuple[UnroutedEvent, int, str]]:
@@ -131,7 +134,7 @@ def heard(connection: Connection, alert_ids: Iterable[int]) -> dict[int, dict[st
     found: dict[int, dict[str, bool]] = defaultdict(dict)
     query = select(events.c.alert_id, deliveries.c.channel, deliveries.c.digest).join_from(events, deliveries)
     for chunk in chunks(alert_ids):
-        for alert_id, channel, digest in connection.execute(query.where(events.c.alert_id.in_(chunk))):
+        for alert_id, channel, digest in connection.execute(query.where(one_of(events.c.alert_id, chunk))):
             found[alert_id][channel] = digest and found[alert_id].get(channel, True)
     return found
 
@@ -162,7 +165,9 @@ def carried_by(connection: Connection, delivery_ids: Iterable[int]) -> dict[int,
     return {
         row.delivery: (_event(row), row.only_sites, row.accepted)
         for chunk in chunks(delivery_ids)
-        for row in connection.execute(query.join_from(deliveries, events).where(deliveries.c.id.in_(chunk)))
+        for row in connection.execute(
+            query.join_from(deliveries, events).where(one_of(deliveries.c.id, chunk))
+        )
     }
 
 

@@ -1,20 +1,31 @@
 """Versions and spans."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from watcher.model.comparison import Severity
 from watcher.model.fetched import Outcome
 from watcher.model.history import OWN_SOURCE, GoodVersions, Span, Version
 from watcher.model.sites import State
 from watcher.store import bodies as body_store
-from watcher.store.columns import chunks, one_of
+from watcher.store.columns import add_each, chunks, execute_each, one_of
 from watcher.store.tables import bodies, sites, spans, versions
 from watcher.text import visible
 
@@ -41,9 +52,21 @@ _OLDEST_FIRST = (
 _HIGHEST = select(func.coalesce(func.max(versions.c.number), 0)).where(
     versions.c.site_id == bindparam("site")
 )
-_ADD_VERSION = insert(versions).returning(versions.c.id)
 _ADD_SPANS = insert(spans)
-_ADD_SPAN = _ADD_SPANS.returning(spans.c.id)
+_SOME: BindParameter[Any] = bindparam("some", expanding=True)
+_REDIRECTING = (
+    select(versions.c.url)
+    .select_from(_PRESENT)
+    .where(versions.c.url != sites.c.origin + _PATH, sites.c.state == State.WATCHING.value)
+)
+_BEGAN_SINCE = select(
+    exists().where(
+        versions.c.site_id == bindparam("site"),
+        versions.c.first_seen > bindparam("since"),
+        versions.c.body_id == bodies.c.id,
+        bodies.c.sha256 == bindparam("sha256"),
+    )
+)
 
 
 def next_number(connection: Connection, site_id: int) -> int:
@@ -52,13 +75,22 @@ def next_number(connection: Connection, site_id: int) -> int:
 
 def add_version(connection: Connection, site_id: int, version: Version) -> tuple[int, int]:
     """The row's id, and the version's number: its own if it brings one, else the site's next."""
-    number = version.number or next_number(connection, site_id)
-    body_id = (
-        body_store.put(connection, version.body, site_id, number) if version.outcome == Outcome.OK else None
-    )
-    row = {
+    version = replace(version, number=version.number or next_number(connection, site_id))
+    return add_versions(connection, {site_id: version})[site_id], version.number
+
+
+def add_versions(connection: Connection, new: Mapping[int, Version]) -> dict[int, int]:
+    """By site, the id of each."""
+    files = {site_id: (each.body, each.number) for site_id, each in new.items() if each.outcome == Outcome.OK}
+    body_ids = body_store.put(connection, files)
+    rows = [_version_row(site_id, each, body_ids.get(site_id)) for site_id, each in new.items()]
+    return dict(zip(new, add_each(connection, versions, rows), strict=True))
+
+
+def _version_row(site_id: int, version: Version, body_id: int | None) -> dict[str, Any]:
+    return {
         "site_id": site_id,
-        "number": number,
+        "number": version.number,
         "first_seen": version.first_seen,
         "outcome": version.outcome.value,
         "body_id": body_id,
@@ -72,17 +104,21 @@ def add_version(connection: Connection, site_id: int, version: Version) -> tuple
         "source": version.source,
         "ignored_text": version.ignored_text,
     }
-    return connection.execute(_ADD_VERSION, row).scalar_one(), number
 
 
 def add_span(connection: Connection, site_id: int, version_id: int | None, span: Span) -> int:
-    return int(connection.execute(_ADD_SPAN, _span_row(site_id, version_id, span)).scalar_one())
+    return begin_spans(connection, {site_id: (version_id, span)})[site_id]
+
+
+def begin_spans(connection: Connection, new: Mapping[int, tuple[int | None, Span]]) -> dict[int, int]:
+    """By site, the id of each. It comes with the id of its version."""
+    rows = [_span_row(site_id, *each) for site_id, each in new.items()]
+    return dict(zip(new, add_each(connection, spans, rows), strict=True))
 
 
 def add_spans(connection: Connection, site_id: int, new: Iterable[tuple[int | None, Span]]) -> None:
     """Each with the id of its version."""
-    if rows := [_span_row(site_id, *each) for each in new]:
-        connection.execute(_ADD_SPANS, rows)
+    execute_each(connection, _ADD_SPANS, (_span_row(site_id, *each) for each in new))
 
 
 def _span_row(site_id: int, version_id: int | None, span: Span) -> dict[str, Any]:
@@ -138,10 +174,9 @@ def without_bodies(connection: Connection, ids: Collection[int]) -> dict[int, Bo
 
 def began_since(connection: Connection, site_id: int, body: bytes, since: datetime) -> bool:
     """Whether a version with this body began after that moment."""
-    recent = (
-        select(versions.c.id).join(bodies).where(versions.c.site_id == site_id, versions.c.first_seen > since)
+    return bool(
+        connection.scalar(_BEGAN_SINCE, {"site": site_id, "since": since, "sha256": body_store.digest(body)})
     )
-    return connection.scalar(recent.where(bodies.c.sha256 == body_store.digest(body)).limit(1)) is not None
 
 
 def good_versions(connection: Connection, site_id: int) -> GoodVersions | None:
@@ -167,24 +202,24 @@ def redirect_targets(connection: Connection, site_ids: Iterable[int]) -> dict[in
     return {
         site_id: RedirectTarget(*rest)
         for chunk in chunks(site_ids)
-        for site_id, *rest in connection.execute(query.where(sites.c.id.in_(chunk)))
+        for site_id, *rest in connection.execute(query.where(one_of(sites.c.id, chunk)))
     }
 
 
-def redirecting_to(connection: Connection, origin: str, among: Collection[str]) -> list[str]:
-    query = select(sites.c.origin).select_from(_PRESENT).where(sites.c.origin.in_(among))
-    query = query.where(versions.c.url == origin + _PATH, sites.c.state == State.WATCHING.value)
-    return list(connection.scalars(query.order_by(sites.c.origin)))
+def redirecting(connection: Connection, origins: Iterable[str]) -> list[tuple[str, str]]:
+    """Those of them that are watched and redirect to another site's file, each with that origin."""
+    query = _REDIRECTING.add_columns(sites.c.origin).where(sites.c.origin.in_(_SOME))
+    rows = (row for chunk in chunks(origins) for row in connection.execute(query, {"some": chunk}))
+    return [(origin, url.removesuffix(_PATH)) for url, origin in rows if url.endswith(_PATH)]
 
 
 def followers(connection: Connection, origins: Iterable[str]) -> dict[int, str]:
     """The watched sites that redirect to the file of one of these, each with that origin."""
-    query = select(sites.c.id, versions.c.url).select_from(_PRESENT)
-    query = query.where(versions.c.url != sites.c.origin + _PATH, sites.c.state == State.WATCHING.value)
+    query = _REDIRECTING.add_columns(sites.c.id).where(versions.c.url.in_(_SOME))
     return {
         site_id: url.removesuffix(_PATH)
         for chunk in chunks(origin + _PATH for origin in origins)
-        for site_id, url in connection.execute(query.where(versions.c.url.in_(chunk)))
+        for url, site_id in connection.execute(query, {"some": chunk})
     }
 
 

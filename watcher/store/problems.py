@@ -1,6 +1,6 @@
 """Problems: one row for each, from its start to its end."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
@@ -8,11 +8,11 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 from watcher.model.comparison import Finding
 from watcher.model.kinds import FILE_KINDS
 from watcher.model.problems import Ending, Problem, ProblemKey, ProblemRecord
-from watcher.store.columns import chunks, one_of
+from watcher.store.columns import add_each, chunks, execute_each, one_of
 from watcher.store.tables import alerts, findings, problems
 
 OPEN = problems.c.ended_at.is_(None)
-_ADD_FINDING = insert(findings).returning(findings.c.id)
+_ADD = insert(problems)
 _CHANGE_ONE = update(problems).where(
     problems.c.alert_id == bindparam("alert"),
     problems.c.kind == bindparam("of_kind"),
@@ -68,57 +68,55 @@ def repairs(connection: Connection, site_ids: Collection[int]) -> set[tuple[int,
     return {(site_id, number) for site_id, number in connection.execute(mending.except_(harming))}
 
 
-def begin(
-    connection: Connection,
-    alert_id: int,
-    new: Sequence[Problem],
-    since: datetime,
-    version: int | None,
-    *,
-    from_start: bool,
-) -> None:
-    ids = _add_findings(connection, alert_id, new)
-    common = {"alert_id": alert_id, "since": since, "version": version, "from_start": from_start}
-    rows = [
-        {"kind": each.key.kind, "about": each.key[1:], "finding_id": ids[id(each.finding)], **common}
-        for each in new
-    ]
-    if rows:
-        connection.execute(insert(problems), rows)
+def begin(connection: Connection, new: Sequence[ProblemRecord]) -> None:
+    ids = _add_findings(connection, [(each.alert_id, each.problem) for each in new])
+    rows = (
+        {
+            "alert_id": each.alert_id,
+            "kind": each.problem.key.kind,
+            "about": each.problem.key[1:],
+            "finding_id": finding_id,
+            "since": each.since,
+            "version": each.version,
+            "from_start": each.from_start,
+        }
+        for each, finding_id in zip(new, ids, strict=True)
+    )
+    execute_each(connection, _ADD, rows)
 
 
-def refresh(connection: Connection, alert_id: int, changed: Sequence[Problem]) -> None:
-    """Keeps their findings true, as when a deciding line moves."""
-    if changed:
-        ids = _add_findings(connection, alert_id, changed)
-        rows = [_naming(alert_id, each.key) | {"finding_id": ids[id(each.finding)]} for each in changed]
-        connection.execute(_CHANGE_ONE, rows)
-        used = select(problems.c.finding_id).where(problems.c.alert_id == alert_id)
+def refresh(connection: Connection, changed: Sequence[tuple[int, Problem]]) -> None:
+    """Keeps their findings true, as when a deciding line moves. Each comes with its alert."""
+    rows = (
+        _naming(alert_id, each.key) | {"finding_id": finding_id}
+        for (alert_id, each), finding_id in zip(changed, _add_findings(connection, changed), strict=True)
+    )
+    execute_each(connection, _CHANGE_ONE, rows)
+    for chunk in chunks({alert_id for alert_id, _ in changed}):
+        used = select(problems.c.finding_id).where(one_of(problems.c.alert_id, chunk))
         connection.execute(
-            delete(findings).where(findings.c.alert_id == alert_id, findings.c.id.not_in(used))
+            delete(findings).where(one_of(findings.c.alert_id, chunk), findings.c.id.not_in(used))
         )
 
 
 def end(
-    connection: Connection,
-    alert_id: int,
-    ended: Mapping[ProblemKey, Ending],
-    at: datetime,
-    version: int | None,
+    connection: Connection, ended: Iterable[tuple[int, ProblemKey, Ending, datetime, int | None]]
 ) -> None:
-    common = {"ended_at": at, "ended_by": version}
-    if rows := [_naming(alert_id, key) | {"ending": how.value, **common} for key, how in ended.items()]:
-        connection.execute(_CHANGE_ONE, rows)
+    """Each with its alert, how and when it ended, and the version that was served then."""
+    rows = (
+        _naming(alert_id, key) | {"ending": how.value, "ended_at": at, "ended_by": version}
+        for alert_id, key, how, at, version in ended
+    )
+    execute_each(connection, _CHANGE_ONE, rows)
 
 
 def _naming(alert_id: int, key: ProblemKey) -> dict[str, object]:
     return {"alert": alert_id, "of_kind": key.kind, "of": key[1:]}
 
 
-def _add_findings(connection: Connection, alert_id: int, of: Sequence[Problem]) -> dict[int, int]:
-    """By the identity of each finding, its row."""
-    distinct = {id(each.finding): each.finding for each in of}
-    return {
-        key: connection.execute(_ADD_FINDING, {"alert_id": alert_id, "data": each.to_dict()}).scalar_one()
-        for key, each in distinct.items()
-    }
+def _add_findings(connection: Connection, of: Sequence[tuple[int | None, Problem]]) -> list[int]:
+    """For each problem the row of its finding, which it shares with others of its alert."""
+    distinct = {(alert_id, id(each.finding)): each.finding for alert_id, each in of}
+    rows = [{"alert_id": alert_id, "data": each.to_dict()} for (alert_id, _), each in distinct.items()]
+    ids = dict(zip(distinct, add_each(connection, findings, rows), strict=True))
+    return [ids[alert_id, id(each.finding)] for alert_id, each in of]

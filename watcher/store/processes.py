@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Executable, delete, select
 
-from watcher.store.columns import upsert
+from watcher.store.columns import upsert, upsert_for
 from watcher.store.tables import counters, moments, processes
 
 NETWORK_SEEN = "network_seen"  # when the last request that got an answer was begun
@@ -54,10 +55,14 @@ def moment(connection: Connection, name: str) -> datetime | None:
 
 
 def advance(connection: Connection, name: str, at: datetime) -> None:
-    statement = upsert(connection, moments).values(name=name, at=at)
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=["name"], set_={"at": at}, where=moments.c.at < at)
-    )
+    connection.execute(_advancing(connection.dialect.name), {"name": name, "at": at})
+
+
+@cache
+def _advancing(dialect: str) -> Executable:
+    statement = upsert_for(dialect, moments)
+    at = statement.excluded.at
+    return statement.on_conflict_do_update(index_elements=["name"], set_={"at": at}, where=moments.c.at < at)  # type: ignore[no-any-return]
 
 
 def set_moment(connection: Connection, name: str, at: datetime | None) -> None:
