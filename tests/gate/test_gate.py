@@ -99,11 +99,23 @@ def test_what_a_closed_site_leaves_open_is_a_warning_and_critical_when_new(cli, 
     words = ["gate", "robots.txt", "--expect", "closed", "--json"]
     assert kinds(cli(*words)) == []
     repo.write("robots.txt", CLOSED + "Allow: /$\nAllow: /blog/\n")
+    assert cli(*words).status == 1
     (finding,) = cli(*words).json["files"][0]["findings"]
     assert (finding["severity"], finding["new_line"], finding["examples"]) == ("warning", 4, ["/blog/"])
     result = cli(*words, "--base", "main")
     assert (result.status, "though the site is expected" in result.stdout) == (1, False)
     assert "a key URL need not be open" in cli(*words, "--key-url", "/pricing").stderr
+
+
+def test_a_closed_site_may_leave_open_what_is_no_page_or_is_meant(cli, repo):
+    words = ["gate", "robots.txt", "--expect", "closed"]
+    repo.write("robots.txt", CLOSED + "Allow: /ads.txt\nAllow: /.well-known/\n")
+    assert cli(*words).status == 0
+    repo.write("robots.txt", CLOSED + "Allow: /blog/\n")
+    repo.write("rules.toml", '[allow]\nGooglebot = ["/blog/*"]\n')
+    repo.commit()
+    assert cli(*words).status == 1
+    assert cli(*words, "--rules", "rules.toml").status == cli(*words, "--base", "main").status == 0
 
 
 def test_one_bad_file_among_several_fails(cli, repo):

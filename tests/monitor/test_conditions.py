@@ -21,6 +21,19 @@ def test_a_staging_site_alerts_when_it_opens_and_not_when_it_closes(world, make_
     assert [kind for kind, _ in world.told] == ["raised", "resolved"]
 
 
+def test_what_a_staging_site_has_always_left_open_is_a_problem(world, make_site):
+    site = make_site(b"User-agent: *\nDisallow: /\nAllow: /blog/\n")
+    world.add(site, "--expect", "closed")
+    assert world.told == [("raised", "site_unblocked")]
+    assert world.run("fix", site.origin, "-o", "-").stdout == "User-agent: *\nDisallow: /\n"
+    world.run("approve", site.origin)
+    world.check()
+    assert world.status_of(site) == "ok"
+    site.serve(OPEN)
+    world.check()
+    assert world.mail.subjects[-1].startswith(f"[CRITICAL] {site.origin} is now open")
+
+
 def test_a_refusal_satisfies_closed(world, site):
     world.add(site, "--expect", "closed")
     assert world.told == [("raised", "site_unblocked")]

@@ -6,8 +6,7 @@ from datetime import datetime
 
 from watcher.app.files import Review
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
-from watcher.judge import expectation, own_rules
+from watcher.judge import own_rules
 from watcher.judge.analysis import AnalysisInput, Trial, trial
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
@@ -50,13 +49,6 @@ def review(
         if each.key not in found.old or _is_demanded(each, stance_is_known=stance_is_known)
     )
     lesser = [each for each in findings_of(problems) if each.message not in {one.message for one in new}]
-    if context.expect == Expect.CLOSED:
-        opened = {each.new_line for each in changes if each.severity == Severity.CRITICAL}
-        lesser += (
-            each
-            for each in expectation.left_open(ParsedFile(body), context.policy)
-            if each.new_line not in opened
-        )
     remarks = _as_expected(lint(body, policy=context.policy, site=context.site), context.expect)
     remarks = _wrong_file(parse(body), remarks) or remarks
     rules = own_rules.for_crawlers(context.rules, catalogue(context.policy))
@@ -92,7 +84,8 @@ def _is_demanded(problem: Problem, *, stance_is_known: bool) -> bool:
 def _told(problem: Finding, changes: Sequence[Finding]) -> bool:
     """A change that brought the problem tells of it better, with the line that it replaced."""
     return any(
-        (each.kind, each.severity, each.new_line) == (problem.kind, problem.severity, problem.new_line)
+        (each.kind, each.new_line) == (problem.kind, problem.new_line)
+        and each.severity >= problem.severity
         and each.details.get("pattern") == problem.details.get("pattern")
         and set(problem.crawlers) <= set(each.crawlers)
         for each in changes

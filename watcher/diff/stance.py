@@ -15,7 +15,7 @@ from watcher.robots.signals import signal_path, signals_in
 
 SIGNAL_PURPOSES = {"search": Purpose.SEARCH, "ai-input": Purpose.AI_SEARCH, "ai-train": Purpose.AI_TRAINING}
 _STEPS = 1_000_000
-_FOR_CRAWLERS = re.compile(r"\.txt\*?\Z|\A/\.well-known")  # files that speak to them, such as llms.txt
+FOR_CRAWLERS = re.compile(r"\.txt\*?\Z|\A/\.well-known")  # files that speak to them, such as llms.txt
 
 
 class Breach(NamedTuple):
@@ -66,6 +66,6 @@ def _way_in(crawler: Crawler, reading: Reading) -> Iterator[Breach]:
         return
     with suppress(OutOfBudgetError):
         for rule, shape in reading.exceptions(True, Budget(_STEPS)):
-            if not _FOR_CRAWLERS.search(shape):
+            if not FOR_CRAWLERS.search(shape):
                 yield Breach(crawler, False, rule.line, rule.text)
                 return

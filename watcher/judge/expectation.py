@@ -12,6 +12,7 @@ from watcher.diff.compare import by_cdn
 from watcher.diff.context import NO_CONTEXT, SiteContext
 from watcher.diff.files import ParsedFile
 from watcher.diff.key_patterns import pattern_finding
+from watcher.diff.stance import FOR_CRAWLERS
 from watcher.diff.wording import (
     at_line,
     key_url_names,
@@ -30,7 +31,7 @@ from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.parser import PROBES, without_dots
 from watcher.robots.proof import Proof, is_pattern, literal_paths, prove
-from watcher.robots.rules import Rule, permits
+from watcher.robots.rules import Rule, RuleSet, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, readable
 
 _NOTHING_ELSE = "Nor does a noindex or a password keep all its pages out of search"
@@ -51,6 +52,8 @@ def problems(file: ParsedFile, context: SiteContext = NO_CONTEXT) -> tuple[Probl
     """Of this file, and of those on other hosts that the site's pages depend on."""
     is_met = context.expect == Expect.ANY or (context.expect == Expect.CLOSED and context.closed_by)
     found = [] if is_met else list(of_expectation(file, context))
+    if context.expect == Expect.CLOSED and not is_met:
+        found += _pages_left_open(file, context)
     if context.expect == Expect.OPEN:
         found += [] if context.home_origin else BlockedPages(file, context).problems()
         found += mistakes.problems(file, context)
@@ -114,6 +117,15 @@ def left_open(file: ParsedFile, policy: Policy) -> Iterator[Finding]:
         names, details = tuple(each.name for each in urls), {"old_rule": None, "new_rule": rule.text}
         message += f": {at_line(rule)}"
         yield Finding("site_unblocked", Severity.WARNING, message, names, (url,), None, rule.line, details)
+
+
+def _pages_left_open(file: ParsedFile, context: SiteContext) -> Iterator[Problem]:
+    """Each Allow line has a key of its own, so that to approve one is not to approve an open site."""
+    demanded = RuleSet.blocking(each.pattern for each in context.rules if each.allowed)
+    for finding in left_open(file, context.policy):
+        (url,) = finding.examples
+        if demanded.allows(url) and not FOR_CRAWLERS.search(url):
+            yield from (Problem(ProblemKey(finding.kind, name, url), finding) for name in finding.crawlers)
 
 
 def _example(reading: Reading, probe: str) -> str:
