@@ -102,6 +102,17 @@ def test_imported_changes_are_rated_with_the_sites_options(world, site, tmp_path
     ]
 
 
+def test_one_change_is_rated_for_each_site_by_its_own_stance(world, tmp_path):
+    for name, stance in (("a.example", "block"), ("b.example", "allow")):
+        world.run("add", name, "--ai", stance, "--no-fetch")
+        (tmp_path / "old" / name).mkdir(parents=True)
+        for year, body in enumerate([b"", b"User-agent: OAI-SearchBot\nDisallow: /\n"], 2020):
+            (tmp_path / "old" / name / f"{year}-01-01.txt").write_bytes(body)
+    world.run("archive", "import", tmp_path / "old")
+    rated = [world.json("history", name)[1]["severity"] for name in ("a.example", "b.example")]
+    assert rated == ["info", "warning"]
+
+
 @pytest.mark.parametrize("field", [{"note": "x" * 501}, {"version": 0}, {"approved_at": "soon"}])
 def test_a_bad_approval_is_refused_by_its_line(world, site, tmp_path, field):
     world.run("archive", "export", path := tmp_path / "all.jsonl")

@@ -67,7 +67,7 @@ class _Rater:
         self._files: dict[bytes | None, ParsedFile] = {}  # the new file of one change is the next one's old
 
     def rating(self, connection: Connection, site: Site, old: Bodiless, new: Bodiless) -> Rating:
-        change = (site.key_urls, site.expect, site.strict, site.routine, _served(old), _served(new))
+        change = (site.key_urls, site.expect, site.strict, site.routine, site.ai, _served(old), _served(new))
         if known := self._known.get(change) or self._known.get((site.id, change)):
             return known
         files = self._file(connection, old), self._file(connection, new)
