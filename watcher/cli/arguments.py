@@ -63,7 +63,9 @@ Encoding = Annotated[
         help="The encoding of the text files, such as windows-1250, if not Unicode.",
     ),
 ]
-Note = Annotated[str | None, typer.Option("--note", metavar="TEXT", help="Why, for whoever looks later.")]
+Note = Annotated[
+    str | None, typer.Option("--note", metavar="TEXT", help="Why. The site's clients read it too.")
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace FILE, whatever it holds.")]
 
 
