@@ -14,7 +14,7 @@ import typer
 
 from watcher.cli import context
 from watcher.cli.advice import no_channel
-from watcher.cli.arguments import Json, Note, SiteNames, Tags, site_and_ref
+from watcher.cli.arguments import Json, Note, SiteNames, Tags, argument, option, site_and_ref
 from watcher.cli.output import Cell, badge, note, note_unknown_tags, print_json, print_table, rated_badge, say
 from watcher.cli.sources import read_file, read_stdin
 from watcher.errors import InputError, WatcherError
@@ -32,9 +32,7 @@ _SHOWN = 50
 channels = typer.Typer(invoke_without_command=True, subcommand_metavar="[COMMAND]")
 app.add_typer(channels, name="channels")
 
-Name = Annotated[
-    str | None, typer.Argument(metavar="NAME", help="A channel or an email address.", show_default=False)
-]
+Name = Annotated[str | None, argument("NAME", "A channel or an email address.")]
 
 _COLOURS = {"ok": "green", "failing": "red", "refused": "red", "waiting": "yellow"}
 
@@ -42,17 +40,12 @@ _COLOURS = {"ok": "green", "failing": "red", "refused": "red", "waiting": "yello
 @app.command()
 def alerts(
     ctx: typer.Context,
-    only_open: Annotated[bool, typer.Option("--open", help="Only alerts that are still open.")] = False,
-    site: Annotated[str | None, typer.Option(metavar="SITE", help="Only this site's.")] = None,
+    only_open: Annotated[bool, option("--open", "Only alerts that are still open.")] = False,
+    site: Annotated[str | None, option("SITE", "Only this site's.")] = None,
     tags: Tags = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Only events from this date, time or age on.")
-    ] = None,
+    since: Annotated[str | None, option("DATE", "Only events from this date, time or age on.")] = None,
     last: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=1, max=10**9, help=f"Only the latest N. A table has {_SHOWN} by default."
-        ),
+        int | None, option("N", f"Only the latest N. A table has {_SHOWN} by default.", min=1, max=10**9)
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -113,12 +106,7 @@ def _delivery_words(delivery: Delivery) -> str:
 @app.command()
 def ack(
     ctx: typer.Context,
-    ids: Annotated[
-        list[int],
-        typer.Argument(
-            metavar="ID", help="The alerts, as `watcher alerts` numbers them.", show_default=False
-        ),
-    ],
+    ids: Annotated[list[int], argument("ID", "The alerts, as `watcher alerts` numbers them.")],
     text: Note = None,
 ) -> None:
     """Acknowledge alerts. A warning stops reminding, and a critical alert reminds only weekly.
@@ -133,29 +121,17 @@ def ack(
 def approve(
     ctx: typer.Context,
     names: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="SITE[@REF]", help="Sites, and which version; the latest by default.", show_default=False
-        ),
+        list[str] | None, argument("SITE[@REF]", "Sites, and which version; the latest by default.")
     ] = None,
     tags: Tags = None,
     text: Note = None,
-    file: Annotated[
-        str | None,
-        typer.Option(metavar="NEW", help="Approve this file ahead of its release; - for stdin."),
-    ] = None,
-    alert_id: Annotated[
-        int | None, typer.Option("--alert", metavar="ID", help="Take only the problems of this alert.")
-    ] = None,
+    file: Annotated[str | None, option("NEW", "Approve this file ahead of its release; - for stdin.")] = None,
+    alert_id: Annotated[int | None, option("--alert ID", "Take only the problems of this alert.")] = None,
     duration: Annotated[
         str | None,
-        typer.Option(
-            "--for",
-            metavar="DURATION",
-            help="End the approval after this time: 2d. A block of the whole site has 7d.",
-        ),
+        option("--for DURATION", "End the approval after this time: 2d. A block of the whole site has 7d."),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what it would take.")] = False,
+    dry_run: Annotated[bool, option("--dry-run", "Only list what it would take.")] = False,
     as_json: Json = False,
 ) -> None:
     """Say that problems are intended. It lists those that it takes, and their alerts are resolved.
@@ -250,7 +226,7 @@ def _print_approval(result: ApprovalResult, zone: tzinfo) -> None:
 @app.command()
 def mute(
     ctx: typer.Context,
-    duration: Annotated[str, typer.Option("--for", metavar="DURATION", help="How long: 2h, 1d.")],
+    duration: Annotated[str, option("--for DURATION", "How long: 2h, 1d.")],
     names: SiteNames = None,
     tags: Tags = None,
 ) -> None:
@@ -366,9 +342,7 @@ def retry(ctx: typer.Context, name: Name = None, as_json: Json = False) -> None:
 @channels.command()
 def discard(
     ctx: typer.Context,
-    name: Annotated[
-        str, typer.Argument(metavar="NAME", help="A channel or an email address.", show_default=False)
-    ],
+    name: Annotated[str, argument("NAME", "A channel or an email address.")],
 ) -> None:
     """Give up on a channel's waiting and refused deliveries. The alerts themselves are kept.
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.arguments import Encoding, Force, Json, SiteName, Tags
+from watcher.cli.arguments import Encoding, Force, Json, SiteName, Tags, argument, option
 from watcher.cli.output import caution, note, print_json, say
 from watcher.cli.progress import progress_bar
 from watcher.errors import InputError, WatcherError
@@ -30,14 +30,14 @@ archive = typer.Typer(
 )
 app.add_typer(archive, name="archive")
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The file to write.", show_default=False)]
+File = Annotated[Path, argument("FILE", "The file to write.")]
 
 
 @archive.command()
 def export(
     ctx: typer.Context,
     path: File,
-    names: Annotated[list[str] | None, typer.Option("--site", metavar="SITE", help="Only this site.")] = None,
+    names: Annotated[list[str] | None, option("--site SITE", "Only this site.")] = None,
     tags: Tags = None,
     force: Force = False,
     as_json: Json = False,
@@ -65,44 +65,29 @@ def import_(
     ctx: typer.Context,
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="FILE|FOLDER",
-            help="Git repositories, exports, WARC files or folders of dated files.",
-            show_default=False,
-        ),
+        argument("FILE|FOLDER", "Git repositories, exports, WARC files or folders of dated files."),
     ],
     name: Annotated[
-        str | None,
-        typer.Option(
-            "--site", metavar="SITE", help="The site of one repository or folder; from many, only this site."
-        ),
+        str | None, option("--site SITE", "The site of one repository or folder; from many, only this site.")
     ] = None,
     path: Annotated[
-        str | None,
-        typer.Option("--path", metavar="PATTERN", help="Where each site's file is, such as 'data/{site}'."),
+        str | None, option("--path PATTERN", "Where each site's file is, such as 'data/{site}'.")
     ] = None,
     unreachable_if: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEXT", help="What the scraper wrote for an outage. Repeatable."),
+        list[str] | None, option("TEXT", "What the scraper wrote for an outage. Repeatable.")
     ] = None,
     missing_if: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEXT", help="What it wrote where a site had no robots.txt. Repeatable."),
+        list[str] | None, option("TEXT", "What it wrote where a site had no robots.txt. Repeatable.")
     ] = None,
     observed_until: Annotated[
-        str | None,
-        typer.Option(metavar="DATE", help="Each site's last file was still being served on this date."),
+        str | None, option("DATE", "Each site's last file was still being served on this date.")
     ] = None,
-    tags: Annotated[
-        list[str] | None, typer.Option("--tag", metavar="TAG", help="Give the sites this tag. Repeatable.")
-    ] = None,
+    tags: Annotated[list[str] | None, option("--tag TAG", "Give the sites this tag. Repeatable.")] = None,
     history_only: Annotated[
-        bool,
-        typer.Option("--history-only", help="Watch none of an export's sites. For other people's exports."),
+        bool, option("--history-only", "Watch none of an export's sites. For other people's exports.")
     ] = False,
     trust: Annotated[
-        bool,
-        typer.Option("--trust-addresses", help="Let the private addresses in an export of yours be fetched."),
+        bool, option("--trust-addresses", "Let the private addresses in an export of yours be fetched.")
     ] = False,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -136,11 +121,9 @@ def import_(
 def backfill(
     ctx: typer.Context,
     name: SiteName,
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="From this year, date or age on.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help="Up to this year, date or age.")] = None,
-    wayback_url: Annotated[
-        str, typer.Option(metavar="URL", help="Where the Wayback Machine is.")
-    ] = WAYBACK_URL,
+    since: Annotated[str | None, option("DATE", "From this year, date or age on.")] = None,
+    until: Annotated[str | None, option("DATE", "Up to this year, date or age.")] = None,
+    wayback_url: Annotated[str, option("URL", "Where the Wayback Machine is.")] = WAYBACK_URL,
     as_json: Json = False,
 ) -> None:
     """Add a site's past from the Wayback Machine.
@@ -237,7 +220,7 @@ def backup(ctx: typer.Context, path: File, force: Force = False, as_json: Json =
 @archive.command()
 def restore(
     ctx: typer.Context,
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="The backup.", show_default=False)],
+    path: Annotated[Path, argument("FILE", "The backup.")],
     as_json: Json = False,
 ) -> None:
     """Fill a new or empty database, SQLite or PostgreSQL, from a backup.

@@ -14,63 +14,41 @@ from watcher.model.comparison import Expect, Severity
 from watcher.model.options import Kind, Option
 from watcher.origins import parse_site
 
-SiteAtRef = Annotated[
-    str, typer.Argument(metavar="SITE[@REF]", help="A site, and which version of it.", show_default=False)
-]
+
+def option(usage: str, text: str, **more: Any) -> Any:
+    """`usage` reads like `--output -o FILE`. Without a flag, the parameter's name gives one."""
+    flags = [word for word in usage.split() if word.startswith("-")]
+    metavar = next((word for word in usage.split() if word not in flags), None)
+    return typer.Option(*flags, metavar=metavar, help=text, case_sensitive=False, **more)
+
+
+def argument(metavar: str, text: str) -> Any:
+    return typer.Argument(metavar=metavar, help=text, show_default=False)
+
+
+SiteAtRef = Annotated[str, argument("SITE[@REF]", "A site, and which version of it.")]
 Ref = Annotated[
-    str | None,
-    typer.Argument(
-        metavar="[REF]",
-        help="A version number, a date or time, an age such as 7d, or latest.",
-        show_default=False,
-    ),
+    str | None, argument("[REF]", "A version number, a date or time, an age such as 7d, or latest.")
 ]
-SiteName = Annotated[
-    str, typer.Argument(metavar="SITE", help="A site, such as example.com.", show_default=False)
-]
-SiteNames = Annotated[
-    list[str] | None, typer.Argument(metavar="SITE", help="Sites, such as example.com.", show_default=False)
-]
-OnlySites = Annotated[
-    list[str] | None, typer.Option("--site", metavar="SITE", help="Only this site. Repeatable.")
-]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", metavar="TAG", help="Only sites with this tag. Repeatable.")
-]
-NoFetch = Annotated[bool, typer.Option("--no-fetch", help="Leave the first check for later.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-FailOn = Annotated[
-    Severity | None,
-    typer.Option(metavar="LEVEL", case_sensitive=False, help="Exit with 1 at info, warning or critical."),
-]
+SiteName = Annotated[str, argument("SITE", "A site, such as example.com.")]
+SiteNames = Annotated[list[str] | None, argument("SITE", "Sites, such as example.com.")]
+OnlySites = Annotated[list[str] | None, option("--site SITE", "Only this site. Repeatable.")]
+Tags = Annotated[list[str] | None, option("--tag TAG", "Only sites with this tag. Repeatable.")]
+NoFetch = Annotated[bool, option("--no-fetch", "Leave the first check for later.")]
+Json = Annotated[bool, option("--json", "Print one JSON document.")]
+FailOn = Annotated[Severity | None, option("LEVEL", "Exit with 1 at info, warning or critical.")]
 KeyUrls = Annotated[
-    list[str] | None,
-    typer.Option(metavar="URL", help="A page or pattern that must stay crawlable. Repeatable."),
+    list[str] | None, option("URL", "A page or pattern that must stay crawlable. Repeatable.")
 ]
 ExpectOption = Annotated[
-    Expect | None,
-    typer.Option(
-        metavar="open|closed|any",
-        case_sensitive=False,
-        help="What the site should be to crawlers; open by default.",
-    ),
+    Expect | None, option("open|closed|any", "What the site should be to crawlers; open by default.")
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option(
-        "--encoding",
-        metavar="NAME",
-        help="The encoding of the text files, such as windows-1250, if not Unicode.",
-    ),
+    option("--encoding NAME", "The encoding of the text files, such as windows-1250, if not Unicode."),
 ]
-Note = Annotated[
-    str | None, typer.Option("--note", metavar="TEXT", help="Why. The site's clients read it too.")
-]
-Force = Annotated[bool, typer.Option("--force", help="Replace FILE, whatever it holds.")]
-
-
-def agent_option(text: str) -> Any:
-    return typer.Option("--agent", "--crawler", metavar="NAME", help=text)
+Note = Annotated[str | None, option("--note TEXT", "Why. The site's clients read it too.")]
+Force = Annotated[bool, option("--force", "Replace FILE, whatever it holds.")]
 
 
 def site_and_ref(text: str, apart: str | None = None) -> tuple[str, str]:
@@ -110,7 +88,7 @@ def _could_be_ref(text: str) -> bool:
 
 
 SkipTemplates = Annotated[
-    bool, typer.Option("--skip-templates", help="Pass over a file with {{ or {%, as the pre-commit hooks do.")
+    bool, option("--skip-templates", "Pass over a file with {{ or {%, as the pre-commit hooks do.")
 ]
 
 

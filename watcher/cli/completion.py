@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from watcher.cli import context
+from watcher.cli.arguments import argument
 from watcher.errors import WatcherError
 
 app = typer.Typer()
@@ -54,7 +55,7 @@ _MOST_TAGS = 100_000
 @app.command()
 def completion(
     ctx: typer.Context,
-    shell: Annotated[Shell, typer.Argument(metavar="SHELL", help="bash, zsh or fish.", show_default=False)],
+    shell: Annotated[Shell, argument("SHELL", "bash, zsh or fish.")],
     line: Annotated[str | None, typer.Option(hidden=True)] = None,
     word: Annotated[str, typer.Option(hidden=True)] = "",
 ) -> None:
@@ -104,8 +105,8 @@ def _offers(ctx: typer.Context, before: list[str], typed: str) -> list[str]:
                 context.invocation(ctx).db = word
             awaited = None
         elif word.startswith("-") and word != "-":
-            option = _options(command, root).get(word)
-            awaited = None if option is None or option.is_flag else option
+            known = _options(command, root).get(word)
+            awaited = None if known is None or known.is_flag else known
         elif word in getattr(command, "commands", ()):
             command = command.commands[word]
         else:
@@ -115,10 +116,10 @@ def _offers(ctx: typer.Context, before: list[str], typed: str) -> list[str]:
     if typed.startswith("-"):
         return [*_options(command, root), "--help"]
     arguments = [each for each in command.params if each.param_type_name == "argument"]
-    argument = next(
+    next_one = next(
         (each for place, each in enumerate(arguments) if place == given or each.nargs == -1), None
     )
-    return _values(ctx, argument, typed) if argument else list(getattr(command, "commands", ()))
+    return _values(ctx, next_one, typed) if next_one else list(getattr(command, "commands", ()))
 
 
 def _parted(words: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ import typer
 
 from watcher import log_format
 from watcher.cli import context
+from watcher.cli.arguments import option
 from watcher.cli.output import note, say
 from watcher.errors import WatcherError
 from watcher.settings.load import load
@@ -29,7 +30,7 @@ app = typer.Typer()
 def web(
     ctx: typer.Context,
     listen: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="Anything but loopback needs a user or a [web] token.")
+        str, option("HOST:PORT", "Anything but loopback needs a user or a [web] token.")
     ] = DEFAULT_LISTEN,
 ) -> None:
     """Serve the dashboard, the API, the feed and the metrics.

@@ -19,7 +19,8 @@ from watcher.cli.arguments import (
     KeyUrls,
     SkipTemplates,
     Tags,
-    agent_option,
+    argument,
+    option,
 )
 from watcher.cli.output import Cell, note, print_json, print_table, say
 from watcher.cli.render.formats import Format, OutputFormat, chosen, gate, show_remarks, show_report
@@ -66,15 +67,10 @@ def compare(
     site: ServingSite = None,
     key_url: KeyUrls = None,
     expect: ExpectOption = None,
-    strict: Annotated[
-        bool | None,
-        typer.Option("--strict/--no-strict", help="Treat no change as routine.", show_default=False),
-    ] = None,
+    strict: Annotated[bool | None, option("--strict/--no-strict", "Treat no change as routine.")] = None,
     routine: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="PATTERN", help="Paths, such as /events/*, whose changes are routine. Repeatable."
-        ),
+        option("PATTERN", "Paths, such as /events/*, whose changes are routine. Repeatable."),
     ] = None,
     fail_on: FailOn = None,
     output_format: Format = None,
@@ -199,17 +195,15 @@ def lint(
 def test(
     ctx: typer.Context,
     source: Source,
-    urls: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="URL", help="Addresses or paths; - reads them from stdin."),
-    ] = None,
+    urls: Annotated[list[str] | None, argument("URL", "Addresses or paths; - reads them from stdin.")] = None,
     agent: Annotated[
         list[str] | None,
-        agent_option("A crawler's name or User-Agent. Repeatable; the critical crawlers by default."),
+        option(
+            "--agent --crawler NAME",
+            "A crawler's name or User-Agent. Repeatable; the critical crawlers by default.",
+        ),
     ] = None,
-    url_file: Annotated[
-        Path | None, typer.Option("--urls", metavar="FILE", help="A list of URLs, one a line.")
-    ] = None,
+    url_file: Annotated[Path | None, option("--urls FILE", "A list of URLs, one a line.")] = None,
     site: ServingSite = None,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -308,14 +302,9 @@ def _about_origins(pasted: Sequence[Pasted], origin: str | None) -> Iterator[str
 @app.command()
 def crawlers(
     ctx: typer.Context,
-    name: Annotated[
-        str | None, typer.Argument(metavar="TEXT", help="Only those with this in their name or operator.")
-    ] = None,
+    name: Annotated[str | None, argument("TEXT", "Only those with this in their name or operator.")] = None,
     purposes: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--purpose", metavar="PURPOSE", help=f"Only these: {', '.join(Purpose)}; ai is every ai-*."
-        ),
+        list[str] | None, option("--purpose PURPOSE", f"Only these: {', '.join(Purpose)}; ai is every ai-*.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.arguments import Json, SiteName
+from watcher.cli.arguments import Json, SiteName, option
 from watcher.cli.output import Cell, badge, note, print_json, say
 from watcher.errors import InputError
 from watcher.model.comparison import Expect
@@ -28,11 +28,10 @@ def fix(
     ctx: typer.Context,
     name: SiteName,
     output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write the fixed file here; - for stdout."),
+        str | None, option("--output -o FILE", "Write the fixed file here; - for stdout.")
     ] = None,
     keep_ai_blocks: Annotated[
-        bool, typer.Option("--keep-ai-blocks", help="Mend all but a new block of AI crawlers.")
+        bool, option("--keep-ai-blocks", "Mend all but a new block of AI crawlers.")
     ] = False,
     as_json: Json = False,
 ) -> None:

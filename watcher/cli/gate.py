@@ -8,7 +8,7 @@ import typer
 
 from watcher.app.files import Review
 from watcher.cli import context
-from watcher.cli.arguments import ExpectOption, Json, KeyUrls, SkipTemplates
+from watcher.cli.arguments import ExpectOption, Json, KeyUrls, SkipTemplates, argument, option
 from watcher.cli.output import note
 from watcher.cli.render.formats import Format, chosen, gate, markdown_gate, show_gate
 from watcher.cli.sources import ServingSite, SourceFile, fetch_source, noted_if_empty, read_local
@@ -26,42 +26,34 @@ app = typer.Typer()
 @app.command("gate")
 def gate_files(
     ctx: typer.Context,
-    names: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE", help="The files to release; - for stdin.", show_default=False),
-    ],
+    names: Annotated[list[str], argument("FILE", "The files to release; - for stdin.")],
     base: Annotated[
-        str | None, typer.Option(metavar="GITREF", help="Also judge the change since this branch or commit.")
+        str | None, option("GITREF", "Also judge the change since this branch or commit.")
     ] = None,
     live: Annotated[
-        str | None, typer.Option(metavar="SITE", help="Also judge the change from what this site serves now.")
+        str | None, option("SITE", "Also judge the change from what this site serves now.")
     ] = None,
     rules_files: Annotated[
         list[Path] | None,
-        typer.Option(
-            "--rules", metavar="FILE", help="What each crawler must be allowed, or blocked from. Repeatable."
-        ),
+        option("--rules FILE", "What each crawler must be allowed, or blocked from. Repeatable."),
     ] = None,
     expect: ExpectOption = None,
     ai: Annotated[
-        str | None,
-        typer.Option(metavar="STANCE", help="Your stance on AI crawlers: allow, no-training or block."),
+        str | None, option("STANCE", "Your stance on AI crawlers: allow, no-training or block.")
     ] = None,
     key_url: KeyUrls = None,
     site: ServingSite = None,
     fail_on: Annotated[
         Severity | None,
-        typer.Option(
-            metavar="LEVEL",
-            case_sensitive=False,
-            help="Exit with 1 at info, warning or critical. Without it, at whatever would open a problem.",
+        option(
+            "LEVEL", "Exit with 1 at info, warning or critical. Without it, at whatever would open a problem."
         ),
     ] = None,
     skip_templates: SkipTemplates = False,
     output_format: Format = None,
     as_json: Json = False,
     job_summary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also append the result to this file, as Markdown.")
+        Path | None, option("FILE", "Also append the result to this file, as Markdown.")
     ] = None,
 ) -> None:
     """Decide whether files are fit to release. It fails on what would open a problem once they are served.

@@ -17,6 +17,8 @@ from watcher.cli.arguments import (
     Ref,
     SiteAtRef,
     SiteName,
+    argument,
+    option,
     site_and_ref,
     site_and_refs,
 )
@@ -39,7 +41,7 @@ app = typer.Typer()
 def history(
     ctx: typer.Context,
     name: SiteName,
-    unfolded: Annotated[bool, typer.Option("--all", help="List each cosmetic edit on its own.")] = False,
+    unfolded: Annotated[bool, option("--all", "List each cosmetic edit on its own.")] = False,
     as_json: Json = False,
 ) -> None:
     """Show a site's versions, approvals, outages and gaps, oldest first.
@@ -126,10 +128,7 @@ def show(ctx: typer.Context, name: SiteAtRef, ref: Ref = None) -> None:
 def diff(
     ctx: typer.Context,
     name: SiteName,
-    refs: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="REF", help="Up to two versions, by number, date or age.", show_default=False),
-    ] = None,
+    refs: Annotated[list[str] | None, argument("REF", "Up to two versions, by number, date or age.")] = None,
     fail_on: FailOn = None,
     output_format: Format = None,
     as_json: Json = False,

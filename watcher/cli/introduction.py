@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from watcher.cli import context
+from watcher.cli.arguments import option
 from watcher.cli.dashboard import DEFAULT_LISTEN, serve
 from watcher.cli.output import rated_badge, say
 from watcher.cli.render.formats import print_findings
@@ -19,10 +20,9 @@ app = typer.Typer()
 @app.command()
 def demo(
     ctx: typer.Context,
-    web: Annotated[bool, typer.Option("--web", help="Show the dashboard on a made-up history.")] = False,
+    web: Annotated[bool, option("--web", "Show the dashboard on a made-up history.")] = False,
     listen: Annotated[
-        str | None,
-        typer.Option(metavar="HOST:PORT", help=f"With --web. By default {DEFAULT_LISTEN}, or any free port."),
+        str | None, option("HOST:PORT", f"With --web. By default {DEFAULT_LISTEN}, or any free port.")
     ] = None,
 ) -> None:
     """Take an offline tour. It needs no network or settings, and leaves nothing behind.

@@ -14,7 +14,7 @@ import typer
 
 from watcher.app.files import choose_crawlers
 from watcher.cli import context
-from watcher.cli.arguments import Encoding, FailOn, Json, agent_option
+from watcher.cli.arguments import Encoding, FailOn, Json, argument, option
 from watcher.cli.output import Cell, badge, note, print_json, print_table, reaches, say
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.impact import show_survey
@@ -48,18 +48,15 @@ def impact(
     new: New,
     urls: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="FILE", help="A list of URLs, a CSV, an access log or a sitemap; - for stdin. Repeatable."
-        ),
+        option("FILE", "A list of URLs, a CSV, an access log or a sitemap; - for stdin. Repeatable."),
     ] = None,
-    agent: Annotated[str, agent_option("A crawler's name or User-Agent.")] = "Googlebot",
+    agent: Annotated[str, option("--agent --crawler NAME", "A crawler's name or User-Agent.")] = "Googlebot",
     site: ServingSite = None,
     sitemap: Annotated[
-        list[str] | None,
-        typer.Option(metavar="URL|FILE", help="A sitemap to read instead of the listed ones. Repeatable."),
+        list[str] | None, option("URL|FILE", "A sitemap to read instead of the listed ones. Repeatable.")
     ] = None,
     verify_bots: Annotated[
-        bool, typer.Option("--verify-bots", help="Keep only the hits that pass reverse and forward DNS.")
+        bool, option("--verify-bots", "Keep only the hits that pass reverse and forward DNS.")
     ] = False,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -154,13 +151,13 @@ def _refuse_false_calm(survey: Survey, from_files: bool) -> None:
 @app.command()
 def inspect(
     ctx: typer.Context,
-    url: Annotated[str, typer.Argument(metavar="URL", help="The page's address.", show_default=False)],
+    url: Annotated[str, argument("URL", "The page's address.")],
     agent: Annotated[
-        list[str] | None, agent_option("Judge for this crawler. Repeatable; the critical ones by default.")
+        list[str] | None,
+        option("--agent --crawler NAME", "Judge for this crawler. Repeatable; the critical ones by default."),
     ] = None,
     probe_as: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Send this crawler's User-Agent. For sites that you run."),
+        str | None, option("NAME", "Send this crawler's User-Agent. For sites that you run.")
     ] = None,
     fail_on: FailOn = None,
     as_json: Json = False,

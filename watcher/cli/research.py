@@ -12,13 +12,7 @@ import typer
 from watcher.app import documents
 from watcher.archive.refs import PeriodUnit
 from watcher.cli import context
-from watcher.cli.arguments import (
-    Json,
-    OnlySites,
-    SiteNames,
-    Tags,
-    agent_option,
-)
+from watcher.cli.arguments import Json, OnlySites, SiteNames, Tags, argument, option
 from watcher.cli.output import Cell, group_cell, note, print_json, print_table, say, write_pieces
 from watcher.cli.progress import progress_bar
 from watcher.cli.trials import not_in_catalogue
@@ -35,25 +29,23 @@ if TYPE_CHECKING:
     from watcher.archive.search import Match
 
 app = typer.Typer()
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Csv = Annotated[bool, option("--csv", "Print CSV.")]
 _EMPTY_ARCHIVE = "The archive is empty; start with `watcher add SITE` or `watcher archive import FILE`."
 
 
 @app.command()
 def search(
     ctx: typer.Context,
-    text: Annotated[
-        str, typer.Argument(metavar="TEXT", help="A rule or an agent, or a part of one.", show_default=False)
-    ],
+    text: Annotated[str, argument("TEXT", "A rule or an agent, or a part of one.")],
     exact: Annotated[
-        bool, typer.Option("--exact", help="TEXT is a whole line or a whole value, not part of one.")
+        bool, option("--exact", "TEXT is a whole line or a whole value, not part of one.")
     ] = False,
     names: OnlySites = None,
     tags: Tags = None,
-    agents: Annotated[list[str] | None, agent_option("Only the groups that this crawler obeys.")] = None,
-    by_name: Annotated[
-        bool, typer.Option("--by-name", help="With --agent, leave out the group for *.")
-    ] = False,
+    agents: Annotated[
+        list[str] | None, option("--agent --crawler NAME", "Only the groups that this crawler obeys.")
+    ] = None,
+    by_name: Annotated[bool, option("--by-name", "With --agent, leave out the group for *.")] = False,
     as_csv: Csv = False,
     as_json: Json = False,
 ) -> None:
@@ -119,40 +111,21 @@ class ReportFormat(StrEnum):
     JSON = "json"
 
 
-At = Annotated[
-    str | None, typer.Option(metavar="DATE", help="At the end of this date, or an age such as 7d.")
-]
-Since = Annotated[str | None, typer.Option(metavar="DATE", help="The start of a range.")]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="The end of a range; now by default.")]
-By = Annotated[
-    PeriodUnit | None,
-    typer.Option(metavar="PERIOD", case_sensitive=False, help="Cut the range by day, week, month or year."),
-]
+At = Annotated[str | None, option("DATE", "At the end of this date, or an age such as 7d.")]
+Since = Annotated[str | None, option("DATE", "The start of a range.")]
+Until = Annotated[str | None, option("DATE", "The end of a range; now by default.")]
+By = Annotated[PeriodUnit | None, option("PERIOD", "Cut the range by day, week, month or year.")]
 Purposes = Annotated[
     list[str] | None,
-    typer.Option(
-        "--purpose", metavar="PURPOSE", help=f"Only crawlers for {', '.join(Purpose)}; ai is every ai-*."
-    ),
+    option("--purpose PURPOSE", f"Only crawlers for {', '.join(Purpose)}; ai is every ai-*."),
 ]
-Totals = Annotated[bool, typer.Option("--totals", help="Only the totals for each crawler, not the sites.")]
-LastKnown = Annotated[
-    bool, typer.Option("--last-known", help="In a gap or outage, take the last known rules to stand.")
-]
-TableFormat = Annotated[
-    ReportFormat | None,
-    typer.Option(
-        "--format", metavar="FORMAT", case_sensitive=False, help="table (the default), csv or json."
-    ),
-]
-Changes = Annotated[
-    bool, typer.Option("--changes", help="List each change of a crawler's access, in order of time.")
-]
-To = Annotated[
-    str | None,
-    typer.Option(metavar="ACCESS", help="With --changes, only those to open, partly_blocked or blocked."),
-]
+Totals = Annotated[bool, option("--totals", "Only the totals for each crawler, not the sites.")]
+LastKnown = Annotated[bool, option("--last-known", "In a gap or outage, take the last known rules to stand.")]
+TableFormat = Annotated[ReportFormat | None, option("--format FORMAT", "table (the default), csv or json.")]
+Changes = Annotated[bool, option("--changes", "List each change of a crawler's access, in order of time.")]
+To = Annotated[str | None, option("ACCESS", "With --changes, only those to open, partly_blocked or blocked.")]
 ByName = Annotated[
-    bool, typer.Option("--by-name", help="With --changes, only those whose new version names the crawler.")
+    bool, option("--by-name", "With --changes, only those whose new version names the crawler.")
 ]
 
 
@@ -162,7 +135,7 @@ def report(
     names: SiteNames = None,
     more_names: OnlySites = None,
     tags: Tags = None,
-    agents: Annotated[list[str] | None, agent_option("Only this crawler.")] = None,
+    agents: Annotated[list[str] | None, option("--agent --crawler NAME", "Only this crawler.")] = None,
     purposes: Purposes = None,
     at: At = None,
     since: Since = None,

@@ -15,6 +15,7 @@ import typer
 
 from watcher.cli import context, questions, service
 from watcher.cli.advice import after_watching
+from watcher.cli.arguments import argument, option
 from watcher.cli.output import caution, note, say
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.checks import note_unconfirmed
@@ -44,51 +45,33 @@ _KEYS = {
 @app.command()
 def init(
     ctx: typer.Context,
-    site: Annotated[
-        str | None, typer.Argument(metavar="SITE", help="Such as example.com.", show_default=False)
-    ] = None,
+    site: Annotated[str | None, argument("SITE", "Such as example.com.")] = None,
     to: Annotated[
-        str | None,
-        typer.Option(metavar="WHERE", help="A mail address, or a Slack, Discord, webhook or Apprise URL."),
+        str | None, option("WHERE", "A mail address, or a Slack, Discord, webhook or Apprise URL.")
     ] = None,
     kind: Annotated[
-        str | None,
-        typer.Option(
-            "--type", metavar="TYPE", help="slack, discord, webhook or apprise, if the URL hides it."
-        ),
+        str | None, option("--type TYPE", "slack, discord, webhook or apprise, if the URL hides it.")
     ] = None,
     smtp: Annotated[
         str | None,
-        typer.Option(
-            metavar="HOST[:PORT]",
-            help="The mail server. Its password is asked for, or read from SMTP_PASSWORD.",
-        ),
+        option("HOST[:PORT]", "The mail server. Its password is asked for, or read from SMTP_PASSWORD."),
     ] = None,
-    smtp_user: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The user name there, if it is not the sender.")
-    ] = None,
+    smtp_user: Annotated[str | None, option("NAME", "The user name there, if it is not the sender.")] = None,
     smtp_security: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MODE", help="starttls, tls or none. By default tls on port 465, else starttls."
-        ),
+        str | None, option("MODE", "starttls, tls or none. By default tls on port 465, else starttls.")
     ] = None,
     sender: Annotated[
-        str | None,
-        typer.Option(
-            "--from", metavar="ADDRESS", help="The sender. By default the user name or the recipient."
-        ),
+        str | None, option("--from ADDRESS", "The sender. By default the user name or the recipient.")
     ] = None,
     variants: Annotated[
         bool | None,
-        typer.Option(
+        option(
             "--variants/--no-variants",
-            help="Whether to watch the www and http forms that have a file of their own.",
-            show_default=False,
+            "Whether to watch the www and http forms that have a file of their own.",
         ),
     ] = None,
-    no_service: Annotated[bool, typer.Option("--no-service", help="Do not install the service.")] = False,
-    to_stdout: Annotated[bool, typer.Option("--print", help="Only print a commented settings file.")] = False,
+    no_service: Annotated[bool, option("--no-service", "Do not install the service.")] = False,
+    to_stdout: Annotated[bool, option("--print", "Only print a commented settings file.")] = False,
 ) -> None:
     """Set everything up: a site, where its alerts go, and the service that checks it.
 

@@ -12,12 +12,10 @@ import typer
 from watcher.app.documents import document
 from watcher.cli import context
 from watcher.cli.advice import after_watching
-from watcher.cli.arguments import Json, NoFetch, SiteNames, Tags, with_site_options
+from watcher.cli.arguments import Json, NoFetch, SiteNames, Tags, argument, option, with_site_options
 from watcher.cli.output import COLOURS, Cell, caution, note, note_unknown_tags, print_json, print_table, say
 from watcher.cli.progress import progress_bar
-from watcher.cli.render.checks import (
-    note_unconfirmed,
-)
+from watcher.cli.render.checks import note_unconfirmed
 from watcher.cli.render.sites import print_added
 from watcher.cli.trials import read_rules
 from watcher.model.sites import OPTIONS, Site, State
@@ -35,13 +33,10 @@ app = typer.Typer()
 @with_site_options(list(OPTIONS.values()))
 def add(
     ctx: typer.Context,
-    names: Annotated[
-        list[str], typer.Argument(metavar="SITE", help="Sites, such as example.com.", show_default=False)
-    ],
+    names: Annotated[list[str], argument("SITE", "Sites, such as example.com.")],
     options: dict[str, Any],
     variants: Annotated[
-        bool,
-        typer.Option("--variants", help="Also watch www, bare host, http and https, where they have a file."),
+        bool, option("--variants", "Also watch www, bare host, http and https, where they have a file.")
     ] = False,
     no_fetch: NoFetch = False,
     as_json: Json = False,
@@ -86,10 +81,8 @@ def add(
 def list_(
     ctx: typer.Context,
     tags: Tags = None,
-    problems: Annotated[bool, typer.Option("--problems", help="Only sites with an open alert.")] = False,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Also sites of which only the history is kept.")
-    ] = False,
+    problems: Annotated[bool, option("--problems", "Only sites with an open alert.")] = False,
+    everything: Annotated[bool, option("--all", "Also sites of which only the history is kept.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the watched sites, and who would hear of a critical alert about each.
@@ -128,9 +121,7 @@ def remove(
     ctx: typer.Context,
     names: SiteNames = None,
     tags: Tags = None,
-    purge: Annotated[
-        bool, typer.Option("--purge", help="Also delete the options, history and alerts.")
-    ] = False,
+    purge: Annotated[bool, option("--purge", "Also delete the options, history and alerts.")] = False,
 ) -> None:
     """Stop watching sites. Their options and history are kept, unless --purge.
 

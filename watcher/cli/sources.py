@@ -11,6 +11,7 @@ from typing import Annotated, BinaryIO
 import typer
 
 from watcher.cli import context
+from watcher.cli.arguments import argument, option
 from watcher.cli.output import caution, note
 from watcher.errors import InputError, WatcherError, unreadable
 from watcher.model.comparison import Severity
@@ -21,13 +22,12 @@ from watcher.text import shorten
 from watcher.times import readable
 
 _HELP = "A file, - for stdin, a site (fetched now), or SITE@REF (from the archive)."
-Source = Annotated[str, typer.Argument(metavar="SOURCE", help=_HELP)]
-Sources = Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help=_HELP, show_default=False)]
-Old = Annotated[str, typer.Argument(metavar="OLD", help=_HELP)]
-New = Annotated[str, typer.Argument(metavar="NEW", help="The same.")]
+Source = Annotated[str, argument("SOURCE", _HELP)]
+Sources = Annotated[list[str] | None, argument("SOURCE", _HELP)]
+Old = Annotated[str, argument("OLD", _HELP)]
+New = Annotated[str, argument("NEW", "The same.")]
 ServingSite = Annotated[
-    str | None,
-    typer.Option("--site", metavar="SITE", help="The site that serves the file, if it is not clear."),
+    str | None, option("--site SITE", "The site that serves the file, if it is not clear.")
 ]
 
 _STDIN_TAKEN = "watcher.stdin_taken"

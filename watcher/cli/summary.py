@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.arguments import Json, SiteNames, Tags
+from watcher.cli.arguments import Json, SiteNames, Tags, option
 from watcher.cli.output import print_json
 from watcher.cli.progress import progress_bar
 from watcher.errors import InputError
@@ -27,23 +27,12 @@ def summary(
     ctx: typer.Context,
     names: SiteNames = None,
     tags: Tags = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="From this date, time or age; 30 days by default.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="To the end of this date; now by default.")
-    ] = None,
-    month: Annotated[
-        str | None, typer.Option("--month", metavar="MONTH", help="One month, such as 2027-01, or last.")
-    ] = None,
+    since: Annotated[str | None, option("DATE", "From this date, time or age; 30 days by default.")] = None,
+    until: Annotated[str | None, option("DATE", "To the end of this date; now by default.")] = None,
+    month: Annotated[str | None, option("--month MONTH", "One month, such as 2027-01, or last.")] = None,
     output_format: Annotated[
         SummaryFormat | None,
-        typer.Option(
-            "--format",
-            metavar="FORMAT",
-            case_sensitive=False,
-            help="text (the default), markdown, html for one file to print, or json.",
-        ),
+        option("--format FORMAT", "text (the default), markdown, html for one file to print, or json."),
     ] = None,
     as_json: Json = False,
 ) -> None:

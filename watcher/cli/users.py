@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.arguments import Json
+from watcher.cli.arguments import Json, argument, option
 from watcher.cli.output import caution, note, print_json, print_table, say
 from watcher.errors import InputError
 from watcher.model.users import User
@@ -23,22 +23,13 @@ app = typer.Typer()
 users = typer.Typer(invoke_without_command=True, subcommand_metavar="[COMMAND]")
 app.add_typer(users, name="users")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The user's name.", show_default=False)]
-Tags = Annotated[
-    list[str] | None,
-    typer.Option("--tag", metavar="TAG", help="They see only the sites with this tag. Repeatable."),
-]
-Email = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Where they can have a sign-in link sent.")
-]
-Timezone = Annotated[
-    str | None, typer.Option(metavar="ZONE", help="For the times on their pages, such as Europe/Berlin.")
-]
-_ROLE = typer.Option(
-    "--role",
-    metavar="admin|editor|viewer",
-    help="A viewer reads, an editor also changes sites and alerts, and an admin may do everything.",
-    show_default=False,
+Name = Annotated[str, argument("NAME", "The user's name.")]
+Tags = Annotated[list[str] | None, option("--tag TAG", "They see only the sites with this tag. Repeatable.")]
+Email = Annotated[str | None, option("ADDRESS", "Where they can have a sign-in link sent.")]
+Timezone = Annotated[str | None, option("ZONE", "For the times on their pages, such as Europe/Berlin.")]
+_ROLE = option(
+    "--role admin|editor|viewer",
+    "A viewer reads, an editor also changes sites and alerts, and an admin may do everything.",
 )
 
 
@@ -96,9 +87,7 @@ def edit(
     name: Name,
     role: Annotated[str | None, _ROLE] = None,
     tags: Tags = None,
-    all_sites: Annotated[
-        bool, typer.Option("--all-sites", help="Take their tags away, so they see all.")
-    ] = False,
+    all_sites: Annotated[bool, option("--all-sites", "Take their tags away, so they see all.")] = False,
     email: Email = None,
     timezone: Timezone = None,
 ) -> None:

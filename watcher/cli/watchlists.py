@@ -13,7 +13,7 @@ import typer
 from watcher.app.documents import document
 from watcher.cli import context
 from watcher.cli.advice import after_watching
-from watcher.cli.arguments import Encoding, Force, Json, NoFetch, Tags, with_site_options
+from watcher.cli.arguments import Encoding, Force, Json, NoFetch, Tags, argument, option, with_site_options
 from watcher.cli.output import note, print_json
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.checks import (
@@ -43,37 +43,31 @@ _HISTORY_ENDINGS = (".jsonl", ".ndjson", ".warc")
 @with_site_options([each for each in OPTIONS.values() if each.fills])
 def import_(
     ctx: typer.Context,
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="The list of sites; - for stdin.", show_default=False)
-    ],
+    file: Annotated[str, argument("FILE", "The list of sites; - for stdin.")],
     options: dict[str, Any],
     no_fetch: NoFetch = False,
     columns: Annotated[
         list[str] | None,
-        typer.Option(
-            "--column", metavar="HEADING=FIELD", help="Read a column of yours as that field. Repeatable."
-        ),
+        option("--column HEADING=FIELD", "Read a column of yours as that field. Repeatable."),
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only show what would change, with old and new values.")
+        bool, option("--dry-run", "Only show what would change, with old and new values.")
     ] = False,
     check: Annotated[
-        bool, typer.Option("--check", help="A dry run that exits with 1 if anything would change.")
+        bool, option("--check", "A dry run that exits with 1 if anything would change.")
     ] = False,
     sync: Annotated[
-        bool, typer.Option("--sync", help="Also remove every site that the file lacks, keeping its history.")
+        bool, option("--sync", "Also remove every site that the file lacks, keeping its history.")
     ] = False,
     sync_tags: Annotated[
         list[str] | None,
-        typer.Option(
-            "--sync-tag", metavar="TAG", help="Sync only the sites with this tag, which the file's sites get."
-        ),
+        option("--sync-tag TAG", "Sync only the sites with this tag, which the file's sites get."),
     ] = None,
     skip_invalid: Annotated[
-        bool, typer.Option("--skip-invalid", help="Import the good rows of a file that has bad ones.")
+        bool, option("--skip-invalid", "Import the good rows of a file that has bad ones.")
     ] = False,
     allow_private: Annotated[
-        bool, typer.Option("--allow-private", help="Trust localhost and the private addresses in the file.")
+        bool, option("--allow-private", "Trust localhost and the private addresses in the file.")
     ] = False,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -163,9 +157,7 @@ def _opened(file: str, name: str) -> AbstractContextManager[IO[bytes]]:
 @app.command()
 def export(
     ctx: typer.Context,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here instead of to stdout.")
-    ] = None,
+    output: Annotated[Path | None, option("--output -o FILE", "Write here instead of to stdout.")] = None,
     tags: Tags = None,
     force: Force = False,
 ) -> None:

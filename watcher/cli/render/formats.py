@@ -12,6 +12,7 @@ import typer
 from watcher import markdown
 from watcher.app.documents import document
 from watcher.app.files import Review
+from watcher.cli.arguments import option
 from watcher.cli.output import badge, note, print_json, rated_badge, reaches, say
 from watcher.cli.render import pipelines
 from watcher.errors import InputError, WatcherError
@@ -38,11 +39,9 @@ class OutputFormat(StrEnum):
 
 Format = Annotated[
     OutputFormat | None,
-    typer.Option(
-        "--format",
-        metavar="FORMAT",
-        case_sensitive=False,
-        help="text (the default), markdown for a pull-request comment, github for annotations, sarif, junit "
+    option(
+        "--format FORMAT",
+        "text (the default), markdown for a pull-request comment, github for annotations, sarif, junit "
         "or json.",
     ),
 ]
