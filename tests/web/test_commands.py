@@ -132,3 +132,12 @@ def test_the_demo_is_lively_contacts_nobody_and_leaves_nothing(start, site, tmp_
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0
     assert site.requests == [] and list(folder.iterdir()) == [] and not (tmp_path / "home").exists()
+
+
+def test_the_tour_tells_its_story_and_contacts_nobody(cli, site, monkeypatch):
+    monkeypatch.setenv("https_proxy", site.origin)
+    result = cli("demo")
+    steps = re.split(r"(?m)^\d\. ", result.stdout)[1:]
+    told = [re.findall(r"receives alert\.\w+: \[(\w+)]", each) for each in steps]
+    assert told == [["CRITICAL"], ["RESOLVED"], [], [], ["CRITICAL"], ["WARNING"], ["RESOLVED"], ["CRITICAL"]]
+    assert (result.status, result.stderr, site.requests) == (0, "", [])

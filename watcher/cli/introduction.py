@@ -12,7 +12,7 @@ from watcher.cli.dashboard import DEFAULT_LISTEN, serve
 from watcher.cli.output import rated_badge, say
 from watcher.cli.render.formats import print_findings
 from watcher.errors import InputError, WatcherError
-from watcher.model.comparison import Comparison, Finding
+from watcher.model.events import EventType
 
 app = typer.Typer()
 
@@ -69,7 +69,7 @@ def _open_browser(url: str) -> None:
 def _tour(ctx: typer.Context) -> None:
     from watcher.demo.tour import tour_steps
 
-    say("A site on loopback, a temporary database and a webhook. Between two checks, 6 hours pass.")
+    say("A made-up site, a temporary database and a webhook. Between two checks, 6 hours pass.")
     for number, step in enumerate(tour_steps(context.clock(ctx)), 1):
         say()
         say((f"{number}. {step.story}", "bright_white"))
@@ -82,17 +82,11 @@ def _tour(ctx: typer.Context) -> None:
                 + ("" if step.received else " No alert.")
             )
         for event in step.received:
-            data = event["data"]
-            findings = tuple(map(Finding.from_dict, data["findings"]))
-            mark = (
-                ("RESOLVED", "green")
-                if event["type"] == "alert.resolved"
-                else rated_badge(Comparison(findings))
-            )
-            say(f"   The webhook receives {event['type']}: [", mark, f"] {data['title']}")
-            if event["type"] == "alert.raised":
+            mark = ("RESOLVED", "green") if event.type == EventType.RESOLVED else rated_badge(event)
+            say(f"   The webhook receives {event.type}: [", mark, f"] {event.title}")
+            if event.type == EventType.RAISED:
                 say()
-                print_findings(findings[:1], site=data["site"])
+                print_findings(event.findings[:1], site=event.site)
         say(f"   Verdict: {step.verdict}.")
     say()
     say("See the dashboard: watcher demo --web")

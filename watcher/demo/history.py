@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,14 +16,14 @@ from watcher.alerts.pacing import CONFIRM_SECONDS
 from watcher.app.application import App
 from watcher.channels.sender import Sender
 from watcher.demo import pages
-from watcher.demo.stories import ACKNOWLEDGED, DAYS, STORIES, UNKNOWN_SITE, Served, Story
+from watcher.demo.stories import ACKNOWLEDGED, DAYS, STORIES, UNKNOWN_SITE, Story
 from watcher.fetch import loop
 from watcher.fetch.fetcher import Fetcher, SiteResponse
 from watcher.fetch.limits import FetchProgress
 from watcher.judge.pages import Part
 from watcher.model.checks import PassRequest, PassResult
 from watcher.model.comparison import Severity
-from watcher.model.events import Attempt, Message
+from watcher.model.events import Attempt, Event, Message
 from watcher.model.progress import Progress
 from watcher.monitor.analysis_pool import AnalysisPool
 from watcher.monitor.approval import ApprovalRequest, approve
@@ -48,6 +48,8 @@ SETTINGS = Settings(
     },
 )
 
+Rounds = Sequence[tuple[float, Sequence[int]]]  # how many days ago which sites are checked
+
 _STORIES = {f"https://{story.host}": story for story in STORIES}
 _ONE_AT_A_TIME = threading.Lock()
 _DAY = timedelta(days=1)
@@ -56,25 +58,26 @@ _LAST_CHECK = 4 / 1440  # days ago
 
 
 @contextmanager
-def demo_app(clock: Clock) -> Iterator[App]:
-    """A temporary database in which the stories have just ended."""
+def temporary_database() -> Iterator[Database]:
     with (
         TemporaryDirectory(prefix="watcher-demo-") as folder,
         closing(Database.open(str(Path(folder, "demo.db")))) as database,
     ):
+        yield database
+
+
+@contextmanager
+def demo_app(clock: Clock) -> Iterator[App]:
+    """A temporary database in which the stories have just ended."""
+    with temporary_database() as database:
         now, app = clock(), App(database, lambda: SETTINGS, clock, run_pass=made_up_pass)
-        ids = {}
+        at_first, rounds = replace(app, clock=lambda: now - DAYS * _DAY), defaultdict(list)
         for origin, story in _STORIES.items():
             options = {"tags": story.tags, "key_urls": story.key_urls, "expect": story.expect}
-            (added,), _ = replace(app, clock=lambda: now - DAYS * _DAY).sites.add(
-                [origin], options, fetch=False
-            )
-            ids[origin] = added.status.site.id
-        rounds = defaultdict(list)
-        for origin, story in _STORIES.items():
+            (added,), _ = at_first.sites.add([origin], options, fetch=False)
             for days_ago in _check_times(story):
-                rounds[days_ago].append(ids[origin])
-        loop.run(_play(database, SETTINGS, now, sorted(rounds.items(), reverse=True)))
+                rounds[days_ago].append(added.status.site.id)
+        loop.run(play(database, SETTINGS, now, sorted(rounds.items(), reverse=True), _STORIES))
         known = [each.id for each in app.sites.status(ACKNOWLEDGED).conditions]
         replace(app, clock=lambda: now - 2 * _DAY).alerts.acknowledge(known)
         yield app
@@ -85,7 +88,7 @@ def made_up_pass(
 ) -> PassResult:
     """In place of `run_pass`: each site serves what its story ends with."""
     with _ONE_AT_A_TIME:
-        return loop.run(_play(database, settings, clock(), [(0, selection.site_ids or ())]))
+        return loop.run(play(database, settings, clock(), [(0, selection.site_ids or ())], _STORIES))
 
 
 def _check_times(story: Story) -> set[float]:
@@ -98,16 +101,17 @@ def _check_times(story: Story) -> set[float]:
     return {days_ago for days_ago in every if story.served(days_ago) is not None}
 
 
-async def _play(
-    database: Database, settings: Settings, now: datetime, rounds: Sequence[tuple[float, Sequence[int]]]
+async def play(
+    database: Database, settings: Settings, now: datetime, rounds: Rounds, stories: Mapping[str, Story]
 ) -> PassResult:
     """The steps of a pass, without the pauses in which a real one gathers its results."""
-    fetcher, result = _MadeUpFetcher(settings.watch), PassResult()
+    fetcher, sender, result = _MadeUpFetcher(settings.watch), _SilentSender(settings), PassResult()
+    fetcher.stories, sender.taken = stories, result.events
     with (
         closing(Runtime(database, settings, lambda: now - fetcher.days_ago * _DAY)) as runtime,
         closing(AnalysisPool()) as pool,
     ):
-        sender, page_checks = _SilentSender(settings), DeepChecker(runtime, pool, lambda _: None, fetcher)
+        page_checks = DeepChecker(runtime, pool, lambda _: None, fetcher)
         async with fetcher:
             for days_ago, ids in rounds:
                 fetcher.days_ago = days_ago
@@ -121,7 +125,7 @@ async def _play(
                 for part in (Part.SITEMAPS, Part.PAGES, Part.SITEMAPS, Part.PAGES):
                     await page_checks.check(part, ids, (), ())
                 for each in checked:
-                    if each.site in _STORIES and (note := _STORIES[each.site].approvals().get(days_ago)):
+                    if each.site in stories and (note := stories[each.site].approvals().get(days_ago)):
                         approve(database, settings, each.site_id, ApprovalRequest(note), at)
                 result.checked |= {each.site_id: each for each in checked}
                 await DeliveryWorker(runtime, sender).deliver()
@@ -132,13 +136,15 @@ class _MadeUpFetcher(Fetcher):
     """Answers for every site, and opens no connection."""
 
     days_ago = 0.0
+    stories: Mapping[str, Story]  # by origin
 
     async def _open(self, progress: FetchProgress, max_bytes: int, *_: Any) -> SiteResponse:
         """Every request of a fetcher begins here."""
         origin, path = origin_of(progress.url) or "", wire_path(progress.url)
-        file: Served = _STORIES[origin].served(self.days_ago) if origin in _STORIES else UNKNOWN_SITE
-        status, (media, body) = 200, pages.served(origin, path)
+        story = self.stories.get(origin, UNKNOWN_SITE)
+        status, (media, body) = 200, pages.served(origin, path, noindex=story.noindex)
         if path == "/robots.txt":
+            file = story.served(self.days_ago)
             status, text = (file, "") if isinstance(file, int) else (200, file or "")
             media, body = "text/plain", text.format(origin=origin).encode()
         response = httpx.Response(status, headers={"content-type": media}, stream=httpx.ByteStream(body))
@@ -148,5 +154,8 @@ class _MadeUpFetcher(Fetcher):
 class _SilentSender(Sender):
     """Takes every message, and sends none."""
 
+    taken: list[Event]
+
     async def send(self, channel: Channel, message: Message) -> Attempt:
+        self.taken += message.events
         return Attempt()

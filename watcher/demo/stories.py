@@ -21,6 +21,7 @@ class Story:
     key_urls: tuple[str, ...] = ()
     expect: Expect = Expect.OPEN
     intended: tuple[tuple[float, str], ...] = ()  # the changes of those days, with the note of their approval
+    noindex: str | None = None  # the folder whose pages say so
 
     def turns(self) -> list[tuple[float, Served]]:
         return [(_moved(since), served) for since, served in self.then]
@@ -63,7 +64,7 @@ _NO_TRAINING = "The client opts out of AI training"
 _NO_AI = "The editors asked for this"
 _CLOSED = _file("/", maps="")
 
-UNKNOWN_SITE = _file("/admin/", head="# The demo contacts no site, so this file is made up.\n")
+UNKNOWN_SITE = Story("", (), _file("/admin/", head="# The demo contacts no site, so this file is made up.\n"))
 
 STORIES = (
     Story(

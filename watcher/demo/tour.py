@@ -1,24 +1,21 @@
 """One site's days: an old block, a harmless edit, a routine one, a new block, an approval and a noindex."""
 
-import json
-import os
-import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from dataclasses import dataclass
+from datetime import timedelta
 
 from watcher.app.application import App
-from watcher.demo import pages
+from watcher.demo.history import play, temporary_database
+from watcher.demo.stories import Story
+from watcher.fetch import loop
 from watcher.model.checks import CheckResult
+from watcher.model.events import Event
+from watcher.monitor.approval import ApprovalRequest, approve
 from watcher.settings.values import Channel, Settings, Watch
-from watcher.store.database import Database
 from watcher.times import Clock
 
+_SETTINGS = Settings(Watch(page_pause=0), channels={"hook": Channel("hook", "webhook")})
+_HOST = "shop.example.com"
 _SITEMAP = "Sitemap: {origin}/sitemap.xml\n"
 _WELL = "User-agent: *\nDisallow: /admin/\nDisallow: /cart\n" + _SITEMAP
 _OLD_BLOCK = _WELL.replace("Sitemap", "Disallow: /products/\nSitemap")
@@ -43,86 +40,21 @@ class TourStep:
     story: str
     robots: str
     checked: CheckResult | None  # None for an approval
-    received: list[dict[str, Any]]  # by the webhook
+    received: list[Event]  # by the webhook
     verdict: str
 
 
 def tour_steps(clock: Clock) -> Iterator[TourStep]:
-    with (
-        TemporaryDirectory(prefix="watcher-demo-") as folder,
-        closing(Database.open(str(Path(folder, "demo.db")))) as database,
-        _loopback_site() as site,
-        _without_proxies(),
-    ):
-        settings = Settings(
-            Watch(page_pause=0), channels={"hook": Channel("hook", "webhook", url=f"{site.origin}/hook")}
-        )
-        now = clock()
-        app = App(database, lambda: settings, clock, trusted=True)
-        app.sites.add([site.origin], {}, fetch=False)
-        for story, template, site.noindex in _SCRIPT:
-            robots = template.format(origin=site.origin)
-            site.robots, site.received = robots.encode(), []
-            then, checked = replace(app, clock=_stopped_at(now)), None
-            if robots:
-                (checked,) = then.sites.check().checked
-            else:
-                then.alerts.approve([(site.origin, "latest")], note="The blog has moved")
-            yield TourStep(
-                story, robots, checked, site.received, then.sites.status(site.origin).verdict.sentence
-            )
-            now += timedelta(seconds=settings.watch.deep_every)
-
-
-def _stopped_at(moment: datetime) -> Clock:
-    return lambda: moment
-
-
-@contextmanager
-def _without_proxies() -> Iterator[None]:
-    """A proxy could not reach our loopback, and the tour promises to use no network."""
-    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.lower().endswith("_proxy")}
-    try:
-        yield
-    finally:
-        os.environ.update(hidden)
-
-
-@dataclass
-class _LoopbackSite:
-    origin: str = ""
-    robots: bytes = b""
-    noindex: str | None = None
-    received: list[dict[str, Any]] = field(default_factory=list)
-
-
-@contextmanager
-def _loopback_site() -> Iterator[_LoopbackSite]:
-    state = _LoopbackSite()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            page = pages.served(state.origin, self.path, noindex=state.noindex)
-            self._reply(*(("text/plain", state.robots) if self.path == "/robots.txt" else page))
-
-        def do_POST(self) -> None:
-            state.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self._reply("text/plain", b"")
-
-        def _reply(self, media: str, body: bytes) -> None:
-            self.send_response(200)
-            self.send_header("Content-Type", media)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        state.origin = f"http://127.0.0.1:{server.server_address[1]}"
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield state
-        finally:
-            server.shutdown()
+    now = clock()
+    with temporary_database() as database:
+        app = App(database, lambda: _SETTINGS, lambda: now)
+        (added,), _ = app.sites.add([_HOST], {}, fetch=False)
+        site = added.status.site
+        for words, template, noindex in _SCRIPT:
+            if not template:
+                approve(database, _SETTINGS, site.id, ApprovalRequest("The blog has moved"), now)
+            stories = {site.origin: Story(_HOST, (), template, noindex=noindex)}
+            result = loop.run(play(database, _SETTINGS, now, [(0, [site.id] if template else [])], stories))
+            robots, verdict = template.format(origin=site.origin), app.sites.status(site.origin).verdict
+            yield TourStep(words, robots, result.checked.get(site.id), result.events, verdict.sentence)
+            now += timedelta(seconds=_SETTINGS.watch.deep_every)
