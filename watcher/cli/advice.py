@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import typer
 
 from watcher.cli import context
-from watcher.cli.output import note
+from watcher.cli.output import caution
 from watcher.settings.values import Settings
 
 _POLITE_SECONDS = 60
@@ -13,15 +13,12 @@ _POLITE_SECONDS = 60
 
 def after_watching(ctx: typer.Context, intervals: Iterable[int | None]) -> None:
     settings = context.settings(ctx)
-    lines: list[str] = []
     if not context.app(ctx).status.channels():
-        lines += filter(None, [no_channel(settings)])
+        caution(no_channel(settings))
     if any((seconds or settings.watch.every) < _POLITE_SECONDS for seconds in intervals):
-        lines.append("Caution: checking more often than once a minute is fit only for sites of your own.")
+        caution("Caution: checking more often than once a minute is fit only for sites of your own.")
     if not context.app(ctx).status.daemon_runs():
-        lines.append("No daemon is running. `watcher daemon --install` keeps one running.")
-    for line in lines:
-        note((line, "yellow"))
+        caution("No daemon is running. `watcher daemon --install` keeps one running.")
 
 
 def no_channel(settings: Settings) -> str | None:

@@ -15,7 +15,17 @@ import typer
 from watcher.cli import context
 from watcher.cli.advice import no_channel
 from watcher.cli.arguments import Json, Note, SiteNames, Tags, argument, option, site_and_ref
-from watcher.cli.output import Cell, badge, note, note_unknown_tags, print_json, print_table, rated_badge, say
+from watcher.cli.output import (
+    Cell,
+    badge,
+    caution,
+    note,
+    note_unknown_tags,
+    print_json,
+    print_table,
+    rated_badge,
+    say,
+)
 from watcher.cli.sources import read_file, read_stdin
 from watcher.errors import InputError, WatcherError
 from watcher.model.alerts import Delivery, DeliveryState, Mute
@@ -157,25 +167,22 @@ def approve(
         alert_id=alert_id,
         duration=duration,
     )
-    asks = not (as_json or alert_id or file) and sys.stdin.isatty()
-    if dry_run or asks:
+    if not (dry_run or as_json or alert_id or file) and sys.stdin.isatty():
         results = approve_all(dry_run=True)
         # More than one alert may be more than the user had in mind, and an approval cannot be taken back.
-        if dry_run or sum(len(each.ended) for each in results) > 1:
-            if as_json:
-                print_json(results)
-                return
+        if sum(len(each.ended) for each in results) > 1:
             for result in results:
                 _print_taken(result, "would take")
-            if dry_run or not typer.confirm("Approve all of this?"):
+            if not typer.confirm("Approve all of this?"):
                 return
-    results = approve_all()
+    results = approve_all(dry_run=dry_run)
     if as_json:
         print_json(results)
         return
     for result in results:
-        _print_taken(result, "takes")
-        _print_approval(result, context.zone(ctx))
+        _print_taken(result, "would take" if dry_run else "takes")
+        if not dry_run:
+            _print_approval(result, context.zone(ctx))
     if not results:
         say("Nothing to approve: no such site has served a file yet.")
 
@@ -295,8 +302,7 @@ def show_health(ctx: typer.Context, as_json: Json = False) -> None:
             ["CHANNEL", "TYPE", "STATE", "WAITING", "IN DIGEST", "HELD", "REFUSED", "LAST SENT", "ERROR"],
             rows,
         )
-    if advice := no_channel(context.settings(ctx)):
-        note((advice, "yellow"))
+    caution(no_channel(context.settings(ctx)))
 
 
 @channels.command()

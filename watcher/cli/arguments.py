@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from watcher.decoding import parse_encoding
 from watcher.errors import InputError
 from watcher.model.comparison import Expect, Severity
 from watcher.model.options import Kind, Option
 from watcher.origins import parse_site
+from watcher.text import listing
+
+Format = TypeVar("Format", bound=StrEnum)
 
 
-def option(usage: str, text: str, **more: Any) -> Any:
+def option(usage: str, text: str, read: Callable[[str], object] | None = None, **more: Any) -> Any:
     """`usage` reads like `--output -o FILE`. Without a flag, the parameter's name gives one."""
+    if read:
+        more["callback"] = lambda value: None if value is None else read(value)
     flags = [word for word in usage.split() if word.startswith("-")]
     metavar = next((word for word in usage.split() if word not in flags), None)
     return typer.Option(*flags, metavar=metavar, help=text, case_sensitive=False, **more)
@@ -45,10 +52,22 @@ ExpectOption = Annotated[
 ]
 Encoding = Annotated[
     str | None,
-    option("--encoding NAME", "The encoding of the text files, such as windows-1250, if not Unicode."),
+    option(
+        "--encoding NAME",
+        "The encoding of the text files, such as windows-1250, if not Unicode.",
+        parse_encoding,
+    ),
 ]
 Note = Annotated[str | None, option("--note TEXT", "Why. The site's clients read it too.")]
 Force = Annotated[bool, option("--force", "Replace FILE, whatever it holds.")]
+
+
+def chosen(kinds: type[Format], named: Format | None, **flags: bool) -> Format:
+    """What --format and the flags that are named after a format ask for. The first is the default."""
+    asked = sorted({*filter(None, [named]), *(kinds(name) for name, given in flags.items() if given)})
+    if asked[1:]:
+        raise InputError(f"the options ask for {listing(asked)} at once; give one of them")
+    return next(iter(asked or kinds))
 
 
 def site_and_ref(text: str, apart: str | None = None) -> tuple[str, str]:
@@ -96,8 +115,7 @@ def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]],
     """Gives a command these options in place of its parameter `options`, which gets what was typed."""
 
     def parameter(name: str, kind: Any, flag: str, text: str, metavar: str | None) -> inspect.Parameter:
-        typed = typer.Option(flag, metavar=metavar, help=text, case_sensitive=False)
-        annotation = Annotated[kind | None, typed]
+        annotation = Annotated[kind | None, option(f"{flag} {metavar or ''}", text)]
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
     def added() -> Iterator[inspect.Parameter]:
@@ -108,7 +126,7 @@ def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]],
                 text = f"Undo --{row.name} or --no-{row.name}, so that the settings decide again."
                 yield parameter(f"default_{row.name}", bool, f"--default-{row.name}", text, None)
 
-    def chosen(name: str, given: dict[str, Any]) -> Any:
+    def typed(name: str, given: dict[str, Any]) -> Any:
         value = given.pop(name)
         if not given.pop(f"default_{name}", False):
             return value
@@ -119,7 +137,7 @@ def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]],
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def gathered(**given: Any) -> None:
-            options = {row.name: chosen(row.name, given) for row in rows}
+            options = {row.name: typed(row.name, given) for row in rows}
             command(options=options, **given)
 
         parameters = [

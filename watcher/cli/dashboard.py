@@ -14,7 +14,7 @@ import typer
 from watcher import log_format
 from watcher.cli import context
 from watcher.cli.arguments import option
-from watcher.cli.output import note, say
+from watcher.cli.output import caution, say
 from watcher.errors import WatcherError
 from watcher.settings.load import load
 
@@ -49,8 +49,7 @@ def web(
     served = Context(context.app(ctx), settings, bound)
     for line in context.whereabouts(ctx):
         _tell(line)
-    for caution in address.cautions(settings.web, has_users()):
-        note((caution, "yellow"))
+    caution(*address.cautions(settings.web, has_users()))
     context.start_log()
     log = logging.getLogger("watcher")
 

@@ -20,10 +20,11 @@ from watcher.cli.arguments import (
     SkipTemplates,
     Tags,
     argument,
+    chosen,
     option,
 )
-from watcher.cli.output import Cell, note, print_json, print_table, say
-from watcher.cli.render.formats import Format, OutputFormat, chosen, gate, show_remarks, show_report
+from watcher.cli.output import Cell, note, note_all, print_json, print_table, say
+from watcher.cli.render.formats import Format, OutputFormat, gate, show_remarks, show_report
 from watcher.cli.sources import (
     New,
     Old,
@@ -38,7 +39,6 @@ from watcher.cli.sources import (
     read_tagged,
 )
 from watcher.cli.trials import about_crawlers, watched, without_templates
-from watcher.decoding import parse_encoding
 from watcher.diff.context import SiteContext
 from watcher.diff.wording import spoken
 from watcher.errors import InputError
@@ -47,7 +47,7 @@ from watcher.model.fetched import Outcome
 from watcher.model.history import Version
 from watcher.model.options import parse_routine_pattern
 from watcher.model.policy import Policy, Purpose, Stance
-from watcher.origins import parse_key_url, parse_site
+from watcher.origins import parse_key_url
 from watcher.robots import cdn
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.crawlers import Crawler, catalogue
@@ -86,13 +86,12 @@ def compare(
     from watcher.diff.compare import compare as compare_bodies
     from watcher.diff.context import stance_of
 
-    style = chosen(output_format, as_json)
+    style = chosen(OutputFormat, output_format, json=as_json)
     policy = context.policy(ctx)
-    origin = None if site is None else parse_site(site)
     # The new side is mostly a local file, and a wrong path should not have to wait for a fetch.
     after = noted_if_empty(read_source(ctx, new), fail_on)
     before = noted_if_empty(read_source(ctx, old), fail_on)
-    origin = origin or before.site or after.site
+    origin = site or before.site or after.site
     key_urls = [parse_key_url(with_scheme(url, origin), origin) for url in key_url or ()]
     patterns = tuple(parse_routine_pattern(each, origin) for each in routine or ())
     if origin and (before.version or after.version):
@@ -168,21 +167,21 @@ def lint(
     """
     from watcher.lint.linter import lint as lint_body
 
-    style = chosen(output_format, as_json)
+    style = chosen(OutputFormat, output_format, json=as_json)
     policy = context.policy(ctx)
-    origin = None if site is None else parse_site(site)
     if not sources and not tags:
         raise InputError("nothing to lint; give a file, - for stdin, a site, or --tag")
-    if tags and origin:
+    if tags and site:
         raise InputError("each site of --tag serves its own file; leave out --site")
+    named: Iterator[SourceFile]
     named = (noted_if_empty(read_source(ctx, each), fail_on) for each in dict.fromkeys(sources or ()))
-    named = (one for each in named for one in (without_templates([each]) if skip_templates else [each]))
+    named = without_templates(named) if skip_templates else named
     reviews = [
         Review(
             file.label,
             file.path,
             file.site,
-            remarks=lint_body(file.body, policy=policy, site=origin or file.site),
+            remarks=lint_body(file.body, policy=policy, site=site or file.site),
         )
         for file in chain(named, read_tagged(ctx, tags) if tags else ())
     ]
@@ -219,9 +218,8 @@ def test(
 
     known = catalogue(context.policy(ctx))
     asked = choose_crawlers(known, agent or ())
-    encoding = None if encoding is None else parse_encoding(encoding)
     file = read_source(ctx, source)
-    origin = file.site if site is None else parse_site(site)
+    origin = site or file.site
     pasted = _urls(ctx, urls or [], url_file, origin, encoding, stdin_free=source != "-")
     results = try_urls(parse(file.body), pasted, asked, origin)
 
@@ -230,8 +228,7 @@ def test(
     else:
         header = ["VERDICT", "CRAWLER", "URL", "GROUP", "DECIDED BY"]
         print_table(header, map(_verdict_row, results))
-    for caution in (*_about_file(file.body), *_about_origins(pasted, origin), *about_crawlers(asked, known)):
-        note(("Note: ", "yellow"), caution)
+    note_all((*_about_file(file.body), *_about_origins(pasted, origin), *about_crawlers(asked, known)))
 
 
 def _urls(

@@ -8,9 +8,9 @@ import typer
 
 from watcher.app.files import Review
 from watcher.cli import context
-from watcher.cli.arguments import ExpectOption, Json, KeyUrls, SkipTemplates, argument, option
+from watcher.cli.arguments import ExpectOption, Json, KeyUrls, SkipTemplates, argument, chosen, option
 from watcher.cli.output import note
-from watcher.cli.render.formats import Format, chosen, gate, markdown_gate, show_gate
+from watcher.cli.render.formats import Format, OutputFormat, gate, markdown_gate, show_gate
 from watcher.cli.sources import ServingSite, SourceFile, fetch_source, noted_if_empty, read_local
 from watcher.cli.trials import read_rules, watched, without_templates
 from watcher.errors import InputError
@@ -31,7 +31,7 @@ def gate_files(
         str | None, option("GITREF", "Also judge the change since this branch or commit.")
     ] = None,
     live: Annotated[
-        str | None, option("SITE", "Also judge the change from what this site serves now.")
+        str | None, option("SITE", "Also judge the change from what this site serves now.", parse_site)
     ] = None,
     rules_files: Annotated[
         list[Path] | None,
@@ -67,7 +67,7 @@ def gate_files(
     from watcher.app.gate import alone, review, tried
     from watcher.diff.context import SiteContext, stance_of
 
-    style = chosen(output_format, as_json)
+    style = chosen(OutputFormat, output_format, json=as_json)
     if base is not None and live is not None:
         raise InputError("--base and --live name two things to compare with; give one of them")
     if fail_on is Severity.NONE:  # it reads like "never", and would mean "always"
@@ -75,41 +75,27 @@ def gate_files(
     if key_url and expect not in (None, Expect.OPEN):
         note(f"With --expect {expect}, a key URL need not be open. A gate rule under [allow] must be.")
     policy = context.policy(ctx)
-    live = None if live is None else parse_site(live)
-    origin = live if site is None else parse_site(site)
+    origin = site or live
     key_urls = tuple(parse_key_url(with_scheme(url, origin), origin) for url in key_url or ())
     rules, stance = read_rules(ctx, rules_files or (), origin), parse_stance(ai or "default")
-    known = SiteContext(
-        origin,
-        key_urls,
-        expect or Expect.OPEN,
-        policy,
-        stance_of(stance, expect or Expect.OPEN, policy),
-        rules,
-    )
+    expected = expect or Expect.OPEN
+    known = SiteContext(origin, key_urls, expected, policy, stance_of(stance, expected, policy), rules)
     level = fail_on or Severity.WARNING
     files = [noted_if_empty(read_local(ctx, name), level) for name in dict.fromkeys(names)]
     served = fetch_source(ctx, live) if live else None
     chosen_ones = {"expect": expect, "stance": None if stance == Stance.DEFAULT else known.stance}
     stored = watched(ctx, live, {"key_urls": key_urls, "rules": rules}, chosen_ones) if live else None
-    reviews = []
+    reviews, has_stance = [], bool(stored and not ai)
     for file in without_templates(files) if skip_templates else files:
         before = served if base is None else _committed(file, base)
-        given = alone(
-            stored.context if stored else known, before.body if before else None, context.clock(ctx)()
-        )
-        found = tried(
-            stored if stored and stored.stored else given, file.body, served.body if served else None
-        )
+        given = stored
+        if not (given and given.stored):
+            known = stored.context if stored else known
+            given = alone(known, before.body if before else None, context.clock(ctx)())
+        found = tried(given, file.body, served.body if served else None)
         named = Review(file.label, file.path, origin, before.label if before else None)
         reviews.append(
-            review(
-                named,
-                file.body,
-                found,
-                only_problems=fail_on is None,
-                stance_is_known=bool(stored and not ai),
-            )
+            review(named, file.body, found, only_problems=fail_on is None, stance_is_known=has_stance)
         )
     show_gate(reviews, style, level)
     if job_summary:

@@ -18,12 +18,13 @@ from watcher.cli.arguments import (
     SiteAtRef,
     SiteName,
     argument,
+    chosen,
     option,
     site_and_ref,
     site_and_refs,
 )
 from watcher.cli.output import COLOURS, Cell, caution, group_cell, note, print_json, print_table, say
-from watcher.cli.render.formats import Format, OutputFormat, chosen, gate, show_report
+from watcher.cli.render.formats import Format, OutputFormat, gate, show_report
 from watcher.model.comparison import Severity, rating
 from watcher.model.fetched import Outcome
 from watcher.model.history import OWN_SOURCE, Approval, VersionMark
@@ -141,12 +142,11 @@ def diff(
     """
 
     origin, refs = site_and_refs(name, refs or [])
-    shown_as = chosen(output_format, as_json)
+    shown_as = chosen(OutputFormat, output_format, json=as_json)
 
     old_ref, new_ref = refs[0] if refs else None, refs[1] if len(refs) > 1 else "latest"
     change = context.app(ctx).history.change(origin, old_ref, new_ref)
-    for caveat in change.caveats:
-        caution(caveat)
+    caution(*change.caveats)
     if change.old is None:
         note(f"{short_name(origin)} has only one version, so there is no change to show.")
     elif shown_as == OutputFormat.TEXT:

@@ -89,11 +89,15 @@ def _painted(cell: Cell) -> str:
     return typer.style(text, fg=colour) if colour else text
 
 
-def caution(text: str | None) -> None:
-    if text:
+def caution(*texts: str | None) -> None:
+    for text in filter(None, texts):
         note((text, "yellow"))
 
 
+def note_all(texts: Iterable[str]) -> None:
+    for text in texts:
+        note(("Note: ", "yellow"), text)
+
+
 def note_unknown_tags(tags: Sequence[str]) -> None:
-    for tag in tags:
-        caution(f"No site has the tag {tag!r}.")
+    caution(*(f"No site has the tag {tag!r}." for tag in tags))

@@ -15,12 +15,11 @@ import typer
 from watcher.app.files import choose_crawlers
 from watcher.cli import context
 from watcher.cli.arguments import Encoding, FailOn, Json, argument, option
-from watcher.cli.output import Cell, badge, note, print_json, print_table, reaches, say
+from watcher.cli.output import Cell, badge, note, note_all, print_json, print_table, reaches, say
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.impact import show_survey
 from watcher.cli.sources import New, Old, ServingSite, open_stdin, read_source
 from watcher.cli.trials import about_crawlers
-from watcher.decoding import parse_encoding
 from watcher.diff.wording import spoken
 from watcher.errors import InputError, WatcherError, unreadable
 from watcher.impact.survey import Survey
@@ -76,9 +75,7 @@ def impact(
     settings = context.settings(ctx)
     known = catalogue(settings.policy)
     (crawler,) = choose_crawlers(known, [agent])
-    origin = None if site is None else parse_site(site)
-    encoding = None if encoding is None else parse_encoding(encoding)
-    names, addresses = _parted(sitemap or [], origin)
+    names, addresses = _parted(sitemap or [], site)
     names = [*(urls or []), *names]
     if "-" in names and "-" in (old, new):
         raise InputError("stdin can be read only once; give - for one argument and a file for the other")
@@ -88,7 +85,7 @@ def impact(
         verifier = verifier_for(crawler, files) if verify_bots else None
         after, before = read_source(ctx, new), read_source(ctx, old)
         progress = stack.enter_context(progress_bar("Reading URLs"))
-        origin = origin or before.site or after.site
+        origin = site or before.site or after.site
         survey = survey_urls(
             settings.watch,
             (before.body, after.body),
@@ -104,8 +101,7 @@ def impact(
         print_json(survey.to_dict())
     else:
         show_survey(survey)
-    for caution in about_crawlers([crawler], known):
-        note(("Note: ", "yellow"), caution)
+    note_all(about_crawlers([crawler], known))
     _refuse_false_calm(survey, from_files=bool(files) and not addresses)
 
 

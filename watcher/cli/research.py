@@ -12,8 +12,8 @@ import typer
 from watcher.app import documents
 from watcher.archive.refs import PeriodUnit
 from watcher.cli import context
-from watcher.cli.arguments import Json, OnlySites, SiteNames, Tags, argument, option
-from watcher.cli.output import Cell, group_cell, note, print_json, print_table, say, write_pieces
+from watcher.cli.arguments import Json, OnlySites, SiteNames, Tags, argument, chosen, option
+from watcher.cli.output import Cell, group_cell, note, note_all, print_json, print_table, say, write_pieces
 from watcher.cli.progress import progress_bar
 from watcher.cli.trials import not_in_catalogue
 from watcher.errors import InputError
@@ -60,7 +60,7 @@ def search(
     """
     from watcher.archive.search import csv_lines
 
-    _format(None, as_csv, as_json)
+    chosen(ReportFormat, None, csv=as_csv, json=as_json)
     with progress_bar("Searching") as progress:
         matches, searched = context.app(ctx).history.search(
             text,
@@ -88,8 +88,7 @@ def search(
         say(f"No rule, agent, sitemap or field matches in the history of {plural(searched, 'site')}.")
     if "#" in text:
         note("A # begins a comment, and comments are not searched; leave it out.")
-    for unknown in _unknown(ctx, map(catalogue(context.policy(ctx)).find, agents or ())):
-        note(("Note: ", "yellow"), unknown)
+    note_all(_unknown(ctx, map(catalogue(context.policy(ctx)).find, agents or ())))
 
 
 def _match_rows(match: Match, zone: tzinfo) -> Iterator[list[Cell]]:
@@ -160,7 +159,7 @@ def report(
     """
     from watcher.cli.render.matrix import print_matrix, write_matrix
 
-    shown_as = _format(output_format, as_csv, as_json)
+    shown_as = chosen(ReportFormat, output_format, csv=as_csv, json=as_json)
     if changes and (at is not None or by or totals):
         raise InputError("--changes lists single changes; leave out --at, --by and --totals, or use --since")
     if not changes and (to is not None or by_name):
@@ -196,8 +195,7 @@ def report(
         cautions.append(
             f"the report shows what the files say, but robots.txt is ignored by {listing(deaf, 8)}."
         )
-    for text in cautions:
-        note(("Note: ", "yellow"), text)
+    note_all(cautions)
 
 
 def _show_transitions(found: TransitionReport, shown_as: ReportFormat) -> None:
@@ -213,14 +211,6 @@ def _show_transitions(found: TransitionReport, shown_as: ReportFormat) -> None:
         write_pieces(documents.csv_lines(Transition, found.transitions))
     elif found.sites:
         print_transitions(found)
-
-
-def _format(named: ReportFormat | None, as_csv: bool, as_json: bool) -> ReportFormat:
-    asked = {named, ReportFormat.CSV if as_csv else None, ReportFormat.JSON if as_json else None}
-    formats = sorted(filter(None, asked))
-    if len(formats) > 1:
-        raise InputError(f"the options ask for {listing(formats)} at once; give one of them")
-    return formats[0] if formats else ReportFormat.TABLE
 
 
 def _about_sites(found: Matrix, *, last_known: bool) -> Iterator[str]:

@@ -72,8 +72,7 @@ def add(
         (note if as_json else say)(line)
     watched = [each.status.site for each in added]
     recipients = list(dict.fromkeys(name for site in watched for name in site.notify))
-    for line in context.app(ctx).sites.unreachable(recipients):
-        note((line, "yellow"))
+    caution(*context.app(ctx).sites.unreachable(recipients))
     after_watching(ctx, [site.every_seconds for site in watched])
 
 

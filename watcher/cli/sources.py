@@ -27,7 +27,7 @@ Sources = Annotated[list[str] | None, argument("SOURCE", _HELP)]
 Old = Annotated[str, argument("OLD", _HELP)]
 New = Annotated[str, argument("NEW", "The same.")]
 ServingSite = Annotated[
-    str | None, option("--site SITE", "The site that serves the file, if it is not clear.")
+    str | None, option("--site SITE", "The site that serves the file, if it is not clear.", parse_site)
 ]
 
 _STDIN_TAKEN = "watcher.stdin_taken"

@@ -7,10 +7,9 @@ from typing import Annotated
 import typer
 
 from watcher.cli import context
-from watcher.cli.arguments import Json, SiteNames, Tags, option
+from watcher.cli.arguments import Json, SiteNames, Tags, chosen, option
 from watcher.cli.output import print_json
 from watcher.cli.progress import progress_bar
-from watcher.errors import InputError
 
 app = typer.Typer()
 
@@ -45,19 +44,18 @@ def summary(
     """
     from watcher.summary.formats import written
 
-    if as_json and output_format not in (None, SummaryFormat.JSON):
-        raise InputError(f"--json and --format {output_format} ask for different output; give one of them")
+    style = chosen(SummaryFormat, output_format, json=as_json)
     with progress_bar("Reading sites") as progress:
         found = context.app(ctx).summaries.of(
             names or (), tags or (), since=since, until=until, month=month, progress=progress
         )
     if not found.sites:
         context.note_if_empty(ctx)
-    if as_json or output_format == SummaryFormat.JSON:
+    if style == SummaryFormat.JSON:
         print_json(found)
         return
-    text = written(found, output_format or SummaryFormat.TEXT, context.settings(ctx).letterhead)
-    if output_format == SummaryFormat.HTML:  # which says that it is UTF-8, whatever the terminal's encoding
+    text = written(found, style, context.settings(ctx).letterhead)
+    if style == SummaryFormat.HTML:  # which says that it is UTF-8, whatever the terminal's encoding
         sys.stdout.buffer.write(text.encode())
     else:
         sys.stdout.write(text)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from watcher.cli import context
-from watcher.cli.output import note
+from watcher.cli.output import note, note_all
 from watcher.cli.sources import SourceFile, read_local
 from watcher.errors import WatcherError
 from watcher.model.policy import PURPOSES, OwnRule
@@ -48,19 +48,17 @@ def read_rules(ctx: typer.Context, paths: Sequence[Path], site: str | None) -> t
     read = (parse_rules(read_local(ctx, str(path)).body, path, known, site) for path in paths)
     rules = tuple(dict.fromkeys(rule for each in read for rule in each))
     crawlers = list(dict.fromkeys(known.find(rule.who) for rule in rules if rule.who not in PURPOSES))
-    for caution in (*about_crawlers(crawlers, known), *narrow_rules(rules)):
-        note(("Note: ", "yellow"), caution)
+    note_all((*about_crawlers(crawlers, known), *narrow_rules(rules)))
     return rules
 
 
-def without_templates(files: Sequence[SourceFile]) -> list[SourceFile]:
-    templates = [each for each in files if b"{{" in each.body or b"{%" in each.body]
-    for each in templates:
-        note(
-            f"{each.label} is skipped: it has "
-            f"{{{{ or {{%, so it is a template. Check the file that is built from it."
-        )
-    return [each for each in files if each not in templates]
+def without_templates(files: Iterable[SourceFile]) -> Iterator[SourceFile]:
+    for each in files:
+        if b"{{" in each.body or b"{%" in each.body:
+            why = "it has {{ or {%, so it is a template"
+            note(f"{each.label} is skipped: {why}. Check the file that is built from it.")
+        else:
+            yield each
 
 
 def about_crawlers(asked: Sequence[Crawler], known: Catalogue) -> Iterator[str]:

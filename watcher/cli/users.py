@@ -132,8 +132,7 @@ def _print_token(issued: IssuedToken, done: str, as_json: bool) -> None:
         note(f"{done} This token is shown only now:")
         say(issued.token)
         _note_sites(issued.user, issued.sees)
-    for each in issued.notes:
-        caution(each)
+    caution(*issued.notes)
 
 
 @users.command()

@@ -14,7 +14,7 @@ from watcher.app.documents import document
 from watcher.cli import context
 from watcher.cli.advice import after_watching
 from watcher.cli.arguments import Encoding, Force, Json, NoFetch, Tags, argument, option, with_site_options
-from watcher.cli.output import note, print_json
+from watcher.cli.output import caution, note, print_json
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.checks import (
     MOST_NAMED,
@@ -91,7 +91,7 @@ def import_(
     name, dry_run = "stdin" if file == "-" else file, dry_run or check
 
     def tell(imported: Imported) -> None:
-        _note_encoding(name, imported.assumed_encoding)
+        caution(imported.assumed_encoding and assumption(name, imported.assumed_encoding))
         if not as_json:
             print_imported(imported)
 
@@ -114,7 +114,7 @@ def import_(
                 before_checks=tell,
             )
     except BadRowsError as error:
-        _note_encoding(name, error.assumed_encoding)
+        caution(error.assumed_encoding and assumption(name, error.assumed_encoding))
         print_bad_rows(error.rows)
         raise InputError(f"{error.summary}; mend the file, or add --skip-invalid") from None
     if summary:
@@ -127,11 +127,6 @@ def import_(
         after_watching(ctx, result.intervals)
     if check and result.drift:
         raise typer.Exit(1)
-
-
-def _note_encoding(name: str, assumed: str | None) -> None:
-    if assumed:
-        note((assumption(name, assumed), "yellow"))
 
 
 def _refuse_history(file: str) -> None:

@@ -15,7 +15,7 @@ from watcher.app.files import Review
 from watcher.cli.arguments import option
 from watcher.cli.output import badge, note, print_json, rated_badge, reaches, say
 from watcher.cli.render import pipelines
-from watcher.errors import InputError, WatcherError
+from watcher.errors import WatcherError
 from watcher.lint.remark import Remark
 from watcher.model.comparison import Comparison, Edit, Finding, Severity, rating
 from watcher.model.evidence import MAX_WIDTH, evidence_lines
@@ -45,13 +45,6 @@ Format = Annotated[
         "or json.",
     ),
 ]
-
-
-def chosen(output_format: OutputFormat | None, as_json: bool) -> OutputFormat:
-    """What --format and --json ask for together."""
-    if as_json and output_format not in (None, OutputFormat.JSON):
-        raise InputError(f"--json and --format {output_format} ask for different output; give one of them")
-    return OutputFormat.JSON if as_json else output_format or OutputFormat.TEXT
 
 
 def show_report(
