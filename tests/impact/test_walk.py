@@ -43,7 +43,7 @@ def test_an_index_leads_to_xml_gzip_and_text(site):
     serve_index(site, one=urlset([A]), two=gzip.compress(urlset([B])), three=C.encode())
     result, found = walked(site)
     assert found == [A, B, C]
-    assert (result.urls, result.sitemaps, result.complete, result.cut) == (3, 4, True, False)
+    assert (result.urls, result.sitemaps, result.complete) == (3, 4, True)
 
 
 def test_a_gzip_file_may_be_compressed_again_in_transit(site):
@@ -68,7 +68,7 @@ def test_each_broken_child_is_named_and_the_others_are_read(site):
         ("half", Fault.MALFORMED),
         ("zipped", Fault.FETCH),
     ]
-    assert (result.unread[0].status, result.unread[0].depth, result.cut) == (404, 1, False)
+    assert (result.unread[0].status, result.unread[0].depth, result.failures) == (404, 1, result.unread)
 
 
 def test_an_index_that_lists_itself_is_read_once(site):
@@ -101,7 +101,7 @@ def test_exactly_as_much_as_the_bounds_allow_is_complete(site):
 def test_size_is_bounded_after_unzipping(site, pack):
     site.serve(pack(urlset([A] * 3000)), path="/map")
     result, found = walked(site, bounds=Bounds(bytes_each=2**16))
-    assert result.cut
+    assert Fault.BOUND in {each.fault for each in result.unread}
     assert 1000 < len(found) < 2000
 
 

@@ -82,12 +82,9 @@ class Evidence:
         if answer.page:
             home = None if path == "/" else self._home
             return look_of(answer.page, path, home, self._known.critical, self.may_crawl, self._visit.now)
-        is_door = path == "/" and answer.by_firewall
-        return (
-            Look.UNKNOWN
-            if is_door or answer.cause != Cause.STATUS
-            else BY_STATUS.get(answer.status or 0, Look.UNKNOWN)
-        )
+        if answer.cause != Cause.STATUS or (path == "/" and answer.by_firewall):
+            return Look.UNKNOWN
+        return BY_STATUS.get(answer.status or 0, Look.UNKNOWN)
 
     def may_crawl(self, path: str) -> bool:
         """A site that is blocked as a whole has its pages checked all the same."""
@@ -106,16 +103,12 @@ class Evidence:
         deciding = self._file(checked.home_origin)
         if any(deciding.reading(each).site_rule for each in self._known.critical):
             return  # every link would look like a trap
-        shunned = set(
-            page.links
-            if any(nofollow(page.directives, each) for each in self._known.critical)
-            else page.unfollowed
-        )
+        shuns_all = any(nofollow(page.directives, each) for each in self._known.critical)
+        shunned = set(page.links if shuns_all else page.unfollowed)
         links = [path for path in page.links if "?" not in path][:_MOST_LINKS]
         new = set(links).difference(checked.links)
         traps = [path for path in links if path in shunned or (path in new and not self.may_crawl(path))]
-        checked.forbidden = list(dict.fromkeys([*traps, *checked.forbidden]))[:_MOST_LINKS]
-        checked.forbidden.sort()
+        checked.forbidden = sorted(list(dict.fromkeys([*traps, *checked.forbidden]))[:_MOST_LINKS])
         self._guest.forbidden = set(checked.forbidden)
         # A link may have gone because its page is blocked.
         gone = [path for path in checked.links if self._visit.has_losses and not self.may_crawl(path)]
@@ -129,11 +122,9 @@ class Evidence:
         if page.refreshes_to and not page.readable:  # it is only there to send visitors on
             way.append(page.refreshes_to)
         needs = {"redirects": way, "assets": page.assets, "images": page.preview_images}
+        own = origin_of(answer.url)
         for origin in dict.fromkeys(origin_of(url) for urls in needs.values() for url in urls):
-            is_sites = origin and (
-                origin == origin_of(answer.url) or same_domain(host_of(origin), host_of(answer.url))
-            )
-            if origin and is_sites:
+            if origin and (origin == own or same_domain(host_of(origin), host_of(answer.url))):
                 await self._fetch_file(origin)
         governed = {*self._origins, *self._files}
         self.checked.needs[path] = {

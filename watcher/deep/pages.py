@@ -48,7 +48,8 @@ async def visit_home(visit: Visit) -> Visited:
     """Asks for the one thing that decides beside the site's own file. If it has changed, all is checked."""
     guest, checked = Guest(visit), visit.checked
     if visit.site.expect == Expect.CLOSED:
-        look = await _as_closed(visit, guest, Evidence(visit, guest, ()), None)
+        answer = await guest.page(visit.site.origin + "/", as_stranger=checked.home == Look.LOGIN)
+        look = await _look_at_home(visit, guest, Evidence(visit, guest, ()), answer)
         changed = look not in (checked.home, Look.UNKNOWN)
     elif (origin := checked.served_from) and await guest.file_of(origin):
         known = checked.home_file[1] if checked.home_file else visit.version.body[:SIZE_LIMIT]
@@ -61,9 +62,10 @@ async def visit_home(visit: Visit) -> Visited:
     return Visited(next_parts={Part.PAGES} if changed else set())
 
 
-async def _as_closed(visit: Visit, guest: Guest, evidence: Evidence, answer: Answer | None) -> Look:
-    """The home page of a site that should be closed. Our own log-in would hide its password."""
-    answer = answer or await guest.page(visit.site.origin + "/", as_stranger=visit.checked.home == Look.LOGIN)
+async def _look_at_home(visit: Visit, guest: Guest, evidence: Evidence, answer: Answer) -> Look:
+    """On a site that should be closed, our own log-in would hide its password."""
+    if visit.site.expect != Expect.CLOSED:
+        return evidence.look("/", answer)
     look = Look.LOGIN if answer.refused else evidence.look("/", answer)
     if look == Look.INDEXABLE and visit.has_headers and evidence.may_be_open:
         answer = await guest.page(visit.site.origin + "/", as_stranger=True)
@@ -158,17 +160,10 @@ class _Pages:
             self._seen.excused |= dict.fromkeys(self._visit.problems, _WITHHELD)
             return False
         await evidence.add_home(answer)
-        closed = self._expect == Expect.CLOSED
-        look = (
-            await _as_closed(self._visit, self._guest, evidence, answer)
-            if closed
-            else evidence.look("/", answer)
-        )
+        look = await _look_at_home(self._visit, self._guest, evidence, answer)
         if look != Look.UNKNOWN or checked.home is None:
-            checked.home, checked.closed_by = (
-                look,
-                look if look in _CLOSING and closed else None,
-            )
+            checked.home = look
+            checked.closed_by = look if look in _CLOSING and self._expect == Expect.CLOSED else None
         self._file_of_home(checked.served_from)
         await self._key_page("/")
         return True
@@ -185,10 +180,8 @@ class _Pages:
         """Those that have not been seen come first, and the others in turn."""
         looks = self._evidence.checked.looks
         unseen = [path for path in paths if looks.get(path, Look.UNKNOWN) == Look.UNKNOWN]
-        again = in_turn([path for path in paths if path not in unseen], self._turn * _LOOKS_AGAIN)[
-            :_LOOKS_AGAIN
-        ]
-        for path in [*sorted(unseen, key=looks.__contains__), *again]:
+        again = in_turn([path for path in paths if path not in unseen], self._turn * _LOOKS_AGAIN)
+        for path in [*sorted(unseen, key=looks.__contains__), *again[:_LOOKS_AGAIN]]:
             if self._guest.left <= _FOR_THE_REST:
                 return
             if (look := self._evidence.look(path, await self._ask(path))) != Look.UNKNOWN:
@@ -226,17 +219,10 @@ class _Pages:
         for name in self._visit.open_on(path):
             # What only a probe could see, only a probe can see mended.
             shown = probed.get(self._visit.problems[name].finding.details.get("probed") or "", page)
-            own = (
-                faults_of(shown, [self._known.find(name.crawler)] if name.crawler else (), now)
-                if shown
-                else None
-            )
-            if (
-                name.kind in (NOINDEX, CANONICAL)
-                and own is not None
-                and all(each.kind != name.kind for each in own)
-            ):
-                self._seen.cleared.add(name)
+            if shown and name.kind in (NOINDEX, CANONICAL):
+                crawlers = [self._known.find(name.crawler)] if name.crawler else []
+                if all(each.kind != name.kind for each in faults_of(shown, crawlers, now)):
+                    self._seen.cleared.add(name)
         found = [(each, page) for each in faults_of(page, self._known.critical, now)]
         told = {name for each, _ in found for name in each.crawlers}
         for crawler in self._known.critical:

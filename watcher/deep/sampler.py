@@ -16,17 +16,13 @@ from watcher.model.pages import Look
 _SECTIONS = 8  # in one visit, beside those that are in trouble
 _LARGE_SHARE = 0.25  # of the pages; such a section may be a mixed one, so one good page does not clear it
 _MOST_REMEMBERED = 500
+_NOT_OF_THE_PAGE = (Cause.CHALLENGE, Cause.LOCAL, Cause.GUARD)
 
 
 class Sampler:
     def __init__(self, visit: Visit, guest: Guest, evidence: Evidence, faults: Faults, seen: Seen) -> None:
-        self._visit, self._guest, self._evidence, self._faults, self._seen = (
-            visit,
-            guest,
-            evidence,
-            faults,
-            seen,
-        )
+        self._visit, self._guest, self._evidence = visit, guest, evidence
+        self._faults, self._seen = faults, seen
         self._well: list[str] = list(visit.usual.get("well", ()))  # the sections that have been seen so
         self._bad: dict[str, list[str]] = dict(visit.usual.get("bad", {}))  # by section
 
@@ -40,11 +36,8 @@ class Sampler:
         return {path for paths in self._bad.values() for path in paths}
 
     async def run(self, sections: Sequence[Section]) -> None:
-        visit, by_name, total = (
-            self._visit,
-            {each.name: each for each in sections},
-            sum(each.size for each in sections),
-        )
+        visit, by_name = self._visit, {each.name: each for each in sections}
+        total = sum(each.size for each in sections)
         self._bad = {name: paths for name, paths in self._bad.items() if name in by_name}
         gone = (each for each in visit.problems if is_section(each.subject) and each.subject not in by_name)
         self._seen.excused |= dict.fromkeys(gone, "those pages are no longer listed")
@@ -67,24 +60,13 @@ class Sampler:
             await evidence.add(path, answer)
         elif look != Look.UNKNOWN:
             evidence.forget(path)
-        if (
-            answer.vetoed
-            or answer.status == 429
-            or answer.cause in (Cause.CHALLENGE, Cause.LOCAL, Cause.GUARD)
-        ):
+        if answer.vetoed or answer.status == 429 or answer.cause in _NOT_OF_THE_PAGE:
             return None
         # Many a section is private on purpose, and many an old address leads home.
         if look == Look.LOGIN or (answer.redirects and evidence.is_home(answer.url)):
             detail = "they ask for a log-in" if look == Look.LOGIN else "they redirect to the home page"
-            return (
-                [
-                    Fault(UNREACHABLE, detail, status=401 if look == Look.LOGIN else 404)
-                    if answer.page
-                    else answer.fault
-                ]
-                if was_well
-                else None
-            )
+            disguised = Fault(UNREACHABLE, detail, status=401 if look == Look.LOGIN else 404)
+            return [disguised if answer.page else answer.fault] if was_well else None
         if not answer.page:
             return [answer.fault]
         self._faults.note_if_blank(path, answer.page)

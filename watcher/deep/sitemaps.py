@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing, suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from watcher.fetch.fetcher import Fetcher, FetchError, Follow, SiteResponse
@@ -16,9 +17,11 @@ from watcher.fetch.outcomes import SNIFF_BYTES, is_challenge
 from watcher.fetch.urls import without_credentials
 from watcher.model.fetched import Cause, Validators
 from watcher.readers.sitemaps import MAX_BYTES, Found, NotASitemapError, SitemapError, SitemapReader
+from watcher.readers.text import GZIP_MAGIC
 from watcher.text import status_words
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_Get = Callable[..., AbstractAsyncContextManager[SiteResponse]]
+
 _STEP_BYTES = 16 * 1024  # parsed between two turns of the event loop
 _STEP_SECONDS = 0.01
 
@@ -66,10 +69,6 @@ class Walk:
     unread: tuple[Unread, ...]
 
     @property
-    def cut(self) -> bool:
-        return any(each.fault is Fault.BOUND for each in self.unread)
-
-    @property
     def failures(self) -> tuple[Unread, ...]:
         """What went wrong, as against what we chose not to read."""
         return tuple(each for each in self.unread if each.fault not in (Fault.BOUND, Fault.VETOED))
@@ -112,7 +111,8 @@ async def walk(
     `may_fetch` is asked before every request, redirects included, and may be a coroutine function.
     Nothing that a site does is raised.
     """
-    walker = _Walker(fetcher, on_url, trusted_site, bounds, may_fetch, asked_for, memory or Memory())
+    get = partial(fetcher.get, trusted_site=trusted_site, follow=may_fetch, asked_for=asked_for)
+    walker = _Walker(get, on_url, bounds, may_fetch, memory or Memory())
     for url in [sitemaps] if isinstance(sitemaps, str) else sitemaps:
         walker.enqueue(url, 0)
     return await walker.run(deadline)
@@ -128,17 +128,9 @@ class _EnoughError(_BoundError):
 
 class _Walker:
     def __init__(
-        self,
-        fetcher: Fetcher,
-        on_url: Found,
-        trusted_site: str | None,
-        bounds: Bounds,
-        may_fetch: Follow | None,
-        asked_for: str | None,
-        memory: Memory,
+        self, get: _Get, on_url: Found, bounds: Bounds, may_fetch: Follow | None, memory: Memory
     ) -> None:
-        self._asked_for, self._memory = asked_for, memory
-        self._fetcher, self._on_url, self._trusted_site = fetcher, on_url, trusted_site
+        self._get, self._on_url, self._memory = get, on_url, memory
         self._bounds, self._may_fetch = bounds, may_fetch
         self._waiting: deque[tuple[str, int]] = deque()
         self._known: set[str] = set()
@@ -178,14 +170,7 @@ class _Walker:
             self._note(Fault.VETOED, "we may not fetch it")
             return
         validators = self._memory.begin(self._url)
-        request = self._fetcher.get(
-            self._url,
-            max_bytes=self._bounds.bytes_each,
-            trusted_site=self._trusted_site,
-            follow=self._may_fetch,
-            asked_for=self._asked_for,
-            validators=validators,
-        )
+        request = self._get(self._url, max_bytes=self._bounds.bytes_each, validators=validators)
         try:
             async with request as reply:
                 if reply.vetoed:
@@ -285,11 +270,11 @@ async def _unpacked(reply: SiteResponse, limit: int) -> AsyncGenerator[bytes, No
     head, size = b"", 0
     too_large = _BoundError(f"only the first {limit / 2**20:g} MiB of a sitemap are read")
     async for chunk in reply.chunks():
-        if len(head) < len(_GZIP_MAGIC):
+        if len(head) < len(GZIP_MAGIC):
             chunk = head = head + chunk
-            if len(head) < len(_GZIP_MAGIC):
+            if len(head) < len(GZIP_MAGIC):
                 continue
-            inflater = Inflater() if head.startswith(_GZIP_MAGIC) else None
+            inflater = Inflater() if head.startswith(GZIP_MAGIC) else None
         for piece in inflater.feed(chunk) if inflater else (chunk,):
             yield piece[: limit - size]
             if (size := size + len(piece)) > limit:

@@ -106,10 +106,12 @@ class OriginFilter:
 
     def add(self, url: str, weight: float = 0) -> None:
         """Takes a full address, or a path on the site."""
-        if not (parts := split(url)):
+        if parts := split(url):
+            self._sort(*parts, weight)
+        else:
             self.invalid += 1
-            return
-        origin, path = parts
+
+    def _sort(self, origin: str | None, path: str, weight: float) -> None:
         if origin is None or origin == self.site:
             self._counter.add(path, weight)
         elif self.site:
@@ -134,11 +136,8 @@ class OriginFilter:
         sample, self._sample = self._sample, []
         origins = Counter(origin for origin, _, _ in sample)
         self.site = next((each for each in self._likely if each in origins), origins.most_common(1)[0][0])
-        for origin, path, weight in sample:
-            if origin == self.site:
-                self._counter.add(path, weight)
-            else:
-                self._add_other(origin, path)
+        for each in sample:
+            self._sort(*each)
 
 
 def survey_of(crawler: str, urls: OriginFilter, coverage: Coverage) -> Survey:

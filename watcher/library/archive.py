@@ -85,13 +85,8 @@ class Archive:
     ) -> list[Row]:
         """Like `watcher report --csv`: a row for each site, moment and crawler, or else the totals."""
         found = self._app.reports.access(
-            as_strings(sites, "sites"),
-            as_strings(tags, "tags"),
-            agents=as_strings(agents, "agents"),
-            purposes=as_strings(purposes, "purposes"),
-            at=_when(at, "at"),
-            since=_when(since, "since"),
-            until=_when(until, "until"),
+            **_lists(sites=sites, tags=tags, agents=agents, purposes=purposes),
+            **_times(at=at, since=since, until=until),
             by=None if by is None else parse_unit(_text(by, "by")),
             last_known=last_known,
         ).matrix
@@ -127,12 +122,8 @@ class Archive:
     ) -> list[Row]:
         """Like `watcher report --changes`: each change of a crawler's access, oldest first."""
         found = self._app.reports.transitions(
-            as_strings(sites, "sites"),
-            as_strings(tags, "tags"),
-            agents=as_strings(agents, "agents"),
-            purposes=as_strings(purposes, "purposes"),
-            since=_when(since, "since"),
-            until=_when(until, "until"),
+            **_lists(sites=sites, tags=tags, agents=agents, purposes=purposes),
+            **_times(since=since, until=until),
             to=None if to is None else _text(to, "to"),
             by_name=by_name,
         )
@@ -149,15 +140,8 @@ class Archive:
         by_name: bool = False,
     ) -> list[Row]:
         """Like `watcher search`: which sites ever had a line, and when."""
-        found, _ = self._app.history.search(
-            _text(text, "text"),
-            as_strings(sites, "sites"),
-            as_strings(tags, "tags"),
-            exact=exact,
-            agents=as_strings(agents, "agents"),
-            by_name=by_name,
-        )
-        return _rows(found)
+        asked = _lists(sites=sites, tags=tags, agents=agents)
+        return _rows(self._app.history.search(_text(text, "text"), **asked, exact=exact, by_name=by_name)[0])
 
 
 def _rows(values: Iterable[object]) -> list[Row]:
@@ -181,8 +165,12 @@ def _ref(value: Ref, name: str) -> str:
     raise InputError(f"{name} is {type(value).__name__}; give a string, a date, a datetime or a whole number")
 
 
-def _when(value: When | None, name: str) -> str | None:
-    return None if value is None else _ref(value, name)
+def _lists(**given: object) -> dict[str, Any]:
+    return {"names" if name == "sites" else name: as_strings(each, name) for name, each in given.items()}
+
+
+def _times(**given: When | None) -> dict[str, Any]:
+    return {name: _ref(each, name) for name, each in given.items() if each is not None}
 
 
 def _warn(*caveats: str | None) -> None:

@@ -118,10 +118,8 @@ class Page:
         return signs
 
     def _own_paths(self, written: Iterable[str]) -> list[str]:
-        urls, own = (
-            self._resolved(islice(dict.fromkeys(written), MOST_LINKS)),
-            bare_name(origin_of(self.url) or ""),
-        )
+        urls = self._resolved(islice(dict.fromkeys(written), MOST_LINKS))
+        own = bare_name(origin_of(self.url) or "")
         paths = dict.fromkeys(wire_path(url) for url in urls if bare_name(origin_of(url) or "") == own)
         paths.pop(wire_path(self.url), None)
         return list(paths)
@@ -143,13 +141,8 @@ def read_page(url: str, status: int, headers: Sequence[tuple[str, str]], body: b
     markup = read_markup(body, content_type) if html else None
     sent = (from_header(value) for name, value in headers if name == "x-robots-tag")
     written = (from_meta(*meta) for meta in dict.fromkeys(markup.metas if markup else ()))
-    return Page(
-        url,
-        status,
-        headers,
-        markup,
-        tuple(islice(chain(*sent, chain.from_iterable(written)), _MOST_DIRECTIVES)),
-    )
+    directives = chain(*sent, chain.from_iterable(written))
+    return Page(url, status, headers, markup, tuple(islice(directives, _MOST_DIRECTIVES)))
 
 
 def _absolute(base: str, written: str) -> str | None:

@@ -10,8 +10,8 @@ from watcher.model.policy import PURPOSES, OwnRule
 from watcher.robots.crawlers import Catalogue
 from watcher.robots.parser import STAR, agent_name
 from watcher.robots.pasted import parse_url, with_scheme
-from watcher.settings.toml import parse_toml
-from watcher.text import is_slip, nearest, shorten, visible
+from watcher.settings.toml import errors_name, parse_toml
+from watcher.text import is_slip, nearest, shorten
 
 MOST_RULES = 10_000
 
@@ -20,16 +20,12 @@ _EXAMPLE = 'like Googlebot = ["/pricing", "/blog/*"]'
 
 
 def parse_rules(data: bytes, path: Path, known: Catalogue, site: str | None) -> tuple[OwnRule, ...]:
-    try:
+    with errors_name(path):
         rules = tuple(dict.fromkeys(_rules(parse_toml(data, path), known, site)))
         if not rules:
             raise InputError(f"there is no rule in it; write [allow] or [block], then lines {_EXAMPLE}")
         if len(rules) > MOST_RULES:
             raise InputError(f"it has more than {MOST_RULES:,} rules; cover many URLs with one * pattern")
-    except RecursionError:
-        raise InputError(f"{path}: the values are nested too deeply; write lines {_EXAMPLE}") from None
-    except InputError as error:
-        raise InputError(visible(f"{path}: {error}")) from None
     return rules
 
 

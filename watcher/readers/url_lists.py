@@ -129,10 +129,8 @@ def layout_of(head: Sequence[str], *, whole_lines: bool = False) -> UrlLayout:
             score = True, sum(len(cells) == len(heading.cells) for cells in data)
             found = _columns(delimiter, start, heading.cells, data)
         elif _plainly_columns(data, delimiter, head, whole_lines):
-            score, found = (
-                (False, len(data)),
-                _columns(delimiter, start, [], data)._replace(any_line=whole_lines),
-            )
+            score = False, len(data)
+            found = _columns(delimiter, start, [], data)._replace(any_line=whole_lines)
         else:
             continue
         if score > top:
@@ -233,16 +231,8 @@ def _columns(delimiter: str, start: int, headings: list[str], data: list[list[st
     clicks = min(candidates, key=lambda place: " " in names[place], default=None)
     decimal = None if clicks is None else _decimal_mark(column(clicks))
     with_urls = [place for place, each in enumerate(fitnesses) if any(each)]
-    return UrlLayout(
-        delimiter,
-        start,
-        len(names),
-        url,
-        clicks,
-        decimal,
-        url_choice=choice(url, with_urls),
-        clicks_choice=choice(clicks, candidates),
-    )
+    layout = UrlLayout(delimiter, start, len(names), url, clicks, decimal)
+    return layout._replace(url_choice=choice(url, with_urls), clicks_choice=choice(clicks, candidates))
 
 
 def listed_urls(

@@ -1,8 +1,7 @@
 """Finds and reads the settings file."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -12,7 +11,7 @@ from platformdirs import user_config_path
 from watcher.errors import InputError
 from watcher.settings import secrets
 from watcher.settings.environment import expand
-from watcher.settings.toml import parse_toml
+from watcher.settings.toml import errors_name, parse_toml
 from watcher.settings.values import Settings
 from watcher.text import visible
 
@@ -37,7 +36,7 @@ def locate(path: Path | None = None) -> Path:
 def load(path: Path | None = None) -> Settings:
     """The settings that `locate` finds. Only the default file may be missing."""
     required, path = bool(path or os.environ.get("WATCHER_CONFIG")), locate(path)
-    with _errors_name(path):
+    with errors_name(path):
         if (read := _read(path, required=required)) is None:
             return Settings()
         # The file wins, so that a test from a shell proves what the service will use.
@@ -49,21 +48,10 @@ def load(path: Path | None = None) -> Settings:
 def parse(data: bytes, path: Path, variables: Mapping[str, str]) -> Settings:
     from watcher.settings.schema import validate  # only a file needs it
 
-    with _errors_name(path):
+    with errors_name(path):
         unset: dict[str, str] = {}
         document = expand(parse_toml(data, path), variables, unset)
         return validate(document, path, {key: visible(f"{path}: {error}") for key, error in unset.items()})
-
-
-@contextmanager
-def _errors_name(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        raise InputError(visible(f"{path}: the values are nested too deeply; see `watcher init`")) from None
-    except InputError as error:
-        # `from None`: the errors behind this one quote values, which may be secrets.
-        raise InputError(visible(f"{path}: {error}")) from None
 
 
 def _read(path: Path, *, required: bool) -> tuple[bytes, int] | None:

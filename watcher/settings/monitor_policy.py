@@ -116,12 +116,8 @@ def _plain(value: Any) -> Any:
 
 def _values(stored: dict[str, Any]) -> dict[str, Any]:
     def read(key: str, value: Any) -> Any:
-        return (
-            tuple(value)
-            if isinstance(value, list)
-            else _ENUMS[key](value)
-            if value and key in _ENUMS
-            else value
-        )
+        if isinstance(value, list):
+            return tuple(value)
+        return _ENUMS[key](value) if value and key in _ENUMS else value
 
     return {key: read(key, value) for key, value in stored.items() if key != "fingerprint"}

@@ -1,8 +1,10 @@
-"""Reads a TOML file that a person wrote. Errors leave the file's name to the caller."""
+"""Reads a TOML file that a person wrote."""
 
 import logging
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,16 @@ def parse_toml(data: bytes, path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except ValueError as error:
         raise InputError(_syntax_fault(str(error), text.split("\n"))) from None
+
+
+@contextmanager
+def errors_name(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, RecursionError) as error:
+        cause = error if isinstance(error, InputError) else "the values are nested too deeply; check the path"
+        # `from None`: the errors behind this one quote values, which may be secrets.
+        raise InputError(visible(f"{path}: {cause}")) from None
 
 
 def _text(data: bytes, path: Path) -> str:

@@ -124,9 +124,7 @@ class Settings:
     letterhead: Letterhead = Letterhead()
     path: Path | None = None  # None when no file was read
     modified: int | None = field(default=None, compare=False)  # the file's time when it was read
-    unset: Mapping[str, str] = field(
-        default_factory=dict
-    )  # by section: the variable that it lacks, as an error
+    unset: Mapping[str, str] = field(default_factory=dict)  # by section, the error for a variable it lacks
     left_alone: frozenset[str] = frozenset()  # the origins whose headers this process lacks
     follows: str | None = None  # where the monitor's policy comes from, if it has replaced part of these
 

@@ -24,9 +24,7 @@ class Team:
     tag: str
     sites: dict[int, Site]
     own_tags: frozenset[str]  # its tag, and those of the file that no site outside the team and the file has
-    kept_tags: frozenset[
-        str
-    ]  # also of stopped ones; those that the file does not use, and so cannot take away
+    kept_tags: frozenset[str]  # of other sites, stopped ones too, that the file does not use
 
 
 def narrow_to_team(connection: Connection, scope: Scope, listing: ParsedWatchlist, tag: str) -> Team:

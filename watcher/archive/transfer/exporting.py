@@ -57,10 +57,8 @@ def export(
         if chosen is None:
             wanted: Iterable[Site] = sites.listed(connection, everything)
         else:
-            wanted = sorted(
-                map(scope.narrowed, sites.by_id(connection, (site.id for site in chosen)).values()),
-                key=lambda site: site.origin,
-            )
+            stored = sites.by_id(connection, (site.id for site in chosen)).values()
+            wanted = sorted(map(scope.narrowed, stored), key=lambda site: site.origin)
 
         def entries() -> Generator[Site | Version | Span, None, None]:
             for site in wanted:

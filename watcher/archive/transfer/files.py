@@ -59,7 +59,7 @@ def unpacked(path: Path, progress: Progress) -> Iterator[io.BufferedReader]:
         yield io.BufferedReader(_Unpacked(file, progress), 65_536)
 
 
-def broken(path: Path, record: str, fault: BadRecord) -> InputError:
+def broken(path: Path, record: str, fault: BadRecord | str) -> InputError:
     return InputError(
         f"{path}: {record} {fault}. What came before it is imported; "
         "import a sound copy to get the rest, and nothing will be doubled"

@@ -16,7 +16,7 @@ from watcher.archive.transfer.captures import Item, Skipped, misdated
 from watcher.archive.transfer.scrapes import A_LINK, SITE, Content, PathPattern, Scrapes, site_named
 from watcher.errors import InputError
 from watcher.model.progress import Progress
-from watcher.readers.git import PIECE, Git
+from watcher.readers.git import PIECE, Git, GitObject
 from watcher.store.scratch import ScratchIndex, scratch_database
 from watcher.text import listing, plural, shorten, visible
 
@@ -62,10 +62,10 @@ def read(
         if log.out_of_order:
             note(_out_of_order(path, log.out_of_order))
         total = index.count_keys()
-        with repository.blobs() as blob:
+        with repository.objects() as find:
             for done, (origin, writes) in enumerate(log.by_site()):
                 progress(done, total)
-                states = _states(writes, lambda name: scrapes.content(blob(name)))
+                states = _states(writes, lambda name: scrapes.content(repository.body_of(name, find(name))))
                 yield from _captures(origin, states, log.times, scrapes)
 
 
@@ -219,21 +219,13 @@ class _Repository(Git):
                     progress(done, len(dates))
                     yield name, _moment(stamp), (change[1:] for change in changes)
 
-    @contextmanager
-    def blobs(self) -> Iterator[Callable[[str], bytes]]:
-        """Each is read to a byte past the limit on bodies."""
-        with self.objects() as find:
-
-            def blob(name: str) -> bytes:
-                kind, body = find(name)
-                if kind != b"blob":
-                    raise InputError(
-                        f"{self.name} lacks the file {name[:10]}, so it is damaged or a partial clone; "
-                        "clone it again in full, and import that"
-                    )
-                return body
-
-            yield blob
+    def body_of(self, name: str, found: GitObject) -> bytes:
+        if found.kind != b"blob":
+            raise InputError(
+                f"{self.name} lacks the file {name[:10]}, so it is damaged or a partial clone; "
+                "clone it again in full, and import that"
+            )
+        return found.body
 
     def _head(self) -> str:
         if head := self.ask("rev-parse", "--revs-only", "HEAD").strip():

@@ -135,9 +135,7 @@ class Importer:
         self.tally.versions += sum(each.versions_added for each in inserters.values())
 
     def _sites(self, connection: Connection, batch: list[Capture | ExportedSite]) -> dict[str, Site]:
-        origins = dict.fromkeys(
-            each.origin if isinstance(each, Capture) else each.site.origin for each in batch
-        )
+        origins = dict.fromkeys(each.origin for each in batch)
         history_insert.lock(connection, list(origins))
         known = sites.by_origin(connection, origins)
         new = sites.create(
@@ -148,13 +146,8 @@ class Importer:
 
     def _tag(self, connection: Connection, imported: Iterable[Site]) -> None:
         untagged = [site for site in imported if not set(self._tags) <= set(site.tags)]
-        sites.save(
-            connection,
-            [
-                replace(site, tags=parse_tags([*site.tags, *self._tags])).with_owners(EVERYTHING)
-                for site in untagged
-            ],
-        )
+        tagged = (replace(site, tags=parse_tags([*site.tags, *self._tags])) for site in untagged)
+        sites.save(connection, [site.with_owners(EVERYTHING) for site in tagged])
         if untagged:
             processes.set_moment(connection, processes.SITES_EDITED, self._clock())
 
@@ -171,12 +164,8 @@ class Importer:
             connection, here, listing, with_awaited=not is_ours and there.state != State.REMOVED
         )
         if is_ours:
-            if (
-                self._trust
-                and there.trusted_address
-                and not here.trusted_address
-                and here.state != State.REMOVED
-            ):
+            is_guarded = here.state != State.REMOVED and not here.trusted_address
+            if is_guarded and self._trust and there.trusted_address:
                 sites.save(connection, [replace(here, trusted_address=True, next_check_at=self._due(here))])
                 self.tally.trusted += is_private_host(host_of(here.origin))
             return here
@@ -199,11 +188,8 @@ class Importer:
     def _add_approvals(
         self, connection: Connection, site: Site, listing: ExportedSite, *, with_awaited: bool
     ) -> None:
-        known = (
-            {(each.at, each.version) for each in approvals.listed(connection, site.id)}
-            if listing.approvals
-            else ()
-        )
+        stored = approvals.listed(connection, site.id) if listing.approvals else ()
+        known = {(each.at, each.version) for each in stored}
         for each in listing.approvals:
             number = each.version and _number_here(connection, site, listing, each.version)
             wanted = number if each.version else with_awaited

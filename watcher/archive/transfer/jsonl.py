@@ -85,11 +85,7 @@ def read(stream: io.BufferedReader, path: Path, decoder: Decoder) -> Iterator[It
     except (BadRecord, EncodingError) as error:
         if begun and isinstance(error, EncodingError):
             raise
-        fault = (
-            error
-            if isinstance(error, BadRecord)
-            else BadRecord("is not text in a known encoding (see --encoding)")
-        )
+        fault = error if isinstance(error, BadRecord) else "is not text in a known encoding (see --encoding)"
         if not begun and (advice := _BY_ENDING.get(path.suffix.lower())):
             raise InputError(f"{path} is neither WARC nor an export; {advice}") from None
         if not begun:

@@ -180,6 +180,9 @@ class Record:
             return moment
         raise _invalid(name)
 
+    def any_moment(self, name: str) -> datetime | None:
+        return self.moment(name) if self.get(name, str, None) else None
+
     def origin(self) -> str:
         try:
             return parse_site(self.get("site", str))
@@ -215,9 +218,7 @@ def to_site(record: Record) -> Site:
         notify_owners=tuple((name, _tags("notify_owners", tags)) for name, tags in owners.items()),
         trusted_address=record.get("typed", bool, False),
         needs_baseline=record.get("needs_baseline", bool, True),
-        last_checked_at=record.moment("last_checked_at")
-        if record.get("last_checked_at", str, None)
-        else None,
+        last_checked_at=record.any_moment("last_checked_at"),
     ).with_owners(EVERYTHING)
 
 
@@ -256,7 +257,7 @@ def to_approval(record: Record, site: Site) -> Approval:
         None if version else body,
         _author(record, site),
         record.number("lasts_seconds", 1, _MOST_COUNT, None),
-        record.moment("until") if record.get("until", str, None) else None,
+        record.any_moment("until"),
         record.get("partial", bool, False),
     )
 

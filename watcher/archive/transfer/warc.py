@@ -4,6 +4,7 @@ import io
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from http.client import responses
@@ -118,9 +119,8 @@ def _next_record(stream: io.BufferedReader, loader: Any) -> WarcRecord | None:
     except (ArchiveLoadFailed, EOFError, ValueError, AttributeError, TypeError, OverflowError):
         raise BadRecord("is cut off, or is no WARC record") from None
     fields = {name.lower(): value for name, value in record.rec_headers.headers}
-    if not fields.get("content-length", "").isdecimal() or record.raw_stream.limit:
-        raise BadRecord("is cut off, or has the wrong length")
-    if (end := bounded.readline(4)).strip() or not end:
+    is_whole = fields.get("content-length", "").isdecimal() and not record.raw_stream.limit
+    if not (is_whole and bounded.readline(4).isspace()):
         raise BadRecord("is cut off, or has the wrong length")
     http = record.http_headers
     headers = (
@@ -239,14 +239,10 @@ class WarcReader:
 
 def _target(answer: ArchivedResponse) -> str | None:
     location = next((value for name, value in answer.headers if name == "location"), None)
-    try:
-        return (
-            str(redirect_target(answer.url, location.encode()))
-            if location and answer.status in REDIRECT_STATUSES
-            else None
-        )
-    except FetchError:
-        return None
+    if location and answer.status in REDIRECT_STATUSES:
+        with suppress(FetchError):
+            return str(redirect_target(answer.url, location.encode()))
+    return None
 
 
 def write(file: io.BufferedIOBase, entries: Iterable[Site | Version | Span], *, packed: bool) -> None:
@@ -288,13 +284,9 @@ class _Writer:
             self._revisit(span.last_seen, {_SPAN_END_FIELD: "true"})
 
     def _put(self, kind: str, payload: bytes, fields: dict[str, str], http_headers: Any) -> Any:
+        url, stream = f"{self.origin}/robots.txt", io.BytesIO(payload)
         record = self._warc.create_warc_record(
-            f"{self.origin}/robots.txt",
-            kind,
-            io.BytesIO(payload),
-            len(payload),
-            warc_headers_dict=fields,
-            http_headers=http_headers,
+            url, kind, stream, len(payload), warc_headers_dict=fields, http_headers=http_headers
         )
         self._warc.write_record(record)
         return record.rec_headers
@@ -303,16 +295,9 @@ class _Writer:
         assert self.version
         url, first = f"{self.origin}/robots.txt", self.response
         fields = {**fields, "WARC-Date": records.timestamp(at), "WARC-Refers-To": first["WARC-Record-ID"]}
-        self._warc.write_record(
-            self._warc.create_revisit_record(
-                url,
-                first["WARC-Payload-Digest"],
-                url,
-                first["WARC-Date"],
-                _http_headers(self.version),
-                fields,
-            )
-        )
+        original = first["WARC-Payload-Digest"], url, first["WARC-Date"]
+        record = self._warc.create_revisit_record(url, *original, _http_headers(self.version), fields)
+        self._warc.write_record(record)
 
 
 def _http_headers(version: Version) -> Any:
