@@ -4,71 +4,70 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from watcher.decoding import parse_encoding
 from watcher.errors import InputError
 from watcher.model.comparison import Expect, Severity
 from watcher.model.options import Kind, Option
 from watcher.origins import parse_site
+from watcher.text import listing
 
-SiteAtRef = Annotated[
-    str, typer.Argument(metavar="SITE[@REF]", help="A site, and which version of it.", show_default=False)
-]
+Format = TypeVar("Format", bound=StrEnum)
+
+
+def option(usage: str, text: str, read: Callable[[str], object] | None = None, **more: Any) -> Any:
+    """`usage` reads like `--output -o FILE`. Without a flag, the parameter's name gives one."""
+    if read:
+        more["callback"] = lambda value: None if value is None else read(value)
+    flags = [word for word in usage.split() if word.startswith("-")]
+    metavar = next((word for word in usage.split() if word not in flags), None)
+    return typer.Option(*flags, metavar=metavar, help=text, case_sensitive=False, **more)
+
+
+def argument(metavar: str, text: str) -> Any:
+    return typer.Argument(metavar=metavar, help=text, show_default=False)
+
+
+SiteAtRef = Annotated[str, argument("SITE[@REF]", "A site, and which version of it.")]
 Ref = Annotated[
-    str | None,
-    typer.Argument(
-        metavar="[REF]",
-        help="A version number, a date or time, an age such as 7d, or latest.",
-        show_default=False,
-    ),
+    str | None, argument("[REF]", "A version number, a date or time, an age such as 7d, or latest.")
 ]
-SiteName = Annotated[
-    str, typer.Argument(metavar="SITE", help="A site, such as example.com.", show_default=False)
-]
-SiteNames = Annotated[
-    list[str] | None, typer.Argument(metavar="SITE", help="Sites, such as example.com.", show_default=False)
-]
-OnlySites = Annotated[
-    list[str] | None, typer.Option("--site", metavar="SITE", help="Only this site. Repeatable.")
-]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", metavar="TAG", help="Only sites with this tag. Repeatable.")
-]
-NoFetch = Annotated[bool, typer.Option("--no-fetch", help="Leave the first check for later.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-FailOn = Annotated[
-    Severity | None,
-    typer.Option(metavar="LEVEL", case_sensitive=False, help="Exit with 1 at info, warning or critical."),
-]
+SiteName = Annotated[str, argument("SITE", "A site, such as example.com.")]
+SiteNames = Annotated[list[str] | None, argument("SITE", "Sites, such as example.com.")]
+OnlySites = Annotated[list[str] | None, option("--site SITE", "Only this site. Repeatable.")]
+Tags = Annotated[list[str] | None, option("--tag TAG", "Only sites with this tag. Repeatable.")]
+NoFetch = Annotated[bool, option("--no-fetch", "Leave the first check for later.")]
+Json = Annotated[bool, option("--json", "Print one JSON document.")]
+FailOn = Annotated[Severity | None, option("LEVEL", "Exit with 1 at info, warning or critical.")]
 KeyUrls = Annotated[
-    list[str] | None,
-    typer.Option(metavar="URL", help="A page or pattern that must stay crawlable. Repeatable."),
+    list[str] | None, option("URL", "A page or pattern that must stay crawlable. Repeatable.")
 ]
 ExpectOption = Annotated[
-    Expect | None,
-    typer.Option(
-        metavar="open|closed|any",
-        case_sensitive=False,
-        help="What the site should be to crawlers; open by default.",
-    ),
+    Expect | None, option("open|closed|any", "What the site should be to crawlers; open by default.")
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option(
-        "--encoding",
-        metavar="NAME",
-        help="The encoding of the text files, such as windows-1250, if not Unicode.",
+    option(
+        "--encoding NAME",
+        "The encoding of the text files, such as windows-1250, if not Unicode.",
+        parse_encoding,
     ),
 ]
-Note = Annotated[str | None, typer.Option("--note", metavar="TEXT", help="Why, for whoever looks later.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace FILE, whatever it holds.")]
+Note = Annotated[str | None, option("--note TEXT", "Why. The site's clients read it too.")]
+Force = Annotated[bool, option("--force", "Replace FILE, whatever it holds.")]
 
 
-def agent_option(text: str) -> Any:
-    return typer.Option("--agent", "--crawler", metavar="NAME", help=text)
+def chosen(kinds: type[Format], named: Format | None, **flags: bool) -> Format:
+    """What --format and the flags that are named after a format ask for. The first is the default."""
+    asked = sorted({*filter(None, [named]), *(kinds(name) for name, given in flags.items() if given)})
+    if asked[1:]:
+        raise InputError(f"the options ask for {listing(asked)} at once; give one of them")
+    return next(iter(asked or kinds))
 
 
 def site_and_ref(text: str, apart: str | None = None) -> tuple[str, str]:
@@ -108,7 +107,7 @@ def _could_be_ref(text: str) -> bool:
 
 
 SkipTemplates = Annotated[
-    bool, typer.Option("--skip-templates", help="Pass over a file with {{ or {%, as the pre-commit hooks do.")
+    bool, option("--skip-templates", "Pass over a file with {{ or {%, as the pre-commit hooks do.")
 ]
 
 
@@ -116,8 +115,7 @@ def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]],
     """Gives a command these options in place of its parameter `options`, which gets what was typed."""
 
     def parameter(name: str, kind: Any, flag: str, text: str, metavar: str | None) -> inspect.Parameter:
-        typed = typer.Option(flag, metavar=metavar, help=text, case_sensitive=False)
-        annotation = Annotated[kind | None, typed]
+        annotation = Annotated[kind | None, option(f"{flag} {metavar or ''}", text)]
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
     def added() -> Iterator[inspect.Parameter]:
@@ -128,7 +126,7 @@ def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]],
                 text = f"Undo --{row.name} or --no-{row.name}, so that the settings decide again."
                 yield parameter(f"default_{row.name}", bool, f"--default-{row.name}", text, None)
 
-    def chosen(name: str, given: dict[str, Any]) -> Any:
+    def typed(name: str, given: dict[str, Any]) -> Any:
         value = given.pop(name)
         if not given.pop(f"default_{name}", False):
             return value
@@ -139,7 +137,7 @@ def with_site_options(rows: Sequence[Option]) -> Callable[[Callable[..., None]],
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def gathered(**given: Any) -> None:
-            options = {row.name: chosen(row.name, given) for row in rows}
+            options = {row.name: typed(row.name, given) for row in rows}
             command(options=options, **given)
 
         parameters = [

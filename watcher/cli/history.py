@@ -17,11 +17,14 @@ from watcher.cli.arguments import (
     Ref,
     SiteAtRef,
     SiteName,
+    argument,
+    chosen,
+    option,
     site_and_ref,
     site_and_refs,
 )
 from watcher.cli.output import COLOURS, Cell, caution, group_cell, note, print_json, print_table, say
-from watcher.cli.render.formats import Format, OutputFormat, chosen, gate, show_report
+from watcher.cli.render.formats import Format, OutputFormat, gate, show_report
 from watcher.model.comparison import Severity, rating
 from watcher.model.fetched import Outcome
 from watcher.model.history import OWN_SOURCE, Approval, VersionMark
@@ -39,7 +42,7 @@ app = typer.Typer()
 def history(
     ctx: typer.Context,
     name: SiteName,
-    unfolded: Annotated[bool, typer.Option("--all", help="List each cosmetic edit on its own.")] = False,
+    unfolded: Annotated[bool, option("--all", "List each cosmetic edit on its own.")] = False,
     as_json: Json = False,
 ) -> None:
     """Show a site's versions, approvals, outages and gaps, oldest first.
@@ -126,10 +129,7 @@ def show(ctx: typer.Context, name: SiteAtRef, ref: Ref = None) -> None:
 def diff(
     ctx: typer.Context,
     name: SiteName,
-    refs: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="REF", help="Up to two versions, by number, date or age.", show_default=False),
-    ] = None,
+    refs: Annotated[list[str] | None, argument("REF", "Up to two versions, by number, date or age.")] = None,
     fail_on: FailOn = None,
     output_format: Format = None,
     as_json: Json = False,
@@ -142,12 +142,11 @@ def diff(
     """
 
     origin, refs = site_and_refs(name, refs or [])
-    shown_as = chosen(output_format, as_json)
+    shown_as = chosen(OutputFormat, output_format, json=as_json)
 
     old_ref, new_ref = refs[0] if refs else None, refs[1] if len(refs) > 1 else "latest"
     change = context.app(ctx).history.change(origin, old_ref, new_ref)
-    for caveat in change.caveats:
-        caution(caveat)
+    caution(*change.caveats)
     if change.old is None:
         note(f"{short_name(origin)} has only one version, so there is no change to show.")
     elif shown_as == OutputFormat.TEXT:

@@ -14,13 +14,12 @@ import typer
 
 from watcher.app.files import choose_crawlers
 from watcher.cli import context
-from watcher.cli.arguments import Encoding, FailOn, Json, agent_option
-from watcher.cli.output import Cell, badge, note, print_json, print_table, reaches, say
+from watcher.cli.arguments import Encoding, FailOn, Json, argument, option
+from watcher.cli.output import Cell, badge, note, note_all, print_json, print_table, reaches, say
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.impact import show_survey
 from watcher.cli.sources import New, Old, ServingSite, open_stdin, read_source
 from watcher.cli.trials import about_crawlers
-from watcher.decoding import parse_encoding
 from watcher.diff.wording import spoken
 from watcher.errors import InputError, WatcherError, unreadable
 from watcher.impact.survey import Survey
@@ -48,18 +47,15 @@ def impact(
     new: New,
     urls: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="FILE", help="A list of URLs, a CSV, an access log or a sitemap; - for stdin. Repeatable."
-        ),
+        option("FILE", "A list of URLs, a CSV, an access log or a sitemap; - for stdin. Repeatable."),
     ] = None,
-    agent: Annotated[str, agent_option("A crawler's name or User-Agent.")] = "Googlebot",
+    agent: Annotated[str, option("--agent --crawler NAME", "A crawler's name or User-Agent.")] = "Googlebot",
     site: ServingSite = None,
     sitemap: Annotated[
-        list[str] | None,
-        typer.Option(metavar="URL|FILE", help="A sitemap to read instead of the listed ones. Repeatable."),
+        list[str] | None, option("URL|FILE", "A sitemap to read instead of the listed ones. Repeatable.")
     ] = None,
     verify_bots: Annotated[
-        bool, typer.Option("--verify-bots", help="Keep only the hits that pass reverse and forward DNS.")
+        bool, option("--verify-bots", "Keep only the hits that pass reverse and forward DNS.")
     ] = False,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -79,9 +75,7 @@ def impact(
     settings = context.settings(ctx)
     known = catalogue(settings.policy)
     (crawler,) = choose_crawlers(known, [agent])
-    origin = None if site is None else parse_site(site)
-    encoding = None if encoding is None else parse_encoding(encoding)
-    names, addresses = _parted(sitemap or [], origin)
+    names, addresses = _parted(sitemap or [], site)
     names = [*(urls or []), *names]
     if "-" in names and "-" in (old, new):
         raise InputError("stdin can be read only once; give - for one argument and a file for the other")
@@ -91,7 +85,7 @@ def impact(
         verifier = verifier_for(crawler, files) if verify_bots else None
         after, before = read_source(ctx, new), read_source(ctx, old)
         progress = stack.enter_context(progress_bar("Reading URLs"))
-        origin = origin or before.site or after.site
+        origin = site or before.site or after.site
         survey = survey_urls(
             settings.watch,
             (before.body, after.body),
@@ -107,8 +101,7 @@ def impact(
         print_json(survey.to_dict())
     else:
         show_survey(survey)
-    for caution in about_crawlers([crawler], known):
-        note(("Note: ", "yellow"), caution)
+    note_all(about_crawlers([crawler], known))
     _refuse_false_calm(survey, from_files=bool(files) and not addresses)
 
 
@@ -154,13 +147,13 @@ def _refuse_false_calm(survey: Survey, from_files: bool) -> None:
 @app.command()
 def inspect(
     ctx: typer.Context,
-    url: Annotated[str, typer.Argument(metavar="URL", help="The page's address.", show_default=False)],
+    url: Annotated[str, argument("URL", "The page's address.")],
     agent: Annotated[
-        list[str] | None, agent_option("Judge for this crawler. Repeatable; the critical ones by default.")
+        list[str] | None,
+        option("--agent --crawler NAME", "Judge for this crawler. Repeatable; the critical ones by default."),
     ] = None,
     probe_as: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Send this crawler's User-Agent. For sites that you run."),
+        str | None, option("NAME", "Send this crawler's User-Agent. For sites that you run.")
     ] = None,
     fail_on: FailOn = None,
     as_json: Json = False,
