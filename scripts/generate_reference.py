@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 import typer
 
-from watcher.cli.main import app
+from watcher.cli.main import root_command
 from watcher.model.kinds import KINDS
 from watcher.model.policy import CRITICAL_CRAWLERS
 from watcher.robots.crawlers import Crawler, catalogue
@@ -84,7 +84,7 @@ def usage(argument: Any) -> str:
 
 
 def commands(_old: str) -> str:
-    found = dict(walk(typer.main.get_command(app), "watcher"))
+    found = dict(walk(root_command(), "watcher"))
     parts = [" · ".join(f"[{name[8:]}](#{name.replace(' ', '-')})" for name in found if " " in name) + "\n"]
     for name, command in found.items():
         text, *examples = re.split(r"Examples?:", command.help.replace("\b", ""))

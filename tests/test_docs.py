@@ -11,11 +11,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-import typer
 
 from tests.support.machine import PASSWORD
 from tests.support.sites import NO_SITEMAP
-from watcher.cli.main import app
+from watcher.cli.main import root_command
 from watcher.model.kinds import KINDS
 from watcher.settings.load import load
 from watcher.settings.schema import SECTIONS
@@ -56,7 +55,7 @@ def commands(group, before=()):
         yield from commands(command, (*before, name))
 
 
-COMMANDS = dict(commands(typer.main.get_command(app)))
+COMMANDS = dict(commands(root_command()))
 
 
 def options_of(name):

@@ -16,6 +16,8 @@ _DECEPTIVE = re.compile(
     "\u2044\u2215\u2217\u2571\u29f8\ufe56\ufe5f\ufe61\ufe69\ufe6a\uff03-\uff05\uff0a\uff0f\uff1f"
     "\u2026\ufffd]"
 )
+# For a pattern. \w would leave out marks, as in Hindi, and a range up to U+10FFFF is slow to compile.
+LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"
 UNKNOWN_LETTER = "\ufffd"
 _LONGEST_WORD = 40
 _LONGEST_COMPOSED = 1000  # composing takes quadratic time on a long run of marks

@@ -1,10 +1,9 @@
 """`watcher init` with no terminal: what it writes, what it keeps and what it refuses."""
 
 import pytest
-import typer
 
 from tests.support.receivers import Hook, Mailbox
-from watcher.cli.main import app
+from watcher.cli.main import FAMILIES, root_command
 from watcher.cli.topics import TOPICS
 from watcher.settings import secrets
 from watcher.settings.draft import destination
@@ -159,6 +158,11 @@ def test_the_secrets_file_wins_keeps_the_users_lines_and_must_be_private(cli, mi
 
 def test_help_lists_every_command_once_and_an_owners_five_first(cli):
     listed = [name for names in TOPICS.values() for name in names]
-    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert sorted(listed) == sorted(root_command().commands)
     first = cli("--help").stdout.partition("Start here:\n")[2].partition("\n\n")[0]
     assert [line.split()[0] for line in first.splitlines() if line[2] != " "] == listed[:5]
+
+
+def test_each_command_is_found_by_loading_its_own_family():
+    for family in FAMILIES.keys() - {"completion"}:
+        assert sorted(root_command(family).commands) == sorted(FAMILIES[family])

@@ -189,3 +189,11 @@ def test_the_shells_client_encoding_does_not_matter(db_target, monkeypatch, enco
     monkeypatch.setenv("PGCLIENTENCODING", encoding)
     with closing(Database.open(db_target)) as database, database.reading() as connection:
         assert connection.scalar(text("SELECT '日本'")) == "日本"
+
+
+def test_a_cron_job_with_nothing_due_loads_neither_the_judge_nor_the_network(cli):
+    cli("add", "example.com", "--no-fetch")
+    cli("pause", "example.com")
+    heavy = "{'httpx', 'jinja2', 'watcher.judge.analysis', 'watcher.diff.compare'} & set(sys.modules)"
+    code = f"import sys; from watcher.cli.main import run; print(run(['check', '--due']), *{heavy})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("\n0\n")

@@ -5,9 +5,12 @@ from datetime import datetime, timedelta
 
 from watcher.judge.recent_checks import Failure
 from watcher.model.checks import Lane
+from watcher.model.comparison import Severity
 
 CONFIRM_SECONDS = 30
 CLOCK_TOLERANCE = timedelta(seconds=30)  # by which the clocks of two processes may differ
+REMINDERS = {Severity.CRITICAL: timedelta(days=1), Severity.WARNING: timedelta(weeks=1)}
+ACKNOWLEDGED_REMINDERS = {Severity.CRITICAL: timedelta(weeks=1)}
 FULL_FETCH_EVERY = timedelta(hours=1)  # because some servers answer 304 to a file that has changed
 
 # Caps on Retry-After: a site cannot put off for long the check that would raise its alert.

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
+from watcher.alerts.pacing import ACKNOWLEDGED_REMINDERS, REMINDERS
 from watcher.judge import flapping
 from watcher.judge.judge import Judgement, is_news
 from watcher.judge.own_rules import STANCE
@@ -15,9 +16,6 @@ from watcher.model.events import EventType
 from watcher.model.kinds import FILE_KINDS, KINDS, NO_FILE_KINDS
 from watcher.model.problems import Ending, Problem, ProblemKey
 from watcher.robots.harm import finding_rank, findings_of
-
-REMINDERS = {Severity.CRITICAL: timedelta(days=1), Severity.WARNING: timedelta(weeks=1)}
-ACKNOWLEDGED_REMINDERS = {Severity.CRITICAL: timedelta(weeks=1)}
 
 # After one of these, every rule looks new or lost.
 _WHOLE_FILE = frozenset({"site_blocked", "site_unblocked", *NO_FILE_KINDS})

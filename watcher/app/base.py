@@ -15,7 +15,7 @@ from watcher.model.activity import Action, Activity
 from watcher.model.alerts import OpenAlert
 from watcher.model.checks import CheckResult, PassRequest, PassResult
 from watcher.model.comparison import Finding, Severity, worst
-from watcher.model.events import Event
+from watcher.model.events import Event, SummaryMessage
 from watcher.model.options import parse_tags
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import EVERYTHING, Scope, Site, State
@@ -30,7 +30,7 @@ from watcher.store.sites import SiteFilter
 from watcher.text import nearest
 from watcher.times import Clock, zone_of
 from watcher.watchlist.sites import require_whole
-from watcher.wording.describe import for_reader
+from watcher.wording.readers import for_reader
 
 T = TypeVar("T")
 
@@ -199,15 +199,14 @@ class AppBase:
 
     def check(self, selection: PassRequest, progress: Progress = no_progress) -> CheckSummary:
         """Also sends every alert that waits, so that no daemon is needed."""
-        from watcher.app.summary_messages import summary_message
-        from watcher.monitor.once import run_pass  # with the HTTP client, which reading does without
+        from watcher.monitor.once import run_pass  # which reading does without
 
         settings, everything = self.settings, self.scope.is_everything
         which = SiteFilter(self.scope, tags=selection.tags)
         if selection.site_ids is None and not selection.tags and self.scope.tags is not None:
             selection = replace(selection, tags=self.scope.tags, site_ids=None if self.scope.tags else ())
         selection = replace(selection, own_deliveries=not (self.trusted or selection.retries))
-        run = self.run_pass or partial(run_pass, summarise=summary_message)
+        run = self.run_pass or partial(run_pass, summarise=_summary_message)
         done = run(self.database, settings, self.clock, selection, progress)
         with self.database.reading() as connection:
             ids = selection.site_ids
@@ -251,6 +250,12 @@ class AppBase:
         meant = min(near, key=lambda site: site.state == State.REMOVED)
         unwatched = ", of which only the history is kept" * (meant.state == State.REMOVED)
         return NotFoundError(f"{name} is not watched; did you mean {short_name(meant.origin)}{unwatched}?")
+
+
+def _summary_message(*what: Any) -> SummaryMessage | None:
+    from watcher.app.summary_messages import summary_message  # seldom due, and slow to load
+
+    return summary_message(*what)
 
 
 def _explained(health: ChannelHealth, settings: Settings) -> ChannelHealth:

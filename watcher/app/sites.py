@@ -12,7 +12,6 @@ from watcher.alerts.routing import told_of_critical
 from watcher.app.base import WHOLE, CheckSummary, Items, Window
 from watcher.app.watching import WatchingPart
 from watcher.errors import InputError
-from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.activity import Action
 from watcher.model.alerts import Mute, OpenAlert
@@ -208,6 +207,8 @@ class Sites(WatchingPart):
                 access[crawler.name] = by_groups[reading.positions] = (
                     by_groups.get(reading.positions) or reading.access
                 )
+        from watcher.lint.linter import lint  # which `check` does without
+
         remarks = (
             lint(version.body, policy=settings.policy, site=site.origin)
             if version and version.outcome == Outcome.OK

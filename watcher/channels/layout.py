@@ -15,8 +15,8 @@ from watcher.origins import short_name
 from watcher.robots.harm import finding_rank
 from watcher.text import listing, plural, shorten, visible
 from watcher.times import readable, roughly
-from watcher.wording.describe import asides
 from watcher.wording.parts import Facts, Part, Point, in_brief, parts_of
+from watcher.wording.readers import asides
 
 LONGEST_TEXT = 1000
 _LONGEST_TITLE = 200

@@ -4,33 +4,15 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from watcher import log_format
-from watcher.cli import (
-    alerts,
-    archive,
-    checks,
-    completion,
-    dashboard,
-    files,
-    fix,
-    gate,
-    history,
-    introduction,
-    pages,
-    research,
-    setup,
-    sites,
-    summary,
-    users,
-    watchlists,
-)
 from watcher.cli.context import Invocation, invocation
 from watcher.cli.output import note
 from watcher.cli.topics import ByTopic
@@ -39,34 +21,26 @@ from watcher.log_format import LogFormat
 from watcher.times import Clock, utc_now
 from watcher.version import __version__
 
-app = typer.Typer(
-    cls=ByTopic,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # loading Rich would double the time that --help takes
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for family in (
-    introduction,
-    setup,
-    sites,
-    watchlists,
-    checks,
-    alerts,
-    fix,
-    history,
-    research,
-    summary,
-    gate,
-    files,
-    pages,
-    archive,
-    dashboard,
-    users,
-    completion,
-):
-    app.add_typer(family.app)
+# By module. Running a command loads only its own family.
+FAMILIES = {
+    "introduction": ("demo",),
+    "setup": ("init",),
+    "sites": ("add", "list", "remove", "pause", "resume"),
+    "watchlists": ("import", "export"),
+    "checks": ("check", "daemon", "status"),
+    "alerts": ("alerts", "ack", "approve", "mute", "unmute", "channels"),
+    "fix": ("fix",),
+    "history": ("history", "show", "diff", "blame"),
+    "research": ("search", "report"),
+    "summary": ("summary",),
+    "gate": ("gate",),
+    "files": ("compare", "lint", "test", "crawlers"),
+    "pages": ("impact", "inspect"),
+    "archive": ("archive",),
+    "dashboard": ("web",),
+    "users": ("users",),
+    "completion": (),  # it offers all the others
+}
 
 # The next step after an error, by its hint.
 _HINTS = {
@@ -101,7 +75,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     ctx: typer.Context,
     db: Annotated[
@@ -134,8 +107,8 @@ def _root(
         log_format.start(logged_as)
 
 
-def _hoisted(arguments: Sequence[str]) -> list[str]:
-    """Move the global options in front of the command, so that they may be typed anywhere."""
+def _hoisted(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The global options, which may be typed anywhere but belong in front of the command, and the rest."""
     front: list[str] = []
     rest: list[str] = []
     words = iter(arguments)
@@ -145,16 +118,27 @@ def _hoisted(arguments: Sequence[str]) -> list[str]:
         elif word in _GLOBAL_OPTIONS:
             value = next(words, None)
             if value is None:
-                return [word]
+                return [word], []
             front += [word, value]
         else:
             (front if word.partition("=")[0] in _GLOBAL_OPTIONS else rest).append(word)
-    return front + rest
+    return front, rest
 
 
 @cache
-def _command() -> Callable[..., object]:
-    """Typer would build it again for each call, from every command's signature."""
+def root_command(*families: str) -> Any:
+    """With the commands of these families, or of all."""
+    app = typer.Typer(
+        callback=_root,
+        cls=ByTopic,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # loading Rich would double the time that --help takes
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for family in families or FAMILIES:
+        app.add_typer(import_module(f"watcher.cli.{family}").app)
     command = typer.main.get_command(app)
     _keep_summaries_whole(command)
     return command
@@ -168,8 +152,10 @@ def _keep_summaries_whole(group: object) -> None:
 
 
 def run(arguments: Sequence[str], clock: Clock = utc_now) -> int:
+    options, rest = _hoisted(arguments)
     try:
-        _command()(_hoisted(arguments), prog_name="watcher", obj=Invocation(clock))
+        own = (family for family, commands in FAMILIES.items() if rest and rest[0] in commands)
+        root_command(*own)(options + rest, prog_name="watcher", obj=Invocation(clock))
     except SystemExit as exit_:
         # Typer exits with 1 when stdout's reader has gone, which a script would read as a finding.
         return _BROKEN_PIPE if isinstance(exit_.__context__, BrokenPipeError) else int(exit_.code or 0)

@@ -123,7 +123,7 @@ async def play(
                     checked = commit(connection, pending, settings, at).results
                     housekeeping(connection, settings, at, daemon=False)
                 for part in (Part.SITEMAPS, Part.PAGES, Part.SITEMAPS, Part.PAGES):
-                    await page_checks.check(part, ids, (), ())
+                    await page_checks.check(part, await runtime.page_checks_due(part, ids), ())
                 for each in checked:
                     if each.site in stories and (note := stories[each.site].approvals().get(days_ago)):
                         approve(database, settings, each.site_id, ApprovalRequest(note), at)

@@ -18,7 +18,7 @@ from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR, without_dots
 from watcher.robots.rules import permits
 from watcher.robots.shapes import ASSET_FOLDERS, Budget, OutOfBudgetError, shapes
-from watcher.text import path_text
+from watcher.text import LETTER, path_text
 
 LISTED = 500  # flips that one finding spells out; the rest are counted
 _STEPS_TO_LIST_A_FLIP = 300
@@ -26,7 +26,7 @@ _STEPS_TO_LIST_A_FLIP = 300
 _MINOR = (Purpose.ARCHIVE, Purpose.SEO, Purpose.OTHER)
 _NO_PAGES = re.compile(r"^/$|\.(txt|ico)\*?$|^/\.well-known")
 _FILE = re.compile(r"\.(?:m?js|css)\*?(?:\?|\Z)", re.IGNORECASE)
-_THEME = r"wp-content/themes/[\w\x80-\U0010ffff-]{1,80}"
+_THEME = rf"wp-content/themes/(?:{LETTER}|-){{1,80}}"
 _FOLDER = re.compile(rf"/(?:{ASSET_FOLDERS}|{_THEME})/?\*?\Z", re.IGNORECASE)
 # No public page is rendered from these.
 _BACK_OFFICE = re.compile(r"admin|/cgi-bin/|/install", re.IGNORECASE)

@@ -8,7 +8,7 @@ from watcher.lint.remark import Remark, quoted
 from watcher.model.comparison import Severity
 from watcher.robots.lines import EXTENSION_FIELDS, LINE_LIMIT, STANDARD_FIELDS, Line
 from watcher.robots.rules import encode_pattern
-from watcher.text import nearest, path_text
+from watcher.text import LETTER, nearest, path_text
 
 _FIELDS = sorted(STANDARD_FIELDS | EXTENSION_FIELDS)
 _MOST_GUESSES = 200  # a guess at a misspelled name is slow
@@ -29,11 +29,10 @@ _REGEX = re.compile(r"\\[dw.?]|\[\^?\w-\w|\(\?[:!=]|\(\w+\|\w|[\])][+]|^/?\^")
 _NO_PATHS = ("all", "none", "nothing", "no", "yes")
 _SPACE = re.compile(r"\s")
 _SHOPIFY = re.compile(r"/products/\*-(?:\[a-f0-9\]){8}-remote\Z")  # in every shop's default file
-_LETTER = r"\w\x80-\U0010ffff"  # \w alone leaves out marks, as in Hindi and Thai
 _SECRET_FILE = re.compile(
     r"/(?:\.(?:env|git|svn|hg|aws|ssh|htpasswd)(?![a-z])|id_rsa"
-    rf"|[{_LETTER}.-]*[{_LETTER}]\.(?:sql(?:\.gz|\.zip)?|sqlite3?|bak|pem|kdbx)\$?$"
-    rf"|(?:backup|dump|passwords|credentials|secrets)[{_LETTER}.-]{{0,40}}"
+    rf"|(?:{LETTER}|[.-])*{LETTER}\.(?:sql(?:\.gz|\.zip)?|sqlite3?|bak|pem|kdbx)\$?$"
+    rf"|(?:backup|dump|passwords|credentials|secrets)(?:{LETTER}|[.-]){{0,40}}"
     r"\.(?:zip|tar|gz|tgz|txt|csv|json|xlsx?|ya?ml)\$?$)",
     re.IGNORECASE,
 )

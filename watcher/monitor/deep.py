@@ -1,7 +1,7 @@
 """Runs page checks beside the checks of robots.txt, and stores what they find."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import timedelta
@@ -46,14 +46,9 @@ class DeepChecker:
         self._reviewing = asyncio.Semaphore(2)  # each holds its site's paths
         self._freed = asyncio.Event()
 
-    async def release_abandoned(self) -> None:
-        runtime = self._runtime
-        if await runtime.read(deep.any_abandoned):
-            await runtime.write(lambda connection: deep.release_abandoned(connection, runtime.clock()))
-
     async def start_due(self) -> None:
         """For the daemon. Goes on for as long as workers come free quickly."""
-        await self.release_abandoned()
+        await self._runtime.release_abandoned()
         while True:
             self._freed.clear()
             for part, running in self._running.items():
@@ -67,24 +62,14 @@ class DeepChecker:
             except TimeoutError:
                 return
 
-    async def check(
-        self, part: Part, ids: Collection[int] | None, tags: Collection[str], forced: Collection[int]
-    ) -> bool:
-        """For a one-off pass: those of these sites that are due or forced. Says whether there were any."""
-        runtime = self._runtime
-        ready = await runtime.read(
-            lambda connection: deep.ready(
-                connection, part, tags, runtime.clock(), runtime.settings.left_alone, only_due=not forced
-            )
-        )
-        wanted = [id_ for id_, due in ready.items() if id_ in forced or (due and (ids is None or id_ in ids))]
+    async def check(self, part: Part, wanted: Sequence[int], forced: Collection[int]) -> None:
+        """For a one-off pass. Those that are `forced` need not be due."""
         rest = iter(wanted)
         tasks = [
             asyncio.create_task(self._work_off(part, rest, forced)) for _ in wanted[: self._workers(part)]
         ]
         self._running[part] = dict.fromkeys(tasks, 0)
         await asyncio.gather(*tasks)
-        return bool(wanted)
 
     async def stop(self) -> None:
         """What is cut off falls due again once this process is gone."""
@@ -113,7 +98,7 @@ class DeepChecker:
             # Another process's visit is waited for: its answers may predate this command.
             while not await self._check(site_id, part, forced=site_id in forced) and site_id in forced:
                 await asyncio.sleep(0.1)
-                await self.release_abandoned()
+                await self._runtime.release_abandoned()
                 if not await self._runtime.read(partial(deep.is_ready, site_id=site_id, part=part)):
                     break
 

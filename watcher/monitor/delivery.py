@@ -27,7 +27,7 @@ from watcher.settings.values import Channel, Hours, Settings
 from watcher.store import channels, deliveries, events, processes, sites, users
 from watcher.text import plural, shorten, visible
 from watcher.times import zone_of
-from watcher.wording.describe import for_reader
+from watcher.wording.readers import for_reader
 
 log = logging.getLogger("watcher")
 

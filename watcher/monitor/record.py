@@ -14,12 +14,12 @@ from watcher.alerts.reconcile import AlertStep, next_reminder, reconcile, remind
 from watcher.judge.judge import Judgement
 from watcher.judge.pages import may_be_meant
 from watcher.model.alerts import OpenAlert
-from watcher.model.comparison import Expect
+from watcher.model.comparison import Expect, Finding
 from watcher.model.events import ApprovalTerms, Event, EventType
 from watcher.model.fix import Fix
 from watcher.model.kinds import FETCH_KINDS, KINDS, Source
 from watcher.model.notes import AGENCY, Author, Note
-from watcher.model.problems import Ending, Problem, ProblemRecord
+from watcher.model.problems import Ending, ProblemRecord
 from watcher.model.trimming import trimmed
 from watcher.model.users import User
 from watcher.monitor import redirects
@@ -81,15 +81,16 @@ def record(
 def record_all(connection: Connection, cases: Iterable[Case]) -> list[Event]:
     """Each of another site. The caller then routes the events, in the same transaction."""
     steps: list[_Step] = []
-    held: dict[int, Iterable[Problem]] = {}
+    leads: dict[int, Finding | None] = {}
     for case in cases:
         own = reconcile(case.conditions, case.judgement)
         steps += (_Step.of(case, step) for step in own)
         if own and case.subject.site_id:
             touched = {step.alert.id for step in own if step.alert}
             rest = (each.problems for each in case.conditions if each.id not in touched)
-            held[case.subject.site_id] = list(chain(*(step.problems for step in own), *rest))
-    alerts.note_worst(connection, held)
+            held = {id(each.finding): each.finding for each in chain(*(step.problems for step in own), *rest)}
+            leads[case.subject.site_id] = titles.lead(list(held.values())) if held else None
+    alerts.note_worst(connection, leads)
     return _store(connection, steps)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from watcher.alerts.reconcile import REMINDERS
+from watcher.alerts.pacing import REMINDERS
 from watcher.model.alerts import Delivery, DeliveryState, OpenAlert
 from watcher.model.checks import Lane
 from watcher.model.events import Event, EventType

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -12,11 +12,12 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from watcher.errors import WatcherError
+from watcher.judge.pages import Part
 from watcher.monitor import policy
 from watcher.monitor.registration import ProcessRegistration, unregister
 from watcher.settings.monitor_policy import Role
 from watcher.settings.values import Settings
-from watcher.store import clock_steps
+from watcher.store import clock_steps, deep
 from watcher.store.database import Database, DatabaseError
 from watcher.text import plural
 from watcher.times import Clock
@@ -85,6 +86,25 @@ class Runtime:
             )
         self.settings = settings
         self._adopt = self._adopt and own is not self._own_settings
+
+    async def release_abandoned(self) -> None:
+        """The page checks that a process which is gone had begun fall due again."""
+        if await self.read(deep.any_abandoned):
+            await self.write(lambda connection: deep.release_abandoned(connection, self.clock()))
+
+    async def page_checks_due(
+        self,
+        part: Part,
+        ids: Collection[int] | None,
+        tags: Collection[str] = (),
+        forced: Collection[int] = (),
+    ) -> list[int]:
+        """Those of these sites that are due or forced."""
+        without = self.settings.left_alone
+        ready = await self.read(
+            lambda connection: deep.ready(connection, part, tags, self.clock(), without, only_due=not forced)
+        )
+        return [id_ for id_, due in ready.items() if id_ in forced or (due and (ids is None or id_ in ids))]
 
     async def unregister(self) -> None:
         await self.write(lambda connection: unregister(connection, self.owner, self.clock()))

@@ -20,14 +20,13 @@ from sqlalchemy import (
     update,
 )
 
-from watcher.alerts.reconcile import ACKNOWLEDGED_REMINDERS
+from watcher.alerts.pacing import ACKNOWLEDGED_REMINDERS
 from watcher.model.alerts import AlertCourse, OpenAlert
-from watcher.model.comparison import Severity
+from watcher.model.comparison import Finding, Severity
 from watcher.model.fix import Fix
 from watcher.model.notes import Note
-from watcher.model.problems import Ending, Problem
+from watcher.model.problems import Ending
 from watcher.model.sites import Scope
-from watcher.robots.harm import finding_rank
 from watcher.store import problems as problem_store
 from watcher.store.columns import Moment, add_each, chunks, execute_each, one_of
 from watcher.store.sites import SiteFilter
@@ -107,14 +106,8 @@ def fixes(connection: Connection, site_ids: Iterable[int]) -> dict[int | None, F
     }
 
 
-def note_worst(connection: Connection, still_open: Mapping[int, Iterable[Problem]]) -> None:
-    """Copies each site's worst problem to its row."""
-    leads = {
-        site_id: min(
-            {id(each.finding): each.finding for each in held}.values(), key=finding_rank, default=None
-        )
-        for site_id, held in still_open.items()
-    }
+def note_worst(connection: Connection, leads: Mapping[int, Finding | None]) -> None:
+    """Copies the finding of each site's worst problem to its row."""
     rows = (
         {
             "site": site_id,

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from watcher.alerts import dispatch, pacing
-from watcher.alerts.reconcile import ACKNOWLEDGED_REMINDERS, REMINDERS
+from watcher.alerts.pacing import ACKNOWLEDGED_REMINDERS, REMINDERS
 from watcher.model.alerts import DeliveryState
 from watcher.store.columns import Moment, chunks, microseconds
 from watcher.store.deliveries import KEPT

@@ -44,7 +44,8 @@ def _belongs_to(table: str) -> ForeignKey:
 
 
 def _partial(name: str, *columns: str, where: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+    """It is so on PostgreSQL too. To say that here would load that dialect for every command."""
+    return Index(name, *columns, sqlite_where=text(where))
 
 
 def _option_column(option: Option) -> Column[Any]:

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any
 from urllib.parse import urlsplit
 
-from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
 from watcher.fetch.resolver import is_address
 from watcher.model.comparison import Finding
@@ -79,6 +78,8 @@ def judge_variants(answers: dict[str, Fetched], watched: Container[str], policy:
 
 
 def _differences(reference: Fetched, variant: Fetched, policy: Policy) -> tuple[Finding, ...]:
+    from watcher.diff.compare import compare  # most commands about sites do without
+
     findings = compare(reference.body, variant.body, SiteContext(policy=policy), with_edits=False).findings
     # Each naming its own scheme and host in its sitemap's address is no disagreement.
     return tuple(finding for finding in findings if finding.kind != "sitemap_changed")

@@ -22,7 +22,7 @@ _ADDRESSES = (
 
 
 def lead(findings: Sequence[Finding]) -> Finding:
-    return min(findings, key=finding_rank)
+    return min(findings, key=finding_rank) if findings[1:] else findings[0]
 
 
 def news(site: str, findings: Sequence[Finding]) -> str:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from watcher.cli.advice import no_channel
 from watcher.cli.output import badge, note, print_table, rated_badge, say
-from watcher.cli.render.formats import print_findings
 from watcher.model.checks import CheckResult
 from watcher.model.events import EventType
 from watcher.model.fetched import Outcome
@@ -51,6 +50,8 @@ def print_pass(result: CheckSummary, settings: Settings) -> None:
 
 
 def _print_checked(checked: CheckResult) -> None:
+    from watcher.cli.render.formats import print_findings  # an idle cron job does without
+
     name = short_name(checked.site)
     if checked.outcome.failed:
         say(f"{name}: ", (f"the fetch failed: {checked.detail}", "yellow"))

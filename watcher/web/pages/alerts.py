@@ -11,7 +11,7 @@ from watcher.web.paging import PageNumber, Pagination, window_of
 from watcher.web.rendering import redirect, render
 from watcher.web.roles import for_editors, for_viewers
 from watcher.wording.advice import advice_for
-from watcher.wording.describe import how_to_approve
+from watcher.wording.readers import how_to_approve
 
 PAGE_SIZE = 50
 
