@@ -86,3 +86,20 @@ def test_an_allow_among_thousands_is_still_tried_against_a_new_rule():
     rules = STAR + "Disallow: /shop\n" + "".join(f"Allow: /*item{n}.html\n" for n in range(1000))
     assert summary(report(rules, rules + "Disallow: /shop/sale\n")) == {}
     assert summary(report(rules, rules + "Disallow: /shop/summer-sale\n")) == {"paths_blocked": "warning"}
+
+
+@pytest.mark.parametrize("bound", ["MOST_COHORTS", "MOST_HELD"])
+def test_crawlers_for_which_there_is_no_room_are_undecided_and_the_critical_ones_never(bound, monkeypatch):
+    old, new = (agents(30, f"Disallow: /{tag}{{}}\n") + STAR + f"Disallow: /{tag}/\n" for tag in "pq")
+    assert not of_kind(report(old, new), "analysis_incomplete")
+    monkeypatch.setattr(cohorts, bound, 1)
+    result = report(old, new)
+    assert summary(result)["analysis_incomplete"] == "warning"
+    assert named(result, "analysis_incomplete") == {f"b{n}" for n in range(30)}
+    assert "Googlebot" in named(result, "paths_blocked")
+
+
+def test_thousands_of_groups_that_stay_as_they_are_take_no_room():
+    groups = agents(cohorts.MOST_COHORTS + 1, "Disallow: /{}\n")
+    result = report(groups, groups + "User-agent: last\nDisallow: /\n")
+    assert (summary(result), named(result, "site_blocked")) == ({"site_blocked": "info"}, {"last"})

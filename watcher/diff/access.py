@@ -218,7 +218,8 @@ def incomplete_finding(cohorts: Iterable[Cohort]) -> Iterator[Finding]:
     if crawlers:
         message = (
             f"{who(crawlers)} may have lost or gained more URLs than reported: the rules are too many or "
-            "too tangled to compare in full. A block of the whole site would have been found; "
+            "too tangled to compare in full. A block of the whole site would have been found"
+            f"{'' if crawlers[-1].known else ' for any known crawler'}; "
             "check the URLs that matter one by one"
         )
         yield Finding("analysis_incomplete", Severity.WARNING, message, tuple(c.name for c in crawlers))

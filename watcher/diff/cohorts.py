@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
 from watcher.diff.files import FilePair, ParsedFile
 from watcher.diff.search import Search
 from watcher.model.policy import Purpose
-from watcher.robots.access import Reading
+from watcher.robots.access import Reading, obeyed_name
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import PROBES, STAR
 from watcher.robots.rules import Rule, permits
@@ -22,6 +23,9 @@ OVERLAY_STEPS = 30_000_000
 DETAIL_STEPS = 15_000_000
 STEPS_TO_INDEX_A_RULE = 100
 _STEPS_TO_KEEP_A_FLIP = 100
+# These bound the memory of a comparison. The crawlers that come after them are reported as undecided.
+MOST_HELD = 100_000  # indexed rules and proofs
+MOST_COHORTS = 2000
 
 _Content = frozenset[int]  # numbers that stand for the rules of groups
 
@@ -41,7 +45,15 @@ class Flip(NamedTuple):
         )
 
 
-@dataclass(eq=False)
+@dataclass
+class _Held:
+    """What all cohorts together keep in memory."""
+
+    indexed: set[Reading] = field(default_factory=set)
+    count: int = 0
+
+
+@dataclass(eq=False, slots=True)
 class FlipSet:
     """What a cohort loses, or what it gains."""
 
@@ -49,14 +61,14 @@ class FlipSet:
     flips: list[Flip] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Cohort:
     """Crawlers that obey the same groups in the old file, and the same in the new."""
 
     old: Reading
     new: Reading
     content: tuple[_Content, _Content]
-    paid: set[Reading]  # whose index has been paid for; shared by all cohorts
+    held: _Held
     crawlers: list[Crawler] = field(default_factory=list)
     lost: FlipSet = field(default_factory=FlipSet)
     gained: FlipSet = field(default_factory=FlipSet)
@@ -64,7 +76,7 @@ class Cohort:
 
     @property
     def indexed(self) -> bool:
-        return self.old in self.paid and self.new in self.paid
+        return self.old in self.held.indexed and self.new in self.held.indexed
 
     def alike(self) -> Iterable[list[Crawler]]:
         """Its crawlers by their traits, so that one can be judged for the others."""
@@ -83,9 +95,16 @@ class Cohort:
     def index(self, budget: Budget) -> None:
         """Pay for both rule sets. Thousands of agents can each have another merger of large groups."""
         for reading in (self.old, self.new):
-            if reading not in self.paid:
+            if reading not in self.held.indexed:
                 budget.spend(reading.rule_count * STEPS_TO_INDEX_A_RULE)
-                self.paid.add(reading)
+                self.hold(reading.rule_count)
+                self.held.indexed.add(reading)
+
+    def hold(self, count: int) -> None:
+        """There is always room for a critical crawler."""
+        if self.held.count + count > MOST_HELD and not self.crawlers[0].critical:
+            raise OutOfBudgetError
+        self.held.count += count
 
     def at(self, path: str, budget: Budget) -> Flip:
         self.index(budget)
@@ -138,29 +157,32 @@ def _unknown_crawlers(files: FilePair) -> list[Crawler]:
     return list(found.values())
 
 
-class _SharedReadings:
-    """For one file: the reading that stands for all that select the same groups, and its content."""
+class _Names:
+    """For one file: the agent name that stands for all that select the same groups, and their content."""
 
     def __init__(self, file: ParsedFile, numbers: dict[frozenset[tuple[bool, str]], int]) -> None:
-        self._file = file
-        self._numbers = [numbers.setdefault(group.content, len(numbers)) for group in file.robots.groups]
-        self._by_groups: dict[tuple[tuple[int, ...], bool], Reading] = {}
-        self._by_reading: dict[Reading, Reading] = {}
-        self.content: dict[Reading, _Content] = {}
+        self._robots = file.robots
+        contents = (frozenset(map(itemgetter(0, 1), group.rules)) for group in file.robots.groups)
+        self._numbers = [numbers.setdefault(each, len(numbers)) for each in contents]
+        self._by_groups: dict[tuple[int, ...], str] = {}
+        self._by_name: dict[str | None, str | None] = {None: None, STAR: STAR}
+        self._content: dict[str | None, _Content] = {None: frozenset()}
 
-    def of(self, crawler: Crawler) -> Reading:
-        own = self._file.reading(crawler)
-        if own not in self._by_reading:
-            shared = self._by_reading[own] = self._by_groups.setdefault((own.positions, own.by_name), own)
-            if shared is own:
-                self.content[own] = frozenset(self._numbers[position] for position in own.positions)
-        return self._by_reading[own]
+    def of(self, crawler: Crawler) -> str | None:
+        if (via := obeyed_name(self._robots, crawler)) and via not in self._by_name:
+            self._by_name[via] = self._by_groups.setdefault(self._robots.named[via], via)
+        return self._by_name[via]
+
+    def content(self, via: str | None) -> _Content:
+        if via and via not in self._content:
+            self._content[via] = frozenset(map(self._numbers.__getitem__, self._robots.named[via]))
+        return self._content[via]
 
 
 def _sort_into_cohorts(files: FilePair, crawlers: list[Crawler]) -> list[Cohort]:
     numbers: dict[frozenset[tuple[bool, str]], int] = {}
-    old, new = _SharedReadings(files.old, numbers), _SharedReadings(files.new, numbers)
-    members: dict[tuple[Reading, Reading], list[Crawler]] = {}
+    old, new = _Names(files.old, numbers), _Names(files.new, numbers)
+    members: dict[tuple[str | None, str | None], list[Crawler]] = {}
     named = (files.old.robots.named.keys() | files.new.robots.named.keys()) - {STAR}
     unnamed: dict[bool, list[Crawler]] = {}  # most are, in both files
     for crawler in crawlers:
@@ -169,12 +191,21 @@ def _sort_into_cohorts(files: FilePair, crawlers: list[Crawler]) -> list[Cohort]
         elif not (each := unnamed.get(crawler.obeys_star, [])):
             each = unnamed[crawler.obeys_star] = members.setdefault((old.of(crawler), new.of(crawler)), [])
         each.append(crawler)
-    paid: set[Reading] = set()
-    return [
-        Cohort(before, after, (old.content[before], new.content[after]), paid, each)
-        for (before, after), each in members.items()
-        if old.content[before] != new.content[after]
-    ]
+    cohorts: list[Cohort] = []
+    left_out: list[Crawler] = []
+    held = _Held()
+    for (before, after), each in members.items():
+        if (was := old.content(before)) == (now := new.content(after)):
+            continue
+        if len(cohorts) < MOST_COHORTS or each[0].known:
+            readings = files.old.reading_via(before), files.new.reading_via(after)
+            cohorts.append(Cohort(*readings, (was, now), held, each))
+        else:
+            left_out += each
+    if left_out:
+        no_rules, nothing = files.new.reading_via(None), new.content(None)
+        cohorts.append(Cohort(no_rules, no_rules, (nothing, nothing), held, left_out, complete=False))
+    return cohorts
 
 
 def _judge_probes(cohort: Cohort) -> None:
@@ -218,8 +249,10 @@ def _search(cohorts: list[Cohort]) -> None:
                 cohort.index(budget)
                 if key not in searches:
                     budget.spend(2 * (lenient.rule_count + strict.rule_count))
-                    searches[key] = Search(lenient.rules, strict.rules)
-                    searches[key].try_shapes(budget)
+                    search = Search(lenient.rules, strict.rules)
+                    cohort.hold(len(search.edited))
+                    search.try_shapes(budget)
+                    searches[key] = search
                 wanted.append((cohort, side, searches[key]))
     budget = Budget(OVERLAY_STEPS)
     for search in searches.values():
@@ -233,7 +266,7 @@ def _search(cohorts: list[Cohort]) -> None:
 
 def _copy_proofs(cohort: Cohort, side: FlipSet, search: Search, budget: Budget) -> None:
     """The search may have run on another cohort's copy of these rules, on other lines."""
-    for shape, allowed_by, blocked_by in search.proofs:
+    for (allowed_by, blocked_by), shape in search.proofs.items():
         before, after = (allowed_by, blocked_by) if side is cohort.lost else (blocked_by, allowed_by)
         side.flips.append(Flip(shape, _own(before, cohort.old), _own(after, cohort.new)))
         budget.spend(_STEPS_TO_KEEP_A_FLIP)

@@ -6,7 +6,7 @@ from functools import cached_property
 from watcher.model.comparison import Expect
 from watcher.model.policy import Stance
 from watcher.robots import cdn
-from watcher.robots.access import Reading, obeyed_name, resolve
+from watcher.robots.access import Reading, obeyed_name
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.crawlers import Catalogue, Crawler
 from watcher.robots.lines import cut_line
@@ -40,9 +40,11 @@ class ParsedFile:
 
     def reading(self, crawler: Crawler) -> Reading:
         """Crawlers that obey the same name share one, and with it all that it has worked out."""
-        via = obeyed_name(self.robots, crawler)
+        return self.reading_via(obeyed_name(self.robots, crawler))
+
+    def reading_via(self, via: str | None) -> Reading:
         if via not in self._readings:
-            self._readings[via] = resolve(self.robots, crawler)
+            self._readings[via] = Reading.of(self.robots, via)
         return self._readings[via]
 
     @property

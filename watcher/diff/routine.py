@@ -278,7 +278,7 @@ class Rater:
         search = Search(cohort.old.rules, _Excusing(cohort.new.rules, excused))
         search.try_shapes(self._budget)
         search.try_overlays(self._budget)
-        harmful += [edited_rule(cohort, Flip(*proof)) for proof in search.proofs]
+        harmful += [edited_rule(cohort, Flip(shape, *rules)) for rules, shape in search.proofs.items()]
         harms, reason = _sections(harmful), None
         if not by_evidence and len(single_pages) > MANY_PAGES:
             reason = f"That includes {len(single_pages):,} single pages or files"

@@ -5,19 +5,13 @@ At least one of the two is missing from the other set, so only those rules are f
 Rules that no request can match are not, and so they match none of the shapes that are tried either.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from watcher.robots.rules import Rule, RuleSet, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, overlays, shapes
 
 _STEPS_PER_RULE = 4_000_000  # so that one tangled pattern leaves work for the others
-
-
-class Proof(NamedTuple):
-    shape: str
-    allowed_by: Rule | None  # in the lenient set
-    blocked_by: Rule  # in the strict set
 
 
 class _Lead(NamedTuple):
@@ -33,20 +27,16 @@ class Search:
 
     def __init__(self, lenient: RuleSet, strict: RuleSet) -> None:
         self._lenient, self._strict = lenient, strict
-        self._proofs: dict[tuple[Rule | None, Rule], Proof] = {}
+        self.edited = [rule for rule in strict.absent_from(lenient) if not rule.allow]
+        self.edited += [rule for rule in lenient.allow_rules if rule[:2] not in strict.rules]
+        # A shape for each pair of deciding rules that was found: the lenient set's, and the strict set's.
+        self.proofs: dict[tuple[Rule | None, Rule], str] = {}
         self._leads: list[_Lead] = []
         self.complete = True
 
-    @property
-    def proofs(self) -> Iterable[Proof]:
-        """One for each pair of deciding rules that was found."""
-        return self._proofs.values()
-
     def try_shapes(self, budget: Budget) -> None:
-        edited = [rule for rule in self._strict.absent_from(self._lenient) if not rule.allow]
-        edited += [rule for rule in self._lenient.allow_rules if rule[:2] not in self._strict.rules]
         try:
-            for rule in edited:
+            for rule in self.edited:
                 if rule.reachable:
                     self._try_rule(rule, budget)
         except OutOfBudgetError:
@@ -57,7 +47,7 @@ class Search:
         for shape in shapes(rule.pattern):
             before, after = budget.decide(self._lenient, shape), budget.decide(self._strict, shape)
             if after and not after.allow and permits(before):
-                self._proofs.setdefault((before, after), Proof(shape, before, after))
+                self.proofs.setdefault((before, after), shape)
                 return
             own, other = (before, after) if rule.allow else (after, before)
             # A rule that is overruled on its own shape is overruled on every path of that shape.
@@ -82,7 +72,7 @@ class Search:
                 for shape in overlays(lead.shape, other, budget):
                     after = budget.decide(self._strict, shape)
                     if after and not after.allow and permits(before := budget.decide(self._lenient, shape)):
-                        self._proofs.setdefault((before, after), Proof(shape, before, after))
+                        self.proofs.setdefault((before, after), shape)
                         return
 
     def _partners(self, lead: _Lead, budget: Budget) -> Iterator[Rule]:

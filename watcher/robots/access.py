@@ -36,6 +36,10 @@ class Reading:
     via: str | None  # the agent name that selected its groups, in lower case; None when none applies
     positions: tuple[int, ...]  # of those groups in the file
 
+    @classmethod
+    def of(cls, robots: RobotsFile, via: str | None) -> "Reading":
+        return cls(robots, via, robots.named[via] if via else ())
+
     @property
     def by_name(self) -> bool:
         """It obeys a group of its own or of a fallback name, rather than `*`."""
@@ -121,8 +125,7 @@ class Reading:
 
 def resolve(robots: RobotsFile, crawler: Crawler) -> Reading:
     """Resolve a crawler once, and keep the reading for every path."""
-    via = obeyed_name(robots, crawler)
-    return Reading(robots, via, robots.named[via] if via else ())
+    return Reading.of(robots, obeyed_name(robots, crawler))
 
 
 def obeyed_name(robots: RobotsFile, crawler: Crawler) -> str | None:

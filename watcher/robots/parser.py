@@ -4,7 +4,6 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from operator import itemgetter
 from typing import NamedTuple
 
 from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT, numbered_lines, read_line
@@ -64,11 +63,6 @@ class Group:
         return {name: agent for agent in reversed(self.agents) for name in (agent.token, agent.name)}
 
     @cached_property
-    def content(self) -> frozenset[tuple[bool, str]]:
-        """Equal for groups with the same rules."""
-        return frozenset(map(itemgetter(0, 1), self.rules))
-
-    @cached_property
     def probed(self) -> tuple[Rule | None, ...]:
         """The deciding rule for each of PROBES, found without indexing the whole group."""
         broad = [
@@ -102,7 +96,7 @@ class RobotsFile:
         """For `*` and every token and whole name, the positions of the groups that name it."""
         found: dict[str, list[int]] = {}
         for position, group in enumerate(self.groups):
-            for name in group.agent_named:
+            for name in dict.fromkeys(name for agent in reversed(group.agents) for name in agent[:2]):
                 found.setdefault(name, []).append(position)
         return {name: tuple(positions) for name, positions in found.items()}
 
@@ -196,7 +190,8 @@ def _parts(raw: bytes) -> tuple[str, str, str, str | None]:
     """A line's field, text and value, and its pattern if it is a rule."""
     line = read_line(0, raw)
     pattern = encode_pattern(line.raw_value) if line.field in ("disallow", "allow") else None
-    return line.field, line.text, line.value, pattern
+    value = line.value
+    return line.field, line.text, value, value if pattern == value else pattern  # one string for the two
 
 
 # The versions of a file share most of their lines, and so do the sites of one platform.
@@ -205,6 +200,7 @@ _remembered = lru_cache(maxsize=8192)(_parts)
 
 def _agent(number: int, text: str, value: str) -> Agent:
     name = agent_name(value)
+    value = name if name == value else value  # one string for the two
     return Agent(STAR if name == STAR else _leading(_TOKEN, value), name, number, text, value)
 
 

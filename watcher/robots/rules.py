@@ -92,6 +92,7 @@ _CompiledRule = tuple[int, str, tuple[str, ...], str | None, Rule]  # priority, 
 
 _CROWD = 150  # rules under one prefix, as all of the form /*text are, that earn a second index
 _GRAM = 3
+_MOST_NODES = 4096  # past these, one that is quickly made again is not kept
 
 
 def _rank(entry: _CompiledRule) -> tuple[int, int]:
@@ -188,7 +189,9 @@ class RuleSet:
             prefix = self._parents[prefix]
         node = self._nodes[prefix]
         for each in reversed(missing):
-            node = self._nodes[each] = _Node(each, self._compiled(each), node)
+            node = _Node(each, self._compiled(each), node)
+            if len(self._nodes) < _MOST_NODES or each is not missing[0] or each in self._patterned:
+                self._nodes[each] = node
         return node
 
     def _deepest(self, path: str) -> _Node:
