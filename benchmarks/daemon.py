@@ -181,10 +181,8 @@ def _report_memory(daemon, since):
 
 def huge():
     """At the fleet's rate of checks, while the costliest files known change at every check."""
-    count, every, seconds = 1100, 10, 15 if QUICK else 60
-    pairs = [
-        HOSTILE[name]() for name in ("many-starred patterns", "thousands of groups", "thousands of mergers")
-    ]
+    count, every, seconds = 1100, 10, 15 if QUICK else 90
+    pairs = [make() for make in HOSTILE.values()]
     with bench() as at:
         options = at.watch("huge", map(at.farm.origin, range(count)), settings(at, every))
         for number, pair in enumerate(pairs):
@@ -199,11 +197,13 @@ def huge():
                 at.farm.ask("strike", "change")
                 daemon.wait(0.25)
             daemon.wait(3)
-        ((compared,),) = query(options, "SELECT count(*) FROM versions WHERE number > 1 AND site_id <= 3")
+        changed = f"SELECT count(*) FROM versions WHERE number > 1 AND site_id <= {len(pairs)}"
+        ((compared,),) = query(options, changed)
         ((failed,),) = query(options, "SELECT count(*) FROM spans WHERE outcome = 'unreachable'")
         print(f"Beside {compared} hostile comparisons in {seconds} s: {failed} checks failed (target: 0)")
         print(f"  change to webhook, {spread(at.farm.ask('delays', 'change'))} (target: 2 s at the 99th)")
-        print(f"  peak memory, with its children: {max(each[1] for each in daemon.memory):.0f} MB")
+        _, most, own = max(daemon.memory, key=lambda each: each[1])
+        print(f"  peak memory, with its children: {most:.0f} MB (target: 250), {own:.0f} MB of it its own")
 
 
 def https():

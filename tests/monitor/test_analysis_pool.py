@@ -1,8 +1,9 @@
 import asyncio
-import multiprocessing
-import os
 import signal
+import subprocess
 from contextlib import closing
+
+import pytest
 
 from tests.support.sites import BLOCKED, OPEN
 from tests.support.world import eventually
@@ -13,6 +14,19 @@ from watcher.model.fetched import Outcome
 from watcher.model.history import GoodVersions, Version
 from watcher.monitor import analysis_pool
 from watcher.times import utc_now
+
+
+@pytest.fixture
+def children(monkeypatch):
+    """Every process that is started."""
+    started, start = [], subprocess.Popen
+
+    def noted(*arguments, **options):
+        started.append(start(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", noted)
+    return started
 
 
 def blocking(kibibytes):
@@ -29,13 +43,12 @@ async def first_kind(analysing):
     return (await asyncio.wait_for(analysing, 90)).findings[0].kind
 
 
-def test_a_huge_case_that_never_ends_holds_up_no_smaller_one_and_survives_its_process():
+def test_a_huge_case_that_never_ends_holds_up_no_smaller_one_and_survives_its_process(children):
     async def main(it):
-        others = set(multiprocessing.active_children())
         huge = asyncio.create_task(it.analyse(blocking(400)))
         await asyncio.sleep(0)
-        (process,) = set(multiprocessing.active_children()) - others
-        os.kill(process.pid, signal.SIGSTOP)
+        (process,) = children
+        process.send_signal(signal.SIGSTOP)
         try:
             kinds = [await first_kind(it.analyse(blocking(size))) for size in (0, 100)]
             assert not huge.done()
@@ -47,15 +60,39 @@ def test_a_huge_case_that_never_ends_holds_up_no_smaller_one_and_survives_its_pr
         assert loop.run(main(it)) == ["site_blocked"] * 3
 
 
-def test_an_idle_process_ends_and_another_takes_its_place(monkeypatch):
+def test_an_idle_process_ends_and_another_takes_its_place(monkeypatch, children):
     monkeypatch.setattr(analysis_pool, "_IDLE_SECONDS", 0)
 
     async def main(it):
-        others = set(multiprocessing.active_children())
-        for _ in range(2):
+        for count in (1, 2):
             assert await first_kind(it.analyse(blocking(100))) == "site_blocked"
-            assert set(multiprocessing.active_children()) - others
-            await asyncio.to_thread(eventually, lambda: set(multiprocessing.active_children()) <= others)
+            assert len(children) == count
+            await asyncio.to_thread(eventually, lambda: children[-1].returncode is not None)
 
     with closing(analysis_pool.AnalysisPool()) as it:
         loop.run(main(it))
+
+
+def test_a_process_ends_when_its_parent_is_gone(children):
+    with closing(analysis_pool.AnalysisPool()) as it:
+        assert loop.run(first_kind(it.analyse(blocking(100)))) == "site_blocked"
+        children[0].stdin.close()
+        assert children[0].wait(90) == 0
+
+
+def test_a_change_is_told_as_uncompared_when_no_process_can_start(monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
+    with closing(analysis_pool.AnalysisPool()) as it:
+        analysis = loop.run(it.analyse(blocking(100)))
+    assert {"site_blocked", "analysis_incomplete"} <= {each.key.kind for each in analysis.verdict.problems}
+
+
+def test_an_analysis_that_was_given_up_does_not_answer_for_the_next():
+    async def main(it):
+        abandoned = asyncio.create_task(it.analyse(blocking(100)))
+        await asyncio.sleep(0)
+        abandoned.cancel()
+        return await asyncio.wait_for(it.analyse(blocking(101)), 90)
+
+    with closing(analysis_pool.AnalysisPool()) as it:
+        assert loop.run(main(it)).version.body == blocking(101).fetched.body

@@ -2,17 +2,14 @@
 
 import asyncio
 import logging
-import os
-import signal
-import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
-from watcher import log_format
 from watcher.judge.analysis import Analysis, AnalysisInput, analyse, unanalysed
 from watcher.model.history import Version
+from watcher.monitor.analysis_process import AnalysisProcess, ProcessDiedError
 from watcher.robots.lines import SIZE_LIMIT
 
 log = logging.getLogger("watcher")
@@ -76,57 +73,30 @@ class _Process:
     """Started when it is needed. When it is idle it ends, which gives its memory back."""
 
     def __init__(self) -> None:
-        self._pool: Executor | None = None
-        self._running = 0
+        self._child: AnalysisProcess | None = None
+        self._waiter = ThreadPoolExecutor(1, "watcher-await")
+        self._turn = asyncio.Lock()
         self._ending: asyncio.TimerHandle | None = None
 
     async def analyse(self, given: AnalysisInput) -> Analysis:
         loop = asyncio.get_running_loop()
-        self._running += 1
-        if self._ending:
-            self._ending.cancel()
-        try:
-            for _ in range(2):
-                pool = self._pool
-                try:
-                    self._pool = pool = pool or _process_pool()
-                    return await loop.run_in_executor(pool, analyse, given)
-                except (BrokenExecutor, OSError):
-                    if self._pool is pool:
-                        self.close(wait=False)
-        finally:
-            self._running -= 1
-            if not self._running:
-                self._ending = loop.call_later(_IDLE_SECONDS, partial(self.close, wait=False))
+        async with self._turn:
+            if self._ending:
+                self._ending.cancel()
+            try:
+                for _ in range(2):
+                    with suppress(ProcessDiedError):
+                        self._child = self._child or AnalysisProcess()
+                        return await loop.run_in_executor(self._waiter, self._child.analyse, given)
+                    self.close()
+            finally:
+                self._ending = loop.call_later(_IDLE_SECONDS, self.close)
         log.error(
             "%s could not be analysed: the process that compares large files died twice", given.context.site
         )
         return unanalysed(given)
 
-    def close(self, *, wait: bool = True) -> None:
-        if pool := self._pool:
-            self._pool = None
-            pool.shutdown(wait, cancel_futures=wait)
-
-
-def _process_pool() -> Executor:
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), _bind_to_parent, (log_format.in_use(),)
-    )
-
-
-def _bind_to_parent(logged_as: log_format.LogFormat | None) -> None:
-    """The parent decides when to stop, and a killed one leaves no orphan."""
-    import multiprocessing
-
-    def follow() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    log_format.start(logged_as)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow, daemon=True).start()
+    def close(self) -> None:
+        if child := self._child:
+            self._child = None
+            child.end()
