@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from contextlib import closing
+from datetime import timedelta
 from select import select as select_sockets
 
 import pytest
@@ -19,7 +20,7 @@ from watcher.model.fetched import Outcome
 from watcher.monitor.runtime import Runtime
 from watcher.monitor.scheduler import _MOST_LARGE, Scheduler
 from watcher.settings.values import Settings, Watch
-from watcher.store import tables
+from watcher.store import schedule, tables
 
 pytestmark = pytest.mark.database
 
@@ -232,3 +233,22 @@ def test_a_single_pass_stores_every_large_file_whole(world, make_site):
         assert all(world.run("show", site.origin).stdout_bytes == body for site in sites)
     assert f"grown to {len(body) + 1:,} bytes" in str(world.hook.events[0])
     assert {world.status_of(site) for site in sites} == {"site_blocked"}
+
+
+@pytest.mark.parametrize(("waited", "place"), [(1, 0), (600, 20)])
+def test_sites_that_are_checked_early_give_way_for_a_while_to_one_whose_interval_is_up(estate, waited, place):
+    last, *siblings = origins = [estate.server().origin for _ in range(21)]
+    estate.watch(last)
+    estate.run(lambda: eventually(lambda: estate.checked), every=3600)
+    estate.clock.advance(seconds=3600 - waited)
+    with estate.database.writing() as connection:  # its place in the interval is the very end
+        end = estate.clock() + timedelta(seconds=waited)
+        schedule.note_judged(connection, estate.rows()[last].id, next_check_at=end + timedelta(seconds=1))
+    estate.watch(*siblings)
+    estate.run(lambda: eventually(lambda: len(estate.checked) == len(origins)), every=3600)
+    with estate.database.writing() as connection:
+        schedule.make_due(connection, [estate.rows()[each].id for each in siblings], estate.clock())
+    estate.clock.advance(seconds=waited)
+    estate.checked.clear()
+    estate.run(lambda: eventually(lambda: len(estate.checked) == len(origins)), every=3600, concurrency=1)
+    assert [each.site for each in estate.checked].index(last) == place

@@ -194,6 +194,7 @@ class Scheduler:
                     limit,
                     self._lease(),
                     self._runtime.clock(),
+                    self._runtime.settings.watch.every,
                     shares.crowded,
                     lambda site: site.origin not in self._runtime.settings.left_alone and shares.admit(site),
                 )

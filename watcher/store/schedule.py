@@ -10,7 +10,9 @@ from sqlalchemy import (
     Connection,
     Select,
     bindparam,
+    case,
     func,
+    literal,
     or_,
     select,
     text,
@@ -24,6 +26,8 @@ from watcher.store.columns import chunks, microseconds, one_of
 from watcher.store.sites import tagged
 from watcher.store.tables import FOLLOWS_DEFAULT, bodies, sites, spans, versions
 
+_GIVING_WAY_SECONDS = 300
+_MOST_OVERTAKEN = 4000  # so that a long backlog is not sorted whole for each lease
 _JOINED: dict[str, ColumnElement[Any]] = {
     "revision": sites.c.revision + 1,  # as it is once leased
     "version": versions.c.number,
@@ -70,15 +74,35 @@ def lease_due(
     limit: int,
     lease: Lease,
     now: datetime,
+    default_every: int,
     crowded: Collection[str],
     admit: Callable[[LeasedSite], bool],
 ) -> tuple[list[LeasedSite], bool]:
-    """The longest waiting, and whether more may be due. Sites on a `crowded` address keep their place."""
-    query = _LEASED_SITES.where(sites.c.lane == int(lane), sites.c.next_check_at <= now)
+    """The most urgent, and whether more may be due. Sites on a `crowded` address keep their place."""
+    due = sites.c.next_check_at <= now
+    line = select(sites.c.id).where(sites.c.lane == int(lane), due).order_by(sites.c.next_check_at)
     if crowded:
-        query = query.where(func.coalesce(sites.c.address, "").not_in(crowded))
-    found = _found(connection, query.order_by(sites.c.next_check_at).limit(limit))
-    return _take(connection, list(filter(admit, found)), lease), len(found) == limit
+        line = line.where(func.coalesce(sites.c.address, "").not_in(crowded))
+    if lane == Lane.HEALTHY:
+        front = line.add_columns(_deadline(default_every)).limit(limit + _MOST_OVERTAKEN).subquery()
+        line = select(front.c.id).order_by(front.c.deadline, front.c.id)
+    places = {id_: place for place, id_ in enumerate(connection.scalars(line.limit(limit)))}
+    found = _found(connection, _LEASED_SITES.where(one_of(sites.c.id, places), due))
+    found.sort(key=lambda site: places[site.id])
+    return _take(connection, list(filter(admit, found)), lease), len(places) == limit
+
+
+def _deadline(default_every: int) -> ColumnElement[int]:
+    """A site that is checked early gives way, for a while, to those whose interval has run out."""
+    planned = type_coerce(sites.c.next_check_at, BigInteger)
+    end = type_coerce(sites.c.last_checked_at, BigInteger) + _turn(default_every, 1)
+    latest = planned + _GIVING_WAY_SECONDS * 1_000_000
+    return case((end > latest, latest), (end > planned, end), else_=planned).label("deadline")
+
+
+def _turn(default_every: int, factor: float) -> ColumnElement[int]:
+    """A multiple of the site's interval, in microseconds."""
+    return func.coalesce(sites.c.every_seconds, default_every) * literal(round(factor * 1e6), BigInteger)
 
 
 def lease_these(
@@ -245,7 +269,7 @@ def overdue(
     connection: Connection, lanes: Collection[Lane], default_every: int, now: datetime
 ) -> tuple[int, datetime | None]:
     """How many sites have missed a whole turn, and when the longest-waiting site was due."""
-    turn = func.coalesce(sites.c.every_seconds, default_every) * bindparam("slack", 1_100_000, BigInteger)
+    turn = _turn(default_every, 1.1)
     missed = type_coerce(sites.c.next_check_at, BigInteger) + turn < microseconds(now) - 5_000_000
     query = select(func.count().filter(missed), func.min(sites.c.next_check_at))
     due = (sites.c.lane.in_([int(lane) for lane in lanes]), sites.c.next_check_at <= now)
