@@ -12,7 +12,7 @@ from watcher.alerts import about_monitor
 from watcher.alerts.routing import scope_of
 from watcher.errors import InputError, NotFoundError
 from watcher.model.activity import Action, Activity
-from watcher.model.alerts import OpenAlert
+from watcher.model.alerts import Headline
 from watcher.model.checks import CheckResult, PassRequest, PassResult
 from watcher.model.comparison import Finding, Severity, worst
 from watcher.model.events import Event, SummaryMessage
@@ -69,7 +69,7 @@ class CheckSummary:
     events: tuple[Event, ...] = ()
     sent: int = 0  # deliveries
     unconfirmed: tuple[tuple[str, tuple[Finding, ...]], ...] = ()  # by deep-checked origin, what failed once
-    conditions: tuple[OpenAlert, ...] = ()
+    conditions: tuple[Headline, ...] = ()
     unsent: tuple[ChannelHealth, ...] = ()
 
     @property
@@ -209,16 +209,15 @@ class AppBase:
         run = self.run_pass or partial(run_pass, summarise=_summary_message)
         done = run(self.database, settings, self.clock, selection, progress)
         with self.database.reading() as connection:
-            ids = selection.site_ids
-            if (
-                ids is None
-            ):  # also sites that were not due: a gate must not pass because their turn had not come
-                ids = [site.id for site in sites.listed(connection, replace(which, problems=True))]
-            conditions = [each for open_ in alerts.conditions_of(connection, ids).values() for each in open_]
+            # Also of sites that were not due: a gate must not pass because their turn had not come.
+            conditions = alerts.headlines(
+                connection,
+                replace(which, problems=True) if selection.site_ids is None else selection.site_ids,
+            )
             events, channels = done.events, []
             if everything:
                 offline = about_monitor.find(alerts.own_conditions(connection), about_monitor.OFFLINE)
-                conditions[:0] = filter(None, [offline])
+                conditions[:0] = [Headline(offline.id, offline.severity, offline.title)] if offline else []
                 in_force = self.in_force(connection)
                 channels = [
                     _explained(each, in_force) for each in all_channels(connection, in_force, self.clock())

@@ -214,6 +214,6 @@ def status(ctx: typer.Context, as_json: Json = False) -> None:
         say(("Well.", "green"))
     if state.follows:
         note((f"The monitor goes by other settings than these, from {state.follows}.", "yellow"))
-    elif advice := no_channel(settings):
+    elif state.can_send and (advice := no_channel(settings)):
         note((advice, "yellow"))
     raise typer.Exit(0 if state.well else 1)

@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -24,8 +25,26 @@ def reaches(severity: Severity, level: Severity | None) -> bool:
     return level is not None and severity > Severity.NONE and severity >= level
 
 
+_unsaid: list[list[str]] = []
+
+
 def say(*cells: Cell) -> None:
-    typer.echo("".join(map(_painted, cells)))
+    line = "".join(map(_painted, cells))
+    if _unsaid:
+        _unsaid[-1].append(line)
+    else:
+        typer.echo(line)
+
+
+@contextmanager
+def at_once() -> Iterator[None]:
+    """What is said meanwhile is written together, since each write is flushed."""
+    _unsaid.append([])
+    try:
+        yield
+    finally:
+        if lines := _unsaid.pop():
+            typer.echo("\n".join(lines))
 
 
 def note(*cells: Cell) -> None:

@@ -236,7 +236,9 @@ class _Judged(NamedTuple):
 def _judged(
     given: AnalysisInput, live: Version, parse: Callable[[bytes], ParsedFile] = ParsedFile
 ) -> _Judged:
-    context = CheckedPages.unpack(given.checked).known_to(given.context, Paths.unpack(given.pages))
+    context = given.context
+    if given.checked or given.pages:
+        context = CheckedPages.unpack(given.checked).known_to(context, Paths.unpack(given.pages))
     approval = given.approved
     if given.awaited and _is_release_of(given.awaited, live, context):
         approval = given.awaited._replace(version=live.number, body=None)

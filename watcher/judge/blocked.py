@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -45,15 +46,17 @@ class BlockedPages:
         """Where the file `is_home`, it governs the pages, and a block of the whole site is told as such."""
         self._file, self._context, self._is_home = file, context, is_home
         self._known, self._budget = catalogue(context.policy), Budget(PAGE_STEPS)
-        self._owners = RuleSet.blocking(context.routine)
         self._pages: dict[Reading, dict[Rule, list[str]]] = {}
+
+    @cached_property
+    def _owners(self) -> RuleSet:
+        return RuleSet.blocking(self._context.routine)
 
     def problems(self) -> list[Problem]:
         context, critical = self._context, self._known.critical
         named = [each for each in critical if each.name != STAR]
-        previews = [
-            each for each in self._known if each.purpose is Purpose.PREVIEW and not each.ignores_robots
-        ]
+        known = self._known if context.images else ()
+        previews = [each for each in known if each.purpose is Purpose.PREVIEW and not each.ignores_robots]
         try:
             return [
                 *self._of_needs("assets_blocked", named, context.assets),
@@ -129,12 +132,8 @@ class BlockedPages:
         return found
 
     def _sharing(self, crawlers: Iterable[Crawler]) -> dict[Reading, list[Crawler]]:
-        found: dict[Reading, list[Crawler]] = {}
-        for crawler in crawlers:
-            reading = self._file.reading(crawler)
-            if not (self._is_home and reading.site_rule):
-                found.setdefault(reading, []).append(crawler)
-        return found
+        sharing = by_reading(self._file, crawlers).items()
+        return {reading: each for reading, each in sharing if not (self._is_home and reading.site_rule)}
 
     def _of_pages(self, crawlers: Sequence[Crawler]) -> Iterator[Problem]:
         context = self._context
@@ -201,6 +200,14 @@ class BlockedPages:
             details | {"new_rule": rule.text},
         )
         return Finding(kind, severity, message, names, tuple(paths[:_EXAMPLES]), None, rule.line, details)
+
+
+def by_reading(file: ParsedFile, crawlers: Iterable[Crawler]) -> dict[Reading, list[Crawler]]:
+    """Those that obey the same groups, so that one answer holds for them all."""
+    found: dict[Reading, list[Crawler]] = {}
+    for crawler in crawlers:
+        found.setdefault(file.reading(crawler), []).append(crawler)
+    return found
 
 
 def home_file(own: ParsedFile, context: SiteContext) -> BlockedPages:

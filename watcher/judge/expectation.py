@@ -48,6 +48,9 @@ class _Violation(NamedTuple):
     key_url: str | None = None  # that redirects to the example
 
 
+_Breach = tuple[str, str, _Violation]  # with the kind and the subject of its problem
+
+
 def problems(file: ParsedFile, context: SiteContext = NO_CONTEXT) -> tuple[Problem, ...]:
     """Of this file, and of those on other hosts that the site's pages depend on."""
     is_met = context.expect == Expect.ANY or (context.expect == Expect.CLOSED and context.closed_by)
@@ -89,11 +92,13 @@ def _elsewhere(file: ParsedFile, context: SiteContext, *, is_home: bool) -> Iter
 def of_expectation(file: ParsedFile, context: SiteContext, *, is_home: bool = True) -> tuple[Problem, ...]:
     """Whether the site is open or closed to the critical crawlers, with its key URLs."""
     sharing: dict[_Violation, dict[Crawler, list[ProblemKey]]] = {}
+    known: dict[Reading, list[_Breach]] = {}
     for crawler in catalogue(context.policy).critical:
-        reading = file.reading(crawler)
-        closed = context.expect == Expect.CLOSED
-        violations = _openings(crawler, reading) if closed else _blocks(crawler, reading, context, is_home)
-        for key, violation in violations:
+        if (reading := file.reading(crawler)) not in known:
+            closed = context.expect == Expect.CLOSED
+            known[reading] = list(_openings(reading) if closed else _blocks(reading, context, is_home))
+        for kind, subject, violation in known[reading]:
+            key = ProblemKey(kind, crawler.name, subject)
             sharing.setdefault(violation, {}).setdefault(crawler, []).append(key)
     found = []
     for violation, keys in sharing.items():
@@ -132,15 +137,13 @@ def _example(reading: Reading, probe: str) -> str:
     return readable(probe, lambda path: reading.rules.decide(path) == reading.probed[probe])
 
 
-def _openings(crawler: Crawler, reading: Reading) -> Iterator[tuple[ProblemKey, _Violation]]:
+def _openings(reading: Reading) -> Iterator[_Breach]:
     if not reading.site_rule:
         violation = _Violation("site_unblocked", reading.probed[PROBES[1]], (_example(reading, PROBES[1]),))
-        yield ProblemKey("site_unblocked", crawler.name), violation
+        yield "site_unblocked", "", violation
 
 
-def _blocks(
-    crawler: Crawler, reading: Reading, context: SiteContext, is_home: bool
-) -> Iterator[tuple[ProblemKey, _Violation]]:
+def _blocks(reading: Reading, context: SiteContext, is_home: bool) -> Iterator[_Breach]:
     whole, key_urls = None, context.key_urls
     if is_home and (site_rule := reading.site_rule):
         probe = next(probe for probe in PROBES[1:] if reading.probed[probe] == site_rule)
@@ -150,25 +153,25 @@ def _blocks(
             islice(real, 1000), key=lambda path: (len(path), path), default=_example(reading, probe)
         )
         whole = _Violation("site_blocked", site_rule, (example,), still_open)
-        yield ProblemKey("site_blocked", crawler.name), whole
+        yield "site_blocked", "", whole
     by_rule: dict[Rule | None, list[str]] = {}
     for path in dict.fromkeys(("/", *map(without_dots, literal_paths(key_urls)))) if is_home else ():
         if not permits(rule := reading.rules.decide(path)):
             by_rule.setdefault(rule, []).append(path)
     for rule, paths in by_rule.items():
         violation = whole or _Violation("key_url_blocked", rule, tuple(paths))
-        yield from ((ProblemKey("key_url_blocked", crawler.name, path), violation) for path in paths)
+        yield from (("key_url_blocked", path, violation) for path in paths)
     blocked = {path for paths in by_rule.values() for path in paths}
     for key_url, path in context.redirects:
         if key_url not in blocked and not permits(rule := reading.rules.decide(path)):
             blocked.add(key_url)
             violation = whole or _Violation("key_url_blocked", rule, (path,), key_url=key_url)
-            yield ProblemKey("key_url_blocked", crawler.name, key_url), violation
+            yield "key_url_blocked", key_url, violation
     for pattern in dict.fromkeys(filter(is_pattern, key_urls)):
         holds, url, rule = prove(reading, pattern, allowed=True)
         if not holds:
             violation = whole or _Violation("key_url_blocked", rule, (url,) if url else (), pattern=pattern)
-            yield ProblemKey("key_url_blocked", crawler.name, pattern), violation
+            yield "key_url_blocked", pattern, violation
 
 
 def _finding(

@@ -175,7 +175,8 @@ class Fixer:
                 left = self._judged(draft)
                 if not _keys(self._problems) <= _keys(left):
                     self._draft, self._problems = draft, left
-                    self._do_without(start, patches, differences.blamed_lines())
+                    if patches[1:]:
+                        self._do_without(start, patches, differences.blamed_lines())
                     differences = None
 
     def _do_without(self, start: Draft, patches: Sequence[Patch], blamed: set[int]) -> None:

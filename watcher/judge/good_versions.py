@@ -65,7 +65,8 @@ class ProblemFinder:
         self._of_text: dict[bytes, tuple[Problem, ...]] = {}
 
     def parsed(self, version: Version) -> ParsedFile:
-        return self._parsed.setdefault(version.body, self.file(version.body))
+        file = self._parsed[version.body] = self.file(version.body)
+        return file
 
     def file(self, body: bytes) -> ParsedFile:
         """Of any text. Only those of versions are kept."""
@@ -86,7 +87,9 @@ class ProblemFinder:
             freed = [key.subject for key in mended if key.kind in _OF_RULES]
             freed += (key.subject.partition(" ")[2].rstrip("*") for key in mended if key.kind == RULE)
             freed = [each for each in freed if each != "/"]
-            context = replace(self.context, routine=(*self.context.routine, *freed))
+            context = (
+                replace(self.context, routine=(*self.context.routine, *freed)) if freed else self.context
+            )
             found = compare_versions(
                 old,
                 new,
@@ -169,6 +172,8 @@ class ProblemFinder:
 
     def _within_limits(self, live: Version, good: GoodVersions) -> GoodVersions:
         """To approve a block of one page is not to approve that of the whole shop, should it move there."""
+        if not good.accepted:
+            return good
         sizes = {key: each.finding.details.get("extent", 0) for key, each in self.standing(live).items()}
         within = (each for each in good.accepted if not each.limit or sizes.get(each.key, 0) < each.limit)
         return replace(good, accepted=tuple(within))

@@ -8,6 +8,7 @@ from watcher.diff.context import SiteContext
 from watcher.diff.coverage import Classifier, is_default, stem
 from watcher.diff.files import ParsedFile
 from watcher.diff.wording import at_line, quoted, quoted_url, sentences, who
+from watcher.judge.blocked import by_reading
 from watcher.lint.groups import escaped_rules
 from watcher.model.comparison import Finding, Severity
 from watcher.model.problems import Problem, ProblemKey
@@ -23,12 +24,10 @@ _STEPS = 3_000_000
 
 def problems(file: ParsedFile, context: SiteContext) -> Iterator[Problem]:
     known, budget = catalogue(context.policy), Budget(_STEPS)
-    sharing: dict[Reading, list[Crawler]] = {}
-    for crawler in known.critical:
-        if not (reading := file.reading(crawler)).site_rule:
-            sharing.setdefault(reading, []).append(crawler)
     with suppress(OutOfBudgetError):
-        for reading, crawlers in sharing.items():
+        for reading, crawlers in by_reading(file, known.critical).items():
+            if reading.site_rule:
+                continue
             found = [
                 *_shadowed(reading, file.reading(known.star), crawlers, budget),
                 *_orphaned(reading, crawlers, budget),
@@ -74,12 +73,13 @@ def _swallowed(
     reading: Reading, crawlers: list[Crawler], context: SiteContext
 ) -> Iterator[tuple[str, Finding]]:
     """Rules that were written for a lesser crawler, whose group the critical one's has run into."""
-    known, words = catalogue(context.policy), Classifier(reading.rules)
+    known = catalogue(context.policy)
     for group in reading.groups:
         last = group.agents[-1].name
         if not group.rules or last == STAR or known.find(last).critical:
             continue
         if cause := causes.joined_group(reading, group.rules[0]):
+            words = Classifier(reading.rules)
             for rule in group.rules[:100]:
                 shape = shapes(rule.pattern)[-1]
                 if (

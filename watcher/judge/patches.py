@@ -17,7 +17,7 @@ from watcher.robots import cdn
 from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Catalogue
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS, decoded
-from watcher.robots.parser import STAR, Agent, Field, Group, RobotsFile
+from watcher.robots.parser import STAR, Field, Group, RobotsFile
 from watcher.robots.rules import Rule, RuleSet
 from watcher.robots.shapes import shapes
 
@@ -62,7 +62,7 @@ class Draft:
     @cached_property
     def body(self) -> bytes:
         lines = [line for _, line in self.lines]
-        ended = (line if line.endswith((b"\n", b"\r")) else line + self.line_end for line in lines[:-1])
+        ended = [line if line[-1] in b"\r\n" else line + self.line_end for line in lines[:-1]]
         return b"".join((self.mark, *ended, *lines[-1:]))
 
     @cached_property
@@ -97,7 +97,9 @@ class Draft:
             following[each.after].append((None, each.text + self.line_end))
         lines: list[tuple[int | None, bytes]] = [*following[0]]
         for number, line in enumerate(self.lines, 1):
-            lines += [line] * (number not in removed) + following.get(number, [])
+            if number not in removed:
+                lines.append(line)
+            lines += following.get(number, ())
         return Draft(tuple(lines), self.mark, self.line_end, self.read, self.added_by_cdn)
 
     def edits_from(self, live: "Draft") -> tuple[LineEdit, ...]:
@@ -153,8 +155,9 @@ def _keys(rules: Iterable[Rule]) -> frozenset[_RuleKey]:
 def _rules_by_agent(robots: RobotsFile) -> dict[str, dict[_RuleKey, Rule]]:
     found: dict[str, dict[_RuleKey, Rule]] = {}
     for group in robots.groups:
+        rules = {rule[:2]: rule for rule in group.rules}
         for agent in group.agents:
-            found.setdefault(agent.name, {}).update((rule[:2], rule) for rule in group.rules)
+            found.setdefault(agent.name, {}).update(rules)
     return found
 
 
@@ -213,7 +216,7 @@ class Differences:
     def _splits(self) -> Iterator[Patch]:
         """A group that lost its last rule, or never had one, has merged with the next."""
         for position, group in enumerate(self._groups):
-            keys = _keys(group.rules)
+            keys = _keys(group.rules if group.agents[1:] else ())
             for above, below in pairwise(group.agents):
                 had = self._had.get(above.name)
                 if had is not None and keys.isdisjoint(had) and had != self._had.get(below.name):
@@ -247,16 +250,18 @@ class Differences:
                 missing = (rule for rule in general if rule.pattern not in own)
                 yield frozenset(self._restored(rule.line, after, RULE, position) for rule in missing)
 
-    def _is_new(self, rule: Rule, agent: Agent) -> bool:
-        return rule[:2] not in self._had.get(agent.name, ())
+    def _older(self, group: Group) -> set[_RuleKey]:
+        """Those of its rules that any of its agents had already."""
+        keys = _keys(group.rules)
+        return set().union(*(keys.intersection(self._had.get(each.name, ())) for each in group.agents))
 
     def _new_agents(self, group: Group) -> Iterator[Patch]:
         """Agents that have come under rules which others had already."""
-        older = [rule for rule in group.rules if not all(self._is_new(rule, each) for each in group.agents)]
+        older = self._older(group)
         for agent in group.agents:
             if agent.name not in self._had:
                 yield frozenset([agent.line])
-            elif any(self._is_new(rule, agent) for rule in older):
+            elif not older <= self._had[agent.name].keys():
                 yield self._appended({agent.name}) | {agent.line}
 
     def _appended(self, names: Collection[str]) -> Patch:
@@ -292,6 +297,8 @@ class Differences:
         """By the group that they return to, each after the rule that it used to follow."""
         found: dict[int, dict[Rule, Addition]] = defaultdict(dict)
         for name, position in self._home.items():
+            if self._had.get(name, {}).keys() <= self._has[name].keys():
+                continue
             group = self._groups[position]
             after, lines = group.agents[-1].line, {rule[:2]: rule.line for rule in group.rules}
             for key, rule in self._had.get(name, {}).items():
@@ -305,15 +312,15 @@ class Differences:
     ) -> Iterator[Patch]:
         group = self._groups[position]
         # Lost blocks return together: half of them would end the alert, and leave the rest open.
-        lost_blocks = RuleSet(rule for rule in lost if not rule.allow)
-        if lost_blocks.rules:
+        if lost and (lost_blocks := RuleSet(rule for rule in lost if not rule.allow)).rules:
             returning = [rule for rule in lost if not rule.allow or _covering(lost_blocks, rule)]
             miswritten = Reading(self._draft.robots, None, (position,)).miswritten
             slips = (miswritten[rule[:2]].line for rule in returning if rule[:2] in miswritten)
             yield frozenset([*(lost[rule] for rule in returning), *slips])
         yield from (frozenset([lost[rule]]) for rule in lost if rule.allow)
 
-        new = [rule for rule in group.rules if all(self._is_new(rule, agent) for agent in group.agents)]
+        older = self._older(group)
+        new = [rule for rule in group.rules if rule[:2] not in older]
         removals: dict[_RuleKey, set[int | Addition]] = defaultdict(set)
         for rule in new:
             removals[rule[:2]].add(rule.line)
@@ -331,8 +338,9 @@ class Differences:
             pages = [key for key in blocks.rules if key in removals and words.of(shapes(key[1])[-1]) is PAGE]
             yield frozenset(part for key in pages for part in removals.pop(key))
         # Lines that cancel blocks go together, as lost blocks return together.
-        blocked = {stem(rule.pattern) for rule in group.rules if not rule.allow}
-        cancelling = [key for key in removals if key[0] and stem(key[1]) in blocked]
+        allows = [key for key in removals if key[0]]
+        blocked = {stem(rule.pattern) for rule in (group.rules if allows else ()) if not rule.allow}
+        cancelling = [key for key in allows if stem(key[1]) in blocked]
         yield frozenset(part for key in cancelling for part in removals.pop(key))
         yield from map(frozenset, removals.values())
 

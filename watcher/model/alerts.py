@@ -29,6 +29,14 @@ class OpenAlert:
         return any(each.key.kind in kinds for each in self.problems)
 
 
+class Headline(NamedTuple):
+    """An open alert without the weight of its problems."""
+
+    id: int
+    severity: Severity
+    title: str
+
+
 def holds(conditions: Iterable[OpenAlert], kinds: Collection[str]) -> bool:
     return any(each.holds(kinds) for each in conditions)
 

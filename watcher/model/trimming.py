@@ -23,12 +23,13 @@ def trimmed(findings: Sequence[Finding]) -> tuple[tuple[Finding, ...], tuple[str
 
 
 def shortened(finding: Finding) -> Finding:
+    names = finding.crawlers[:MOST_CRAWLERS]
     return replace(
         finding,
         message=shorten(finding.message, LONGEST_TEXT),
-        crawlers=tuple(
-            name if len(name) <= 100 else shorten(name, 100) for name in finding.crawlers[:MOST_CRAWLERS]
-        ),
+        crawlers=names
+        if max(map(len, names), default=0) <= 100
+        else tuple(shorten(each, 100) for each in names),
         examples=tuple(shorten(example, LONGEST_TEXT) for example in finding.examples[:MOST_ITEMS]),
         details={key: _cut(value) for key, value in finding.details.items()},
         harms=(),
@@ -37,6 +38,8 @@ def shortened(finding: Finding) -> Finding:
 
 
 def _cut(value: Any) -> Any:
+    if not value:
+        return value
     if isinstance(value, str):
         return shorten(value, LONGEST_TEXT)
     if isinstance(value, dict):

@@ -131,7 +131,10 @@ class Health:
                 not self.on_schedule,
                 "No daemon is running, and no cron job has run. Run `watcher daemon --install`.",
             ),
-            (not self.can_send, "No channel is set up, so alerts are stored but not sent."),
+            (
+                not self.can_send,
+                "No channel is set up, so alerts are stored but not sent. Run `watcher init`.",
+            ),
             (
                 self.unheard_sites and self.can_send,
                 f"No recipient that works gets the alerts of {plural(self.unheard_sites, 'site')}. "

@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 
 from watcher.alerts.pacing import ACKNOWLEDGED_REMINDERS
-from watcher.model.alerts import AlertCourse, OpenAlert
+from watcher.model.alerts import AlertCourse, Headline, OpenAlert
 from watcher.model.comparison import Finding, Severity
 from watcher.model.fix import Fix
 from watcher.model.notes import Note
@@ -45,6 +45,15 @@ def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, 
         for site_id, condition in _conditions(connection, connection.execute(query).all()):
             found[site_id].append(condition)
     return found
+
+
+def headlines(connection: Connection, which: SiteFilter | Sequence[int]) -> list[Headline]:
+    query = select(*alerts.c[Headline._fields]).join_from(alerts, sites).where(OPEN).order_by(alerts.c.id)
+    if isinstance(which, SiteFilter):
+        queries = [query.where(*which.clauses())]
+    else:
+        queries = [query.where(one_of(sites.c.id, chunk)) for chunk in chunks(which)]
+    return [Headline._make(row) for each in queries for row in connection.execute(each)]
 
 
 def open_since(connection: Connection, site_ids: Iterable[int]) -> dict[int, datetime]:

@@ -4,21 +4,20 @@ Each title begins with the site's name. A kind's templates may name any of its f
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from watcher.model.comparison import Finding, Severity, worst
 from watcher.model.kinds import kind_of_finding
+from watcher.robots.crawlers import Crawler
 from watcher.robots.harm import crawlers_of, finding_rank
 from watcher.robots.parser import STAR
 from watcher.text import legible, plural, shorten
 from watcher.wording import audiences
 
-_ADDRESSES = (
-    "page",
-    "replaced_by",
-    "pattern",
-)  # details that titles name, and that programs read in their wire form
+# Details that titles name, and that programs read in their wire form.
+_ADDRESSES = ("page", "replaced_by", "pattern")
+_HOME = "its home page"
 
 
 def lead(findings: Sequence[Finding]) -> Finding:
@@ -62,51 +61,95 @@ def _just_now(finding: Finding) -> str:
 
 
 def _filled(template: str, site: str, findings: Sequence[Finding], adverb: str = "") -> str:
-    first = lead(findings)
-    # What is said of a path must hold for every crawler named, while a site is closed to each alike.
-    of_kind = [
-        each
-        for each in findings
-        if kind_of_finding(each) is kind_of_finding(first)
-        and (each.examples[:1] == first.examples[:1] or each.kind in ("site_blocked", "site_unblocked"))
-    ]
-    crawlers = crawlers_of(each for each in of_kind if each.severity == first.severity)
-    # `*` alone says nothing of who is lost, which the lesser findings do.
-    affected = crawlers_of(of_kind) if first.crawlers == (STAR,) else crawlers
-    peers = (each for each in findings if (each.kind, each.severity) == (first.kind, first.severity))
-    examples = list(dict.fromkeys(example for each in (first, *peers) for example in each.examples))
-    example = shorten(legible(examples[0]), 50) if examples else "some pages"
-    sections = {
-        each.details.get("reach")
-        for each in findings
-        if (each.kind, each.severity) == (first.kind, first.severity)
-    }
-    more = f" and {plural(len(examples) - 1, 'other key URL')}" if len(examples) > 1 else ""
-    pages = (
-        "those pages" if more or first.kind == "paths_blocked" or "pages" in first.details else "that page"
-    )
-    sitemap_lost = any(each.kind == "sitemap_removed" and each.needs_person for each in findings)
-    whole = bool(first.details.get("whole_site"))
-    addresses = {name: legible(first.details[name]) for name in _ADDRESSES if name in first.details}
-    words = defaultdict(str, {name: _word(value) for name, value in {**first.details, **addresses}.items()})
-    words |= {
-        "site": site,
-        "now": f"{adverb} " if adverb else "",
-        "still": "still " if adverb == "still" else "",
-        "just_now": _just_now(first),
-        "crawlers": audiences.names(crawlers),
-        "example": "its home page"
-        if example == "/"
-        else _reach(first, len(sections)) or f"URLs such as {example}",
-        "key_url": first.details.get("pages") or ("its home page" if example == "/" else example) + more,
-        "pages_or_page": pages,
-        "site_loss": audiences.loss(affected, "it"),
-        "page_loss": audiences.loss(affected, "it" if whole else pages),
-        "loss": audiences.loss(affected, "it" if whole else pages) * (whole or examples != ["/robots.txt"]),
-        "gain": audiences.gain(affected),
-        "and_sitemap": " and its sitemap" * sitemap_lost,
-    }
-    return template.format_map(words).replace(" ()", "")
+    return template.format_map(_Words(site, findings, lead(findings), adverb)).replace(" ()", "")
+
+
+@dataclass(slots=True)
+class _Words:
+    """What templates name. Each is worked out only if it is asked for."""
+
+    site: str
+    findings: Sequence[Finding]
+    first: Finding
+    adverb: str
+
+    def __getitem__(self, name: str) -> str:
+        first, details = self.first, self.first.details
+        match name:
+            case "site":
+                return self.site
+            case "now" | "still":
+                return f"{self.adverb} " if self.adverb and name in ("now", self.adverb) else ""
+            case "just_now":
+                return _just_now(first)
+            case "crawlers":
+                return audiences.names(self._crawlers())
+            case "example":
+                sections = {each.details.get("reach") for each in self._peers()}
+                example = self._example()
+                return (
+                    _HOME if example == _HOME else _reach(first, len(sections)) or f"URLs such as {example}"
+                )
+            case "key_url":
+                more = len(self._examples()) - 1
+                return details.get("pages") or self._example() + f" and {plural(more, 'other key URL')}" * (
+                    more > 0
+                )
+            case "pages_or_page":
+                many = self._examples()[1:] or first.kind == "paths_blocked" or "pages" in details
+                return "those pages" if many else "that page"
+            case "loss" if self._examples() == ["/robots.txt"] and not details.get("whole_site"):
+                return ""
+            case "site_loss" | "page_loss" | "loss":
+                whole = name == "site_loss" or details.get("whole_site")
+                return audiences.loss(self._affected(), "it" if whole else self["pages_or_page"])
+            case "gain":
+                return audiences.gain(self._affected())
+            case "and_sitemap":
+                lost = any(each.kind == "sitemap_removed" and each.needs_person for each in self.findings)
+                return " and its sitemap" * lost
+        return _word(legible(details[name]) if name in _ADDRESSES and name in details else details.get(name))
+
+    def _of_kind(self) -> list[Finding]:
+        """What is said of a path must hold for every crawler named, while a site is closed to each alike."""
+        return [
+            each
+            for each in self.findings
+            if kind_of_finding(each) is kind_of_finding(self.first)
+            and (
+                each.examples[:1] == self.first.examples[:1]
+                or each.kind in ("site_blocked", "site_unblocked")
+            )
+        ]
+
+    def _crawlers(self) -> list[Crawler]:
+        return crawlers_of(each for each in self._of_kind() if each.severity == self.first.severity)
+
+    def _affected(self) -> list[Crawler]:
+        """`*` alone says nothing of who is lost, which the lesser findings do."""
+        return crawlers_of(self._of_kind()) if self.first.crawlers == (STAR,) else self._crawlers()
+
+    def _peers(self) -> list[Finding]:
+        return [
+            each
+            for each in self.findings
+            if (each.kind, each.severity) == (self.first.kind, self.first.severity)
+        ]
+
+    def _examples(self) -> list[str]:
+        return list(
+            dict.fromkeys(example for each in (self.first, *self._peers()) for example in each.examples)
+        )
+
+    def _example(self) -> str:
+        examples = self._examples()
+        return (
+            "some pages"
+            if not examples
+            else _HOME
+            if examples[0] == "/"
+            else shorten(legible(examples[0]), 50)
+        )
 
 
 def _reach(finding: Finding, sections: int) -> str | None:

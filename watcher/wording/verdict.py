@@ -69,6 +69,10 @@ def _sentence(site: Site, reach: Reach) -> str:
     who = services([catalogue().find(name) for name in reach.crawlers]) or "Search engines"
     who, is_one = who[0].upper() + who[1:], len(reach.crawlers) == 1
     approved = ", which was approved" if site.expect == Expect.OPEN and not site.condition else ""
+    if site.condition == "site_unblocked" and site.expect == Expect.CLOSED:
+        return (
+            f"Search engines can reach {'some of ' * bool(reach.closed_by)}the site, which should be closed"
+        )
     if reach.closed_by and site.condition not in ("unreachable", "flapping"):
         note = ", as expected" if site.expect == Expect.CLOSED and not site.condition else approved
         means = (
@@ -77,8 +81,6 @@ def _sentence(site: Site, reach: Reach) -> str:
             else _CLOSED_BY[reach.closed_by]
         )
         return f"{who} {'is' if is_one else 'are'} kept out by {means}{note}"
-    if site.condition == "site_unblocked" and site.expect == Expect.CLOSED:
-        return "Search engines can reach the site, which should be closed"
     if harm := _HARMS.get(site.condition or ""):
         return harm.format(who=who)
     whole = (

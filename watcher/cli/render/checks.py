@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from watcher.cli.advice import no_channel
-from watcher.cli.output import badge, note, print_table, rated_badge, say
+from watcher.cli.output import at_once, badge, note, print_table, rated_badge, say
 from watcher.model.checks import CheckResult
 from watcher.model.events import EventType
 from watcher.model.fetched import Outcome
@@ -26,12 +26,13 @@ MOST_NAMED = 10
 
 
 def print_pass(result: CheckSummary, settings: Settings) -> None:
-    for checked in result.checked:
-        if checked.new_version or checked.outcome.failed:
-            _print_checked(checked)
-    for event in result.events:
-        mark = ("RESOLVED", "green") if event.type == EventType.RESOLVED else rated_badge(event)
-        say(mark, f" alert {event.alert_id}: {event.title}")
+    with at_once():
+        for checked in result.checked:
+            if checked.new_version or checked.outcome.failed:
+                _print_checked(checked)
+        for event in result.events:
+            mark = ("RESOLVED", "green") if event.type == EventType.RESOLVED else rated_badge(event)
+            say(mark, f" alert {event.alert_id}: {event.title}")
     told = {event.alert_id for event in result.events}
     still = [condition for condition in result.conditions if condition.id not in told]
     for condition in still[:_MOST_STILL_OPEN]:
