@@ -18,6 +18,7 @@ WATCHER = (sys.executable, "-m", "watcher")
 class Cost(NamedTuple):
     cpu: float  # seconds, of the process and its children
     wall: float
+    peak: float  # MB, of the largest of them
 
 
 class Bench:
@@ -46,7 +47,7 @@ class Bench:
             if child.returncode not in statuses:
                 errors.seek(0)
                 raise SystemExit(f"{command} exited with {child.returncode}:\n{errors.read().decode()}")
-        return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - began)
+        return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - began, usage.ru_maxrss * 1024 / 1e6)
 
     def watch(self, name, origins, settings="", *, deep=False):
         """Makes a database of these sites, none yet fetched, and gives the options that choose it.

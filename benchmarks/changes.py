@@ -42,7 +42,11 @@ def main():
         ours, theirs = measure(at, count, (watcher, urlwatch))
         if (told := at.farm.ask("alerted")) != count:
             raise SystemExit(f"the webhook heard of {told} of {count} sites")
+        (many,) = measure(at, 10 * count, (watcher,))
+        if (told := at.farm.ask("alerted")) != 10 * count:
+            raise SystemExit(f"the webhook heard of {told} of {10 * count} sites")
     print(f"{count:,} changes: {ours.cpu:.1f} s of CPU, {ours.cpu / theirs.cpu:.1f} times urlwatch's")
+    print(f"Ten times as many: {many.cpu / ours.cpu:.1f} times the CPU, in {many.peak:.0f} MB (target: 250)")
 
 
 if __name__ == "__main__":

@@ -64,13 +64,26 @@ def measure(at, kind, *entrants):
     return [cost.cpu for cost in costs]
 
 
+def idle(at):
+    """What cron pays each minute, against loading the two libraries that any command needs."""
+    hook = f'[channels.hook]\ntype = "webhook"\nurl = "{at.farm.hook_url}"\n'
+    due = [*WATCHER, *at.watch("idle", map(at.farm.origin, range(1000)), hook), "check", "--due"]
+    at.run(due)
+    commands = due, [sys.executable, "-c", "import sqlalchemy, typer"]
+    runs = [[at.run(each).cpu for each in commands] for _ in range(5 * RUNS)]
+    ours, floor = map(statistics.median, zip(*runs, strict=True))
+    at.farm.ask("requests")
+    print(f"Nothing due: {ours:.2f} s, {ours / floor:.2f} times loading SQLAlchemy and Typer (target: 2)")
+
+
 def main():
     few, secure = (500, 200) if QUICK else (5000, 2000)
     with bench() as at:
+        idle(at)
         ours, theirs, _, many = measure(
             at, "http", (watcher, few), (urlwatch, few), (curl, few), (watcher, 10 * few)
         )
-        print(f"HTTP: {theirs / ours:.1f} times less CPU than urlwatch (target: at least 5.5)")
+        print(f"HTTP: {theirs / ours:.1f} times less CPU than urlwatch (target: at least 7)")
         print(f"Ten times the sites: {many / ours:.1f} times the CPU (target: at most 11)")
         ours, floor = measure(at, "https", (watcher, secure), (curl, secure))
         print(f"HTTPS: {ours / floor:.2f} times curl's CPU (target: at most 1.3)")

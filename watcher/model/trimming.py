@@ -11,6 +11,7 @@ MOST_FINDINGS = 20
 MOST_CRAWLERS = 200
 MOST_ITEMS = 20
 LONGEST_TEXT = 2048
+_LONGEST_NAME = 100
 
 
 def trimmed(findings: Sequence[Finding]) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
@@ -23,17 +24,26 @@ def trimmed(findings: Sequence[Finding]) -> tuple[tuple[Finding, ...], tuple[str
 
 
 def shortened(finding: Finding) -> Finding:
-    names = finding.crawlers[:MOST_CRAWLERS]
+    """The same object where nothing is cut, since a pass keeps those of all its sites."""
+    if not (finding.harms or finding.parts) and _is_small(finding):
+        return finding
     return replace(
         finding,
         message=shorten(finding.message, LONGEST_TEXT),
-        crawlers=names
-        if max(map(len, names), default=0) <= 100
-        else tuple(shorten(each, 100) for each in names),
-        examples=tuple(shorten(example, LONGEST_TEXT) for example in finding.examples[:MOST_ITEMS]),
+        crawlers=tuple(shorten(name, _LONGEST_NAME) for name in finding.crawlers[:MOST_CRAWLERS]),
+        examples=_cut(finding.examples),
         details={key: _cut(value) for key, value in finding.details.items()},
         harms=(),
         parts={},
+    )
+
+
+def _is_small(finding: Finding) -> bool:
+    names, rest = finding.crawlers, (finding.message, finding.examples, *finding.details.values())
+    return (
+        len(names) <= MOST_CRAWLERS
+        and max(map(len, names), default=0) <= _LONGEST_NAME
+        and all(_cut(each) == each for each in rest)
     )
 
 

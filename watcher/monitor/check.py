@@ -65,7 +65,9 @@ async def check_site(
     )
     check = await _analyse(Check(site, fetched, began, runtime.clock()), runtime, pool)
     # Many checks wait for one commit, and a new version has the body itself.
-    return check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body))
+    return (
+        check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body)) if fetched.body else check
+    )
 
 
 def _validators(site: LeasedSite, now: datetime) -> Validators | None:
