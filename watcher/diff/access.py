@@ -1,9 +1,9 @@
 """Turns effects into findings about access: one for all the crawlers that are affected alike."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from watcher.diff import causes
@@ -33,6 +33,7 @@ from watcher.text import listing, plural, shorten
 EXAMPLES = 10
 _LONGEST_RULE = 2048  # a line of 16 KB can decide for thousands of groups
 _MOST_UNFOLDED = 3  # more findings than this with an example in common are folded into one
+_NAME, _TRAITS, _RANK = map(attrgetter, ("name", "traits", "listed_at"))
 
 
 class FindingGroup(NamedTuple):
@@ -89,7 +90,7 @@ def _finding(files: FilePair, group: FindingGroup) -> Finding:
     crawlers, effect = group.crawlers, group.effect
     first, what = effect.flips[0], _what(effect)
     details = _texts(first) | _changes(effect)
-    names = tuple([each.name for each in crawlers])
+    names = tuple(map(_NAME, crawlers))
     lines = {each: _lines(each.flips[0]) for each in set(map(group.effects.__getitem__, names))}
     if folded := any(each != lines[effect] for each in lines.values()):
         details["lines"] = {name: lines[group.effects[name]] for name in names}
@@ -247,31 +248,31 @@ def _identical(files: FilePair, effects: Iterable[CohortEffect]) -> Iterator[Fin
         found.setdefault((effect.kind, rules, effect.count, effect.still_open), []).append(effect)
     places, last = files.crawlers.positions, len(files.crawlers.positions)
     for same in found.values():
-        levels: dict[Severity, list[Crawler]] = {}
+        levels: dict[Severity, list[Crawler]] = defaultdict(list)
         of: dict[str, CohortEffect] = {}
         for effect in same:
-            for alike in effect.cohort.alike():
-                if alike[0].name not in of:
-                    levels.setdefault(severity(effect.kind, alike[0], files), []).extend(alike)
-            of.update({each.name: effect for each in effect.cohort.crawlers if each.name not in of})
+            crawlers = [each for each in effect.cohort.crawlers if each.name not in of]
+            of |= dict.fromkeys(map(_NAME, crawlers), effect)
+            samples = dict(zip(map(_TRAITS, crawlers), crawlers, strict=True))
+            by_traits = {key: levels[severity(effect.kind, each, files)] for key, each in samples.items()}
+            for each in crawlers:
+                by_traits[each.traits].append(each)
         told: set[CohortEffect] = set()
         for level in sorted(levels.keys() - {Severity.NONE}, reverse=True):
-            crawlers = sorted(levels[level], key=lambda each: places.get(each.name, last))
-            for part in _by_line(sorted(crawlers, key=_rank), of):
+            crawlers = levels[level]
+            if same[1:]:  # each cohort is in the catalogue's order already
+                crawlers.sort(key=lambda each: places.get(each.name, last))
+            crawlers.sort(key=_RANK)
+            for part in _by_line(crawlers, of) if same[1:] else [crawlers]:
                 yield FindingGroup(level, part, of, explain=of[part[0].name] not in told)
                 told.add(of[part[0].name])
 
 
-def _rank(crawler: Crawler) -> int:
-    # The critical crawlers keep the order in which the settings give them.
-    return 0 if crawler.critical else crawler.rank
-
-
 def _by_line(crawlers: list[Crawler], effects: Mapping[str, CohortEffect]) -> list[list[Crawler]]:
-    parts: dict[object, list[Crawler]] = {}
-    for effect, run in groupby(crawlers, lambda each: effects[each.name]):
-        _, old, new = effect.flips[0]
-        parts.setdefault((old and old.line, new and new.line), []).extend(run)
+    parts: dict[object, list[Crawler]] = defaultdict(list)
+    for crawler in crawlers:
+        _, old, new = effects[crawler.name].flips[0]
+        parts[old and old.line, new and new.line].append(crawler)
     return list(parts.values()) if len(parts) <= _MOST_UNFOLDED else [crawlers]
 
 
@@ -287,7 +288,7 @@ def _by_example(alike: list[FindingGroup]) -> Iterator[FindingGroup]:
 
 
 def _folded(parts: list[FindingGroup]) -> FindingGroup:
-    parts = sorted(parts, key=lambda part: _rank(part.crawlers[0]))
+    parts = sorted(parts, key=lambda part: part.crawlers[0].listed_at)
     common = set.intersection(*({flip.path for flip in part.effect.flips} for part in parts))
     paths = list(dict.fromkeys(flip.path for flip in parts[0].effect.flips if flip.path in common))
     narrowed: dict[CohortEffect, CohortEffect] = {}
@@ -298,5 +299,5 @@ def _folded(parts: list[FindingGroup]) -> FindingGroup:
             by_path = {flip.path: flip for flip in effect.flips}
             narrowed[effect] = replace(effect, flips=tuple(map(by_path.__getitem__, paths)), count=len(paths))
         crawlers[crawler.name], effects[crawler.name] = crawler, narrowed[effect]
-    ranked = sorted(crawlers.values(), key=_rank)
+    ranked = sorted(crawlers.values(), key=_RANK)
     return FindingGroup(parts[0].level, ranked, effects, parts[0].explain, tuple(parts))

@@ -1,6 +1,5 @@
 """Sorts crawlers by the groups that they obey before and after, and finds their losses and gains."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -77,13 +76,6 @@ class Cohort:
     @property
     def indexed(self) -> bool:
         return self.old in self.held.indexed and self.new in self.held.indexed
-
-    def alike(self) -> Iterable[list[Crawler]]:
-        """Its crawlers by their traits, so that one can be judged for the others."""
-        found = defaultdict(list)
-        for crawler in self.crawlers:
-            found[crawler.traits].append(crawler)
-        return found.values()
 
     @contextmanager
     def bounded(self) -> Iterator[None]:

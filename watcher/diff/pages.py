@@ -116,7 +116,7 @@ class KnownPages:
 
     def with_figure(self, finding: Finding, cohort: Cohort) -> Finding:
         """`cohort` is that of the finding's first crawler, which is a critical one if any is."""
-        if finding.kind not in _COUNTED or not self._context.pages or (lost := self.lost(cohort)) is None:
+        if finding.kind not in _COUNTED or (lost := self.lost(cohort)) is None:
             return finding
         name = finding.crawlers[0]
         impact = figure(name, lost.values(), self._context)

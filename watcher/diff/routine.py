@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from watcher.model.comparison import Expect, Finding, Severity
 from watcher.model.kinds import KINDS
 from watcher.model.policy import Purpose
 from watcher.origins import bare_name, origin_of
+from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule, RuleSet, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
@@ -71,8 +73,7 @@ class Rater:
         pages: KnownPages,
     ) -> None:
         self._files, self._sitemaps, self._context = files, sitemaps, context
-        self._cohort_of = {crawler.name: cohort for cohort in cohorts for crawler in cohort.crawlers}
-        self._crawlers = {crawler.name: crawler for cohort in cohorts for crawler in cohort.crawlers}
+        self._cohorts = cohorts
         self._pages, self._budget = pages, Budget(JUDGING_STEPS)
         self._owners = RuleSet.blocking(context.routine) if context.routine and not context.strict else None
         self._assets = [path for path in context.assets if not self._is_owners(path)]
@@ -81,15 +82,25 @@ class Rater:
         self._harm_found = False
         self._judged: dict[tuple[Cohort, bool], _Rating] = {}
 
+    @cached_property
+    def _cohort_of(self) -> dict[str, Cohort]:
+        return {crawler.name: cohort for cohort in self._cohorts for crawler in cohort.crawlers}
+
+    @cached_property
+    def _crawlers(self) -> dict[str, Crawler]:
+        return {crawler.name: crawler for cohort in self._cohorts for crawler in cohort.crawlers}
+
     def marked(self, finding: Finding) -> Finding:
         """With its figure, and either routine or with its harms."""
         kind = KINDS[finding.kind]
-        if kind.blocks:
+        if kind.blocks and self._context.pages:
             finding = self._pages.with_figure(finding, self._cohort_of[finding.crawlers[0]])
         if finding.severity < Severity.WARNING and not self._context.strict:
             # Beside a real harm, which is often its cause too, "this is routine" would mislead.
             return finding.as_routine(None if self._harm_found else self._why_minor(finding))
-        if kind.blocks or kind.opens or finding.kind == "crawl_delay_changed":
+        if finding.kind in ("site_blocked", "site_unblocked"):
+            by_crawler = dict.fromkeys(finding.crawlers, _NEEDS_PERSON)
+        elif kind.blocks or kind.opens or finding.kind == "crawl_delay_changed":
             by_crawler = {name: self._for_crawler(finding, name) for name in finding.crawlers}
         else:
             by_crawler = {"": self._for_file(finding)}

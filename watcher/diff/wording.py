@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
-from watcher.robots.crawlers import Crawler
-from watcher.robots.harm import brings_visitors, roll_call
+from watcher.robots.crawlers import VISITOR_PURPOSES, Crawler
+from watcher.robots.harm import roll_call
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
 from watcher.text import legible, listing, visible
@@ -38,11 +38,9 @@ def spoken(name: str) -> str:
 
 
 def who(crawlers: Sequence[Crawler]) -> str:
-    if len(crawlers) > 3 and any(
-        each.name != STAR and (each.critical or brings_visitors(each)) for each in crawlers
-    ):
-        return roll_call(sorted(crawlers, key=attrgetter("rank")))
     named = [crawler for crawler in crawlers if crawler.name != STAR]
+    if len(crawlers) > 3 and any(each.critical or each.purpose in VISITOR_PURPOSES for each in named):
+        return roll_call(sorted(crawlers, key=attrgetter("rank")))
     if not named:
         return _UNNAMED.capitalize()
     first = named[0]

@@ -41,6 +41,9 @@ class Crawler:
     critical: bool = False
     known: bool = True  # False for a name that is neither in the catalogue nor in the settings
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @cached_property
     def chain(self) -> tuple[str, ...]:
         """The agent names that it answers to, the most specific first."""
@@ -52,6 +55,11 @@ class Crawler:
     def rank(self) -> int:
         """Its place in a sentence: critical ones first, then `*`, then by what their loss costs."""
         return len(_BY_HARM) * (2 * (not self.critical) + (self.name != STAR)) + _BY_HARM.index(self.purpose)
+
+    @cached_property
+    def listed_at(self) -> int:
+        """As `rank`, but the critical crawlers keep the order in which the settings give them."""
+        return 0 if self.critical else self.rank
 
     @cached_property
     def harm(self) -> tuple[bool, int]:
