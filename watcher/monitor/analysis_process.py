@@ -3,6 +3,7 @@
 `multiprocessing` would add a process to track resources, and load the parent's main module in the child.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -68,6 +69,7 @@ def _serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while True:
         _send(analyse(inputs.get()), sys.stdout.buffer)
+        gc.collect()  # or the next analysis would come on top of this one's cycles
 
 
 if __name__ == "__main__":

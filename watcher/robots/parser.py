@@ -15,6 +15,7 @@ STAR = "*"
 PROBES = ("/", "/*", "/*/*")
 
 _LONGEST_REMEMBERED = 300
+_MANY_RULE_SETS = 500
 _STAR = re.compile(r"\*(\s|\Z)", re.ASCII)
 _TOKEN = re.compile(r"[A-Za-z_-]*")
 _WHOLE_NAME = re.compile(r"[A-Za-z0-9_.-]*")
@@ -105,10 +106,12 @@ class RobotsFile:
         return {rule[:2]: rule.line for rule in reversed(self.orphans)}
 
     def rule_set(self, positions: tuple[int, ...]) -> RuleSet:
-        """The merged rules of the groups at these positions. Built once."""
+        """The merged rules of these groups. Built once, unless it is one of very many small ones."""
         if (rules := self._rule_sets.get(positions)) is None:
             rules = RuleSet(rule for position in positions for rule in self.groups[position].rules)
-            self._rule_sets[positions] = rules
+            is_small = len(positions) == 1 and len(self.groups[positions[0]].rules) < 10
+            if not is_small or len(self._rule_sets) < _MANY_RULE_SETS:
+                self._rule_sets[positions] = rules
         return rules
 
     def allows(self, agent: str, url: str) -> bool:
