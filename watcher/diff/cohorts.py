@@ -37,6 +37,10 @@ class Flip(NamedTuple):
     new: Rule | None
 
     @property
+    def is_loss(self) -> bool:
+        return permits(self.old) and not permits(self.new)
+
+    @property
     def size(self) -> int:
         """The characters that a report spends on it."""
         return (
@@ -98,17 +102,16 @@ class Cohort:
             raise OutOfBudgetError
         self.held.count += count
 
-    def at(self, path: str, budget: Budget) -> Flip:
+    def at(self, path: str, budget: Budget | None = None) -> Flip:
+        if budget is None:
+            return Flip(path, self.old.rules.decide(path), self.new.rules.decide(path))
         self.index(budget)
         return Flip(path, budget.decide(self.old.rules, path), budget.decide(self.new.rules, path))
 
-    def newly_blocked(self, paths: Iterable[str], budget: Budget) -> list[Flip]:
-        found = []
+    def newly_blocked(self, paths: Iterable[str], budget: Budget | None = None) -> list[Flip]:
+        found: list[Flip] = []
         with self.bounded():
-            for path in paths:
-                flip = self.at(path, budget)
-                if permits(flip.old) and not permits(flip.new):
-                    found.append(flip)
+            found += (flip for path in paths if (flip := self.at(path, budget)).is_loss)
         return found
 
     def example(self, flip: Flip, budget: Budget) -> Flip:

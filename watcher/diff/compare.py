@@ -8,7 +8,7 @@ from watcher.diff.access import access_findings, incomplete_finding
 from watcher.diff.cohorts import changed_cohorts
 from watcher.diff.context import NO_CONTEXT, SiteContext
 from watcher.diff.edits import edits
-from watcher.diff.effects import RealPaths, effects
+from watcher.diff.effects import effects
 from watcher.diff.fields import delay_findings, field_findings
 from watcher.diff.files import FilePair, ParsedFile
 from watcher.diff.key_patterns import pattern_findings
@@ -24,7 +24,6 @@ from watcher.robots.body import BodyKind
 from watcher.robots.crawlers import catalogue
 from watcher.robots.harm import finding_rank
 from watcher.robots.lines import SIZE_LIMIT
-from watcher.robots.proof import literal_paths
 
 _DESCRIPTIONS = {
     BodyKind.HTML: ("an HTML page", "A catch-all route or an error page may be answering in its place"),
@@ -60,15 +59,8 @@ def compare(
     )
     cohorts = changed_cohorts(files)
     sitemaps = Sitemaps(files, context.site, context.dead_sitemaps)
-    real_paths = RealPaths(
-        literal_paths(context.key_urls),
-        context.redirects,
-        context.assets,
-        context.images,
-        sitemaps.paths_on_site(),
-    )
     pages = KnownPages(context)
-    found = list(map(pages.with_real_examples, effects(files, cohorts, real_paths)))
+    found = list(map(pages.with_real_examples, effects(files, cohorts, context, sitemaps.paths_on_site())))
     findings = [
         *serving,
         *access_findings(files, (each for each in found if each.kind != "paths_blocked")),

@@ -8,6 +8,7 @@ from functools import cache
 
 from watcher.diff import causes
 from watcher.diff.cohorts import DETAIL_STEPS, STEPS_TO_INDEX_A_RULE, Cohort, Flip
+from watcher.diff.context import SiteContext
 from watcher.diff.files import FilePair
 from watcher.diff.stance import is_shut_out
 from watcher.model.comparison import Expect, Severity
@@ -16,6 +17,7 @@ from watcher.model.policy import AI_PURPOSES, Purpose
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
 from watcher.robots.parser import STAR, without_dots
+from watcher.robots.proof import literal_paths
 from watcher.robots.rules import permits
 from watcher.robots.shapes import ASSET_FOLDERS, Budget, OutOfBudgetError, shapes
 from watcher.text import LETTER, path_text
@@ -42,17 +44,6 @@ class CohortEffect:
     guessed: bool = False
     key_url: str | None = None  # that redirects to the blocked path
     real: frozenset[str] | None = None  # the examples that are known pages; None where no page is known
-
-
-@dataclass(frozen=True)
-class RealPaths:
-    """Real paths of the site, to be judged one by one."""
-
-    key_urls: Sequence[str]
-    redirects: Sequence[tuple[str, str]]
-    assets: Sequence[str]
-    images: Sequence[str]
-    sitemaps: Sequence[str]
 
 
 def severity(kind: str, crawler: Crawler, files: FilePair) -> Severity:
@@ -113,7 +104,9 @@ def _usual_severity(kind: str, crawler: Crawler) -> Severity:
             return Severity.WARNING if star or search or crawler.purpose is Purpose.ADS else Severity.INFO
 
 
-def effects(files: FilePair, cohorts: Sequence[Cohort], real_paths: RealPaths) -> Iterator[CohortEffect]:
+def effects(
+    files: FilePair, cohorts: Sequence[Cohort], context: SiteContext, sitemaps: Sequence[str]
+) -> Iterator[CohortEffect]:
     # Wording can run out of budget unnoticed; it must not take the budget of what decides a finding.
     wording, deciding = Budget(DETAIL_STEPS), Budget(DETAIL_STEPS)
     examples = _Examples(wording, Budget(DETAIL_STEPS))
@@ -122,13 +115,15 @@ def effects(files: FilePair, cohorts: Sequence[Cohort], real_paths: RealPaths) -
         if cohort.lost.whole_site:
             flips = examples.of(cohort, cohort.lost.flips)
             yield CohortEffect("site_blocked", cohort, flips, 1, still_open(cohort.new))
-            if real_paths.sitemaps and _opens_pages(cohort.new, deciding):  # which still need their sitemap
-                yield from _blocked_of("sitemap_blocked", real_paths.sitemaps, cohort, deciding)
+            if sitemaps and _opens_pages(cohort.new, deciding):  # which still need their sitemap
+                yield from _blocked_of("sitemap_blocked", sitemaps, cohort, deciding)
         else:
             yield from examples.effect("paths_blocked", cohort, cohort.lost.flips)
-            yield from _key_urls(cohort, real_paths)
+            yield from _key_urls(cohort, context)
             if cohort.lost.flips or not cohort.complete:
-                yield from _real_paths(cohort, real_paths, deciding)
+                yield from _assets(cohort, context.assets, deciding)
+                yield from _blocked_of("sitemap_blocked", sitemaps, cohort, deciding)
+                yield from _blocked_of("preview_image_blocked", context.images, cohort, deciding)
         kind = "site_unblocked" if cohort.gained.whole_site else "paths_unblocked"
         yield from examples.effect(kind, cohort, cohort.gained.flips)
         if cohort.old.via == STAR and cohort.new.by_name:
@@ -165,30 +160,26 @@ def _concerns(kind: str, cohort: Cohort) -> bool:
     return any(_usual_severity(kind, crawler) is not Severity.NONE for crawler in cohort.crawlers)
 
 
-def _key_urls(cohort: Cohort, real_paths: RealPaths) -> Iterator[CohortEffect]:
+def _key_urls(cohort: Cohort, context: SiteContext) -> Iterator[CohortEffect]:
     """Not bounded: the user chose how many there are."""
     if _concerns("key_url_blocked", cohort):
         by_rules: dict[object, list[Flip]] = {}
-        for path in dict.fromkeys(("/", *map(without_dots, real_paths.key_urls))):
-            flip = Flip(path, cohort.old.rules.decide(path), cohort.new.rules.decide(path))
-            if permits(flip.old) and not permits(flip.new):
-                by_rules.setdefault(flip.new, []).append(flip)
+        paths = map(without_dots, literal_paths(context.key_urls))
+        for flip in cohort.newly_blocked(dict.fromkeys(("/", *paths))):
+            by_rules.setdefault(flip.new, []).append(flip)
         for flips in by_rules.values():
             yield CohortEffect("key_url_blocked", cohort, tuple(flips), len(flips))
-        for key_url, path in real_paths.redirects:
-            flip = Flip(path, cohort.old.rules.decide(path), cohort.new.rules.decide(path))
-            if permits(flip.old) and not permits(flip.new) and cohort.new.rules.allows(key_url):
+        for key_url, path in context.redirects:
+            if (flip := cohort.at(path)).is_loss and cohort.new.rules.allows(key_url):
                 yield CohortEffect("key_url_blocked", cohort, (flip,), 1, key_url=key_url)
 
 
-def _real_paths(cohort: Cohort, real_paths: RealPaths, budget: Budget) -> Iterator[CohortEffect]:
+def _assets(cohort: Cohort, assets: Sequence[str], budget: Budget) -> Iterator[CohortEffect]:
     if _concerns("assets_blocked", cohort):
-        real = cohort.newly_blocked(dict.fromkeys(real_paths.assets), budget)
+        real = cohort.newly_blocked(dict.fromkeys(assets), budget)
         guesses = _likely_assets(cohort.lost.flips)
         if flips := real or cohort.newly_blocked(dict.fromkeys(guesses), budget):
             yield CohortEffect("assets_blocked", cohort, tuple(flips[:LISTED]), len(flips), guessed=not real)
-    yield from _blocked_of("sitemap_blocked", real_paths.sitemaps, cohort, budget)
-    yield from _blocked_of("preview_image_blocked", real_paths.images, cohort, budget)
 
 
 def _blocked_of(kind: str, paths: Sequence[str], cohort: Cohort, budget: Budget) -> Iterator[CohortEffect]:
@@ -207,11 +198,9 @@ def _opens_pages(reading: Reading, budget: Budget) -> bool:
 def _escapes(files: FilePair, cohort: Cohort, budget: Budget) -> list[Flip]:
     """The gains that `*` still denies to everyone else."""
     star = files.new.reading(files.crawlers.star)
-    found = []
+    found: list[Flip] = []
     with cohort.bounded():
-        for flip in cohort.gained.flips:
-            if not permits(budget.decide(star.rules, flip.path)):
-                found.append(flip)
+        found += (flip for flip in cohort.gained.flips if not permits(budget.decide(star.rules, flip.path)))
     return found
 
 

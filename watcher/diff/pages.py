@@ -13,7 +13,7 @@ from watcher.diff.effects import CohortEffect
 from watcher.diff.wording import sentences
 from watcher.model.comparison import Finding, Severity
 from watcher.model.pages import Look
-from watcher.robots.rules import Rule, RuleSet, permits
+from watcher.robots.rules import Rule, RuleSet
 from watcher.robots.shapes import Budget, OutOfBudgetError, shapes
 from watcher.text import plural, share
 
@@ -91,10 +91,9 @@ class KnownPages:
         edited = RuleSet(old.get(key) or new[key] for key in old.keys() ^ new.keys())
         found: dict[Rule, list[str]] = {}
         for path in known_pages(context):
-            if self._budget.decide(edited, path) and path != "/robots.txt":
-                flip = cohort.at(path, self._budget)
-                if permits(flip.old) and not permits(flip.new):
-                    found.setdefault(edited_rule(cohort, flip), []).append(path)
+            is_touched = self._budget.decide(edited, path) and path != "/robots.txt"
+            if is_touched and (flip := cohort.at(path, self._budget)).is_loss:
+                found.setdefault(edited_rule(cohort, flip), []).append(path)
         words = Classifier(cohort.new.rules)
         lost = {rule: losses(rule, paths, context, words) for rule, paths in found.items()}
         self.harmless.update(stem(path) for rule, paths in found.items() if not lost[rule] for path in paths)
@@ -107,7 +106,7 @@ class KnownPages:
         lost, flips = self.lost(cohort) or {}, []
         for flip in effect.flips:
             path = min(lost.get(edited_rule(cohort, flip), [flip.path]), key=lambda each: (len(each), each))
-            real = Flip(path, cohort.old.rules.decide(path), cohort.new.rules.decide(path))
+            real = cohort.at(path)
             flips.append(real if real[1:] == flip[1:] else flip)
         known = frozenset(
             each.path for each in flips if each.path in context.pages or each.path in context.links

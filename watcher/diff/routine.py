@@ -233,7 +233,7 @@ class Rater:
         return self._outside_owners(cohort, paths)
 
     def _outside_owners(self, cohort: Cohort, paths: Iterable[str]) -> _Rating:
-        if flips := _blocked(cohort, (path for path in paths if not self._is_owners(path))):
+        if flips := cohort.newly_blocked(path for path in paths if not self._is_owners(path)):
             return _Rating(False, None, _sections(edited_rule(cohort, flip) for flip in flips))
         return _Rating(True, f"it covers only {_OWNERS}")
 
@@ -262,7 +262,7 @@ class Rater:
         words, lost = Classifier(cohort.new.rules), self._pages.lost(cohort)
         if lost is None:
             return _NEEDS_PERSON  # too many to count
-        harmful = [edited_rule(cohort, flip) for flip in _blocked(cohort, self._needed)]
+        harmful = [edited_rule(cohort, flip) for flip in cohort.newly_blocked(self._needed)]
         harmful += [rule for rule, pages in lost.items() if not all(map(self._is_owners, pages))]
         covered: dict[str, None] = {}
         # A sample cannot show that a rule takes no page.
@@ -341,11 +341,6 @@ class Rater:
                 shape = shapes(rule.pattern)[-1]
                 if not (self._is_owners(shape) or permits(self._budget.decide(rules, shape))):
                     yield rule
-
-
-def _blocked(cohort: Cohort, paths: Iterable[str]) -> list[Flip]:
-    flips = (Flip(path, cohort.old.rules.decide(path), cohort.new.rules.decide(path)) for path in paths)
-    return [flip for flip in flips if permits(flip.old) and not permits(flip.new)]
 
 
 def _sections(rules: Iterable[Rule]) -> list[str]:

@@ -28,18 +28,18 @@ class _Sitemap(NamedTuple):
     source: Field
 
 
+def _origin(url: str) -> str | None:
+    return _origin_of(start[0]) if (start := _ORIGIN.match(url)) else None
+
+
 def _host(url: str) -> str | None:
-    start = _ORIGIN.match(url)
-    origin = _origin_of(start[0]) if start else None
-    return bare_name(origin) if origin else None
+    return bare_name(origin) if (origin := _origin(url)) else None
 
 
 def _listed(file: ParsedFile) -> dict[tuple[str | None, str], _Sitemap]:
     found: dict[tuple[str | None, str], _Sitemap] = {}
     for each in file.robots.sitemaps:
-        start = _ORIGIN.match(each.value)
-        origin = _origin_of(start[0]) if start else None
-        if origin or (each.value and not file.is_other_data):
+        if (origin := _origin(each.value)) or (each.value and not file.is_other_data):
             path = without_dots(wire_path(each.value)) if origin else each.value
             found.setdefault((origin, path), _Sitemap(origin, path, each))
     return found

@@ -125,14 +125,8 @@ class Scheduler:
         runtime = self._runtime
 
         def lease(chunk: list[int], connection: Connection) -> list[LeasedSite]:
-            return schedule.lease_these(
-                connection,
-                chunk,
-                self._lease(),
-                runtime.clock(),
-                due=due,
-                without=runtime.settings.left_alone,
-            )
+            now, without = runtime.clock(), runtime.settings.left_alone
+            return schedule.lease_these(connection, chunk, self._lease(), now, due=due, without=without)
 
         for chunk in chunks(ids, max(self.fetcher.concurrency, _BATCH // 2)):
             await self._until(self._has_capacity)
@@ -184,24 +178,20 @@ class Scheduler:
     def _lease_due(
         self, lanes: Sequence[Lane], shares: WorkerShares, connection: Connection
     ) -> tuple[list[LeasedSite], bool]:
+        settings, now = self._runtime.settings, self._runtime.clock()
+
+        def admit(site: LeasedSite) -> bool:
+            return site.origin not in settings.left_alone and shares.admit(site)
+
         leased: list[LeasedSite] = []
         any_more = False
         for lane in lanes:
             if limit := shares.in_lane(lane):
                 taken, more = schedule.lease_due(
-                    connection,
-                    lane,
-                    limit,
-                    self._lease(),
-                    self._runtime.clock(),
-                    self._runtime.settings.watch.every,
-                    shares.crowded,
-                    lambda site: site.origin not in self._runtime.settings.left_alone and shares.admit(site),
+                    connection, lane, limit, self._lease(), now, settings.watch.every, shares.crowded, admit
                 )
                 leased += taken
-                any_more |= (
-                    more and bool(taken or not self._runtime.settings.left_alone) and lane == Lane.HEALTHY
-                )
+                any_more |= more and bool(taken or not settings.left_alone) and lane == Lane.HEALTHY
         return leased, any_more
 
     def _slow(self) -> list[asyncio.Task[None]]:

@@ -95,24 +95,23 @@ class Reading:
         return next((rule for probe in PROBES[1:] if not permits(rule := self.probed[probe])), None)
 
     @cached_property
-    def access(self) -> Access:
+    def _access(self) -> tuple[Access, Rule | None]:
         if self.site_rule:
-            return Access.BLOCKED
+            return Access.BLOCKED, self.site_rule
         try:
             blocked = next(self.exceptions(False, Budget(_ACCESS_STEPS)), None)
         except OutOfBudgetError:
-            return Access.PARTLY_BLOCKED  # thousands of Disallow lines, and no proof that all are idle
-        return Access.PARTLY_BLOCKED if blocked else Access.OPEN
+            return Access.PARTLY_BLOCKED, None  # thousands of Disallow lines, and no proof that all are idle
+        return (Access.PARTLY_BLOCKED, blocked[0]) if blocked else (Access.OPEN, self.probed[PROBES[1]])
 
-    @cached_property
+    @property
+    def access(self) -> Access:
+        return self._access[0]
+
+    @property
     def access_rule(self) -> Rule | None:
         """The Disallow that blocks the site, or else the first that blocks a part, or the Allow of it all."""
-        if self.access != Access.PARTLY_BLOCKED:
-            return self.site_rule or self.probed[PROBES[1]]
-        try:
-            return next(self.exceptions(False, Budget(_ACCESS_STEPS)))[0]
-        except OutOfBudgetError:
-            return None
+        return self._access[1]
 
     def exceptions(self, allow: bool, budget: Budget) -> Iterator[tuple[Rule, str]]:
         """Each Allow, or each Disallow, that gets its way somewhere, with a shape for which it does."""
