@@ -14,6 +14,7 @@ NAMES = (
     "large",
     "compare",
     "impact",
+    "sweep",
     "pages",
     "imported",
     "watchlist",
