@@ -15,6 +15,7 @@ NAMES = (
     "compare",
     "impact",
     "sweep",
+    "summary",
     "pages",
     "imported",
     "watchlist",

@@ -222,7 +222,7 @@ class World:
         }
 
     def write_history(self, app):
-        """Each version has a timestamp, and every fifth another rule. Checking them all would take too long."""
+        """Each version has a timestamp, and every fifth another rule. Checks would take too long."""
         site, count = app.sites.status(self.origins[0]).site, self.size.versions
         with app.database.writing() as connection:
             for n in range(1, count + 1):

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.summary.whole import assert_as_from_the_whole_history
 from tests.web.support import path_of
 from watcher.app.application import App
 from watcher.model.checks import PassRequest
@@ -246,12 +247,13 @@ class Timeline:
         """The nth open alert about the file, or without one, the whole site."""
         ids = [id_ for id_, held in self.problems.items() if not held & self.model.outage]
         alert = ids[nth % len(ids)] if ids and nth is not None else None
-        self.app.alerts.approve([(self.name, "latest")], alert_id=alert, duration=days and f"{days}d")
+        terms = {"duration": days and f"{days}d", "note": f"Meant after {self.model.now}"}
+        self.app.alerts.approve([(self.name, "latest")], alert_id=alert, **terms)
         self.model.approve(self.problems[alert] if alert else self.model.found, days)
 
     def acknowledge(self, nth):
         if ids := list(self.problems):
-            self.app.alerts.acknowledge([ids[nth % len(ids)]])
+            self.app.alerts.acknowledge([ids[nth % len(ids)]], f"Seen after {self.model.now}")
 
     def mute(self, days):
         self.app.alerts.mute([self.name], [], f"{days}d")
@@ -327,6 +329,7 @@ def timeline(world, client, database, clock, make_site):
 def test_alerts_page_summary_and_gate_agree_with_a_plain_model(timeline, seed):
     dice = random.Random(seed)
     timeline.follow(random_step(dice, timeline.model) for _ in range(STEPS))
+    assert_as_from_the_whole_history(timeline.app, timeline.name)
 
 
 @pytest.mark.parametrize("steps", ONCE_WRONG.values(), ids=ONCE_WRONG)

@@ -13,7 +13,7 @@ from watcher.archive.blame import Blame, blame
 from watcher.archive.periods import Incident, SitePeriods
 from watcher.archive.refs import parse_period, parse_ref
 from watcher.archive.search import Match, Query, search
-from watcher.archive.site_periods import approvals_of, periods_of
+from watcher.archive.site_periods import ALWAYS, approvals_of, periods_of
 from watcher.archive.timeline import holds_at, with_approvals, with_gaps
 from watcher.archive.transitions import AccessHistory, access_histories
 from watcher.diff.context import context_of
@@ -109,11 +109,12 @@ class History(Part):
             done = tuple(activity.of_site(connection, self._app.scope, sites.by_id(connection, [id_])[id_]))
         return Items(done[window.offset_in(len(done)) :][: window.limit], len(done))
 
-    def periods(self, name: str, last: int | None = None) -> SitePeriods:
-        """The site's history, or at least its `last` spans, as periods of one state and as incidents."""
+    def periods(self, name: str, since: datetime | None = None) -> SitePeriods:
+        """The site's history, or at least that `since` then, as periods of one state and as incidents."""
         with self._database.reading() as connection:
             app, site = self._app, self._app.one_site(connection, name)
-            return periods_of(connection, site, app.settings.policy, app.clock(), last, app.scope)
+            policy, now = app.settings.policy, app.clock()
+            return periods_of(connection, [site], policy, now, app.scope, since or ALWAYS)[site.id]
 
     def ends(self, names: Sequence[str]) -> dict[str, datetime]:
         """By origin, the last capture of each of these sites that was imported and never watched."""
@@ -184,7 +185,7 @@ class History(Part):
         change = Change(site, old, new, comparison, tuple(caveats), following, approvals=approvals)
         if not old or (previous and old.number == previous.number and new.severity == Severity.NONE):
             return change
-        past = self.periods(name)
+        past = self.periods(name, min(old.first_seen, new.first_seen))
         between = tuple(
             each
             for each in past.incidents

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -15,11 +15,12 @@ from watcher.robots.parser import STAR, RobotsFile, parse
 from watcher.store import past
 
 _REMEMBERED = 200_000  # files; each costs up to 300 bytes
+_COMMENT = re.compile(rb"#[^\r\n]*")
 
 # A Disallow with a letter or digit in its path cannot block a whole site, and one that works is enough for
 # "partly blocked". So of a run of them, which is nearly all of a large file, the first mostly tells all.
 _NARROW = rb"Disallow: ?[/*$]{1,9}\w[^\r\n]*+\r?\n"
-_RUN = re.compile(rb"(\n%s)(?:%s|#[^\r\n]*+\r?\n)++" % (_NARROW, _NARROW))
+_RUN = re.compile(rb"(\n%s)(?:%s|#\r?\n)++" % (_NARROW, _NARROW))
 
 
 class Cell(NamedTuple):
@@ -64,7 +65,7 @@ class CellFinder:
 
     def cells(self, body: bytes) -> Cells:
         """Equal results are one object."""
-        whole = body[:SIZE_LIMIT]
+        whole = without_comments(body)
         short = _RUN.sub(rb"\1", whole)
         digest = hashlib.sha256(short).digest()
         if cells := self._by_shortened.get(digest):
@@ -93,12 +94,16 @@ def deciding_lines(body: bytes, crawlers: Iterable[Crawler]) -> Iterator[int | N
     return (rule.line if rule else None for rule in rules)
 
 
-def _readings(robots: RobotsFile, crawlers: Iterable[Crawler]) -> list[Reading]:
-    @cache  # most crawlers share the rules of `*`
-    def reading(name: str | None) -> Reading:
-        return Reading(robots, name, robots.named[name] if name else ())
+def without_comments(body: bytes) -> bytes:
+    """What crawlers read of it. Many files differ only in a timestamp."""
+    return _COMMENT.sub(b"#", body[:SIZE_LIMIT])
 
-    return [reading(obeyed_name(robots, crawler)) for crawler in crawlers]
+
+def _readings(robots: RobotsFile, crawlers: Iterable[Crawler]) -> list[Reading]:
+    """Most crawlers share that of `*`."""
+    names = [obeyed_name(robots, crawler) for crawler in crawlers]
+    by_name = {name: Reading(robots, name, robots.named[name] if name else ()) for name in set(names)}
+    return [by_name[name] for name in names]
 
 
 def _has_idle_disallow(reading: Reading) -> bool:

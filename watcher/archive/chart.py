@@ -1,6 +1,7 @@
 """The geometry of a site's timeline. In percent: the picture stretches, and its text does not."""
 
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import NamedTuple
 
 from watcher.archive.periods import Period, SitePeriods, SiteState
@@ -93,6 +94,7 @@ def timeline(history: SitePeriods, start: datetime, end: datetime, zone: tzinfo 
     )
 
 
+@lru_cache(maxsize=1)  # the sites of a summary share theirs
 def ticks(start: datetime, end: datetime, zone: tzinfo = UTC) -> list[Tick]:
     days = (end - start) / timedelta(days=1)
     form = "%b %Y" if days > 300 else "%d %b" if days > 4 else "%a %H:%M" if days > 0.005 else "%H:%M:%S"

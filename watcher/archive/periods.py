@@ -86,13 +86,14 @@ class SitePeriods:
     site: Site
     periods: tuple[Period, ...]  # oldest first, each beginning where the last one ends
     incidents: tuple[Incident, ...]  # oldest first
+    first_seen: datetime | None = None  # when the history begins, which may be before the periods
     repairs: frozenset[int] = frozenset()  # the versions that mended a problem of the file, and brought none
     noted: tuple[AlertCourse, ...] = ()  # the alerts that were acknowledged with a note
 
     def between(self, since: datetime, until: datetime) -> "SitePeriods":
         """The periods are cut to fit. The incidents that touch the range stay whole."""
         periods = (
-            replace(each, start=max(each.start, since), end=min(each.end, until))
+            _cut(each, max(each.start, since), min(each.end, until))
             for each in self.periods
             if _touches(each.start, each.end, since, until)
         )
@@ -122,11 +123,13 @@ class SitePeriods:
         return _total(each for each in observed if each.span.version and not each.blocked)
 
 
-def version_state(version: Version, context: SiteContext) -> VersionState:
-    whole = expectation.of_expectation(ParsedFile(version.body), SiteContext(policy=context.policy))
+def version_state(version: Version, context: SiteContext, *, only_blocks: bool) -> VersionState:
+    file = ParsedFile(version.body)
+    whole = expectation.of_expectation(file, SiteContext(policy=context.policy))
+    others = () if only_blocks else standing(version, context, file)
     return VersionState(
         tuple(each for each in whole if each.key.kind == "site_blocked"),
-        tuple(each for each in standing(version, context) if not each.is_whole_block),
+        tuple(each for each in others if not each.is_whole_block),
     )
 
 
@@ -137,15 +140,12 @@ def site_periods(
     recorded: Sequence[ProblemRecord],
     offline: Sequence[ProblemRecord],
     now: datetime,
-    *,
-    complete: bool,
+    first_seen: datetime,
 ) -> SitePeriods:
-    """`spans` come oldest first, with their approvals, and are `complete` if none came before them.
+    """`spans` come oldest first, with their approvals. The site was `first_seen` with them or earlier.
 
     A version that `states` lacks counts as unobserved, and so does an outage while we were `offline`.
     """
-    if not spans:
-        return SitePeriods(site, (), ())
     now = max(now, spans[-1].last_seen)
     whole = list(with_gaps(spans, None if holds_at(spans[-1], now) else now))
     outages = [each for each in recorded if each.problem.key.kind in FETCH_KINDS]
@@ -157,14 +157,18 @@ def site_periods(
         recorded, [(each.span, _shown_by(site, each, states)) for each in seen if _is_seen(each)]
     )
     name = short_name(site.origin)
-    incidents = _incidents(name, runs, seen, spans[0].first_seen if complete else None)
+    incidents = _incidents(name, runs, seen, first_seen)
     of_file = [each for each in runs if each.problem.is_of_file and not each.intended]
     repairs = {each.ended_by for each in of_file if each.ending == Ending.MENDED} - {
         each.version for each in of_file
     }
     return SitePeriods(
-        site, tuple(_with_problems(name, seen, runs)), incidents, frozenset(filter(None, repairs))
+        site, tuple(_with_problems(name, seen, runs)), incidents, first_seen, frozenset(filter(None, repairs))
     )
+
+
+def _cut(period: Period, start: datetime, end: datetime) -> Period:
+    return period if (start, end) == (period.start, period.end) else replace(period, start=start, end=end)
 
 
 def _is_seen(period: Period) -> bool:
@@ -233,7 +237,7 @@ def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemRun]
             while waiting and waiting[-1].since <= start:
                 lasting.append(waiting.pop())
             lasting = [each for each in lasting if not each.ended_at or each.ended_at > start]
-            yield _coloured(name, replace(period, start=start, end=end), lasting)
+            yield _coloured(name, _cut(period, start, end), lasting)
 
 
 def _coloured(name: str, period: Period, lasting: Sequence[ProblemRun]) -> Period:
@@ -259,7 +263,7 @@ def _findings(runs: Iterable[ProblemRun]) -> list[Finding]:
 
 
 def _incidents(
-    name: str, runs: Iterable[ProblemRun], seen: Sequence[Period], first_seen: datetime | None
+    name: str, runs: Iterable[ProblemRun], seen: Sequence[Period], first_seen: datetime
 ) -> tuple[Incident, ...]:
     together: dict[object, list[ProblemRun]] = {}
     for each in runs:
@@ -286,7 +290,7 @@ def _incident(
     runs: Sequence[ProblemRun],
     seen: Sequence[Period],
     present: Period,
-    first_seen: datetime | None,
+    first_seen: datetime,
 ) -> Incident:
     """`seen` are the periods in which its end could have been seen."""
     run, findings = max(runs, key=lambda each: each.problem.is_whole_block), _findings(runs)

@@ -1,26 +1,30 @@
-"""Reads from the database what `periods` needs to know of a site."""
+"""Reads from the database what `periods` needs to know of sites."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
 from watcher.alerts.about_monitor import OFFLINE
-from watcher.archive.periods import SitePeriods, VersionState, site_periods, version_state
+from watcher.archive.cells import cell_finder, without_comments
+from watcher.archive.periods import SitePeriods, SiteState, VersionState, site_periods, version_state
 from watcher.archive.timeline import with_approvals
 from watcher.diff.context import context_of
-from watcher.model.history import OWN_SOURCE, Approval, Span
+from watcher.model.history import OWN_SOURCE, Approval, Span, VersionMark
 from watcher.model.policy import Policy
-from watcher.model.sites import EVERYTHING, Scope, Site
-from watcher.robots.lines import SIZE_LIMIT
-from watcher.store import alerts, approvals, history, problems
-from watcher.store.bodies import digest
+from watcher.model.sites import Scope, Site
+from watcher.robots.access import Access
+from watcher.robots.crawlers import Crawler, catalogue
+from watcher.store import alerts, approvals, history, past, problems
+from watcher.store.bodies import DamagedBodyError, digest
 from watcher.store.columns import chunks
 
+ALWAYS = datetime.min.replace(tzinfo=UTC)
+
 _BODIES_AT_ONCE = 16
-_COMMENT = re.compile(rb"#[^\r\n]*")
 # A run of rules that name some part of the site. Only wildcards and an Allow of index.htm bear on the whole.
 _RULES_FOR_PARTS = re.compile(
     rb"(?im)^(?:(?:disallow:|allow:(?![^\r\n]*index\.htm)) ?[/*$]+[\w?.%-][^\r\n]*+[\r\n]*+)++"
@@ -29,32 +33,21 @@ _RULES_FOR_PARTS = re.compile(
 
 def periods_of(
     connection: Connection,
-    site: Site,
+    sites: Sequence[Site],
     policy: Policy,
     now: datetime,
-    last: int | None = None,
-    scope: Scope = EVERYTHING,
-) -> SitePeriods:
-    """With `last`, of so many spans, and of as many more as it takes to cut no incident in two."""
-    given = approvals_of(connection, site, scope)
-    spans = list(with_approvals(history.spans_of(connection, site.id, last=last), given))
-    since = spans[0].first_seen if spans else now
-    unanswered = any(not (span.version or span.http_status) for span in spans)
-    about_us = problems.of_site(connection, None, since) if unanswered else ()
-    found = site_periods(
-        site,
-        spans,
-        _states(connection, site, spans, policy),
-        problems.of_site(connection, site.id, since),
-        [each for each in about_us if each.problem.key.kind == OFFLINE],
-        now,
-        complete=len(spans) != last,
-    )
-    if len(spans) == last:
-        served = next((each.start for each in found.periods if each.span.version), now)
-        if any(each.start <= served for each in found.incidents):
-            return periods_of(connection, site, policy, now, 4 * last, scope)
-    return replace(found, noted=tuple(alerts.noted(connection, scope, site.id)))
+    scope: Scope,
+    since: datetime = ALWAYS,
+) -> dict[int, SitePeriods]:
+    """By site. From `since` on they are as in the whole history, and so is each incident not yet over."""
+    found = _read(connection, sites, policy, now, scope, since)
+    cut = [each for each in found.values() if _cuts_an_incident(each, since)]
+    if not cut:
+        return found
+    # Four times as far each time, so that all the readings together cost little more than the last.
+    reach = 4 * (now - min(each.periods[0].start for each in cut))
+    earlier = min(now - min(reach, now - ALWAYS), *(each.periods[0].start for each in cut))
+    return found | periods_of(connection, [each.site for each in cut], policy, now, scope, earlier)
 
 
 def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Approval, ...]:
@@ -62,26 +55,98 @@ def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Appr
     return tuple(each.seen_in(scope)._replace(body=None) for each in approvals.listed(connection, site.id))
 
 
+def followed(policy: Policy) -> tuple[Crawler, ...]:
+    """The AI crawlers, then the critical ones. Asking for both at once lets a summary parse a file once."""
+    return (*catalogue(policy).ai, *catalogue(policy).critical)
+
+
+def _cuts_an_incident(found: SitePeriods, since: datetime) -> bool:
+    """One that was there with the first file that was read may have begun earlier."""
+    if not found.periods or found.periods[0].start == found.first_seen:
+        return False
+    seen = (each for each in found.periods if each.span.version and each.state != SiteState.UNOBSERVED)
+    served = next((each.start for each in seen), since)
+    return served >= since or any(
+        each.start <= served and (each.end or since) >= since for each in found.incidents
+    )
+
+
+def _read(
+    connection: Connection,
+    sites: Sequence[Site],
+    policy: Policy,
+    now: datetime,
+    scope: Scope,
+    since: datetime,
+) -> dict[int, SitePeriods]:
+    """From the last span that had a version before `since`."""
+    found = {site.id: SitePeriods(site, (), ()) for site in sites}
+    tails, marks = past.tails(connection, found, since), past.version_marks(connection, found, since)
+    start = min((each.start for each in tails.values()), default=now)
+    alerted, annotated = past.alerts_of(connection, found, start), past.annotated(connection, found)
+    recorded = defaultdict(list)
+    for record in problems.of_alerts(connection, alerted):
+        recorded[alerted[record.alert_id or 0]].append(record)
+    about_us = problems.of_site(connection, None, start)
+    offline = [each for each in about_us if each.problem.key.kind == OFFLINE]
+    unblocking = _unblocking(connection, marks, policy)
+    for site in (site for site in sites if site.id in tails):
+        first_seen, start, rows = tails[site.id]
+        spans = [each for each in history.spans_of(connection, site.id, last=rows) if each.last_seen >= start]
+        start = spans[0].first_seen
+        if site.id in annotated:
+            # An approval goes with the first span of its version, which may lie before these.
+            older = {each.number for each in marks[site.id] if first_seen < start > each.first_seen}
+            given = (each for each in approvals_of(connection, site, scope) if each.version not in older)
+            spans = list(with_approvals(spans, given))
+        states = _states(connection, site, spans, policy, unblocking.get(site.id, ()))
+        lasted = [each for each in recorded[site.id] if (each.ended_at or start) >= start]
+        found[site.id] = site_periods(site, spans, states, lasted, offline, now, first_seen)
+    for id_ in annotated:
+        found[id_] = replace(found[id_], noted=tuple(alerts.noted(connection, scope, id_)))
+    return found
+
+
+def _unblocking(
+    connection: Connection, marks: Mapping[int, Iterable[VersionMark]], policy: Policy
+) -> dict[int, list[int]]:
+    """By site, versions that block no critical crawler from the whole of it."""
+    bodies = {mark.body_id for each in marks.values() for mark in each}
+    try:
+        judged = cell_finder(followed(policy)).stored(connection, bodies)
+    except DamagedBodyError:
+        return {}
+    critical = slice(len(catalogue(policy).ai), None)
+    blocking = {id_ for id_, row in judged.items() if any(c.access == Access.BLOCKED for c in row[critical])}
+    return {
+        id_: [mark.number for mark in each if mark.body_id not in blocking] for id_, each in marks.items()
+    }
+
+
 def _states(
-    connection: Connection, site: Site, spans: Sequence[Span], policy: Policy
+    connection: Connection, site: Site, spans: Sequence[Span], policy: Policy, unblocking: Collection[int]
 ) -> dict[int, VersionState]:
     """Versions that differ only in what cannot bear on the state are judged once."""
+    # Of what the monitor has seen itself, all but whole blocks is on record.
+    imported = {span.version for span in spans if span.version and span.source != OWN_SOURCE}
+    states = {number: VersionState() for number in unblocking if number not in imported}
+    by_body = {span.sha256: span.version for span in spans if span.version and span.version not in states}
+    if not by_body:
+        return states
     # In imported history no alert tells of blocked key URLs, so there every rule may matter.
-    all_rules = site.key_urls and any(span.source not in (None, OWN_SOURCE) for span in spans)
-    context = context_of(site, policy)
-    by_body = {span.sha256: span.version for span in spans if span.version}
+    all_rules, context = site.key_urls and imported, context_of(site, policy)
     judged: dict[int, VersionState] = {}
     by_gist: dict[object, VersionState] = {}
     for numbers in chunks(by_body.values(), _BODIES_AT_ONCE):
         for number, version in history.readable(connection, site.id, numbers).items():
-            text = _COMMENT.sub(b"#", version.body[:SIZE_LIMIT])
+            text = without_comments(version.body)
             text = text if all_rules else _RULES_FOR_PARTS.sub(b"Disallow: /part\n", text)
             gist = digest(text), version.outcome, version.ignored_text, len(version.redirects)
             if gist not in by_gist:
-                by_gist[gist] = version_state(version, context)
+                by_gist[gist] = version_state(version, context, only_blocks=not imported)
             judged[number] = by_gist[gist]
-    return {
+    return states | {
         span.version: judged[by_body[span.sha256]]
         for span in spans
-        if span.version and by_body[span.sha256] in judged
+        if span.version and by_body.get(span.sha256) in judged
     }

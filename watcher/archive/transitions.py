@@ -40,12 +40,11 @@ class TransitionFilter:
     to: Access | None = None
     by_name: bool = False
 
-    def takes(self, at: datetime, before: Cell, after: Cell) -> bool:
+    def takes(self, before: Cell, after: Cell) -> bool:
         return (
             before.access != after.access
             and self.to in (None, after.access)
             and (after.by_name or not self.by_name)
-            and (self.since or at) <= at <= (self.until or at)
         )
 
 
@@ -104,9 +103,14 @@ def parse_access(text: str) -> Access:
 
 
 def access_histories(
-    connection: Connection, sites: Sequence[Site], crawlers: Sequence[Crawler]
+    connection: Connection,
+    sites: Sequence[Site],
+    crawlers: Sequence[Crawler],
+    since: datetime | None = None,
+    until: datetime | None = None,
 ) -> list[AccessHistory]:
-    marks = past.version_marks(connection, [site.id for site in sites])
+    """With `since`, each begins with the version that stood just before then."""
+    marks = past.version_marks(connection, [site.id for site in sites], since, until)
     judged = cell_finder(tuple(crawlers)).stored(
         connection, {mark.body_id for each in marks.values() for mark in each}
     )
@@ -130,7 +134,8 @@ def transitions(
     done = 0
     with database.reading() as connection:
         for chunk in chunks(sites, 100):
-            for site, history in zip(chunk, access_histories(connection, chunk, crawlers), strict=True):
+            histories = access_histories(connection, chunk, crawlers, wanted.since, wanted.until)
+            for site, history in zip(chunk, histories, strict=True):
                 found += _of_site(connection, site, history, wanted)
             done += len(chunk)
             progress(done, len(sites))
@@ -143,9 +148,7 @@ def _of_site(
     for old, new, steps in history.steps():
         number, at, _, body_id = new.first
         moved = {
-            each: (before, after)
-            for each, before, after in steps
-            if before and wanted.takes(at, before, after)
+            each: (before, after) for each, before, after in steps if before and wanted.takes(before, after)
         }
         if old and moved:
             body = b"".join(body for _, body in past.read_bodies(connection, filter(None, [body_id])))

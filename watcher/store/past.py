@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Connection, cast, func, select, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Connection, FromClause, cast, func, select, type_coerce
 
 from watcher.model.history import VersionMark
 from watcher.model.sites import Site
 from watcher.store.bodies import read_each
 from watcher.store.columns import chunks, one_of
 from watcher.store.sites import SiteFilter
-from watcher.store.tables import bodies, sites, spans, versions
+from watcher.store.tables import alerts, approvals, bodies, events, sites, spans, versions
 
 
 class SpanMark(NamedTuple):
@@ -29,14 +29,7 @@ def span_marks(
 ) -> dict[int, list[SpanMark]]:
     """By site, oldest first: the spans begun by `until`, from the last that had a version by `since`."""
     earlier = spans.alias()
-    start = (
-        select(earlier.c.first_seen)
-        .where(earlier.c.site_id == sites.c.id, earlier.c.first_seen <= since)
-        .where(earlier.c.version_id.is_not(None))
-        .order_by(earlier.c.first_seen.desc())
-        .limit(1)
-        .scalar_subquery()
-    )
+    start = _last_begun(earlier, earlier.c.first_seen <= since, earlier.c.version_id.is_not(None))
     end = type_coerce(spans.c.last_seen, BigInteger) + cast(spans.c.grace_seconds, BigInteger) * 1_000_000
     columns = (type_coerce(spans.c.first_seen, BigInteger), end)
     query = (
@@ -44,7 +37,7 @@ def span_marks(
         .join_from(sites, spans, spans.c.site_id == sites.c.id)
         .outerjoin(versions, spans.c.version_id == versions.c.id)
         .where(sites.c.id.in_(site_ids), spans.c.first_seen <= until)
-        .where(spans.c.first_seen >= func.coalesce(start, -(2**62)))
+        .where(spans.c.first_seen >= start)
         .order_by(sites.c.id, spans.c.first_seen, spans.c.id)
     )
     found = defaultdict(list)
@@ -53,8 +46,13 @@ def span_marks(
     return found
 
 
-def version_marks(connection: Connection, site_ids: Collection[int]) -> dict[int, list[VersionMark]]:
-    """By site, oldest first."""
+def version_marks(
+    connection: Connection,
+    site_ids: Collection[int],
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> dict[int, list[VersionMark]]:
+    """By site, oldest first: the versions begun by `until`, from the last that began before `since`."""
     last_seen = select(func.max(spans.c.last_seen)).where(spans.c.version_id == versions.c.id)
     query = (
         select(
@@ -64,13 +62,64 @@ def version_marks(connection: Connection, site_ids: Collection[int]) -> dict[int
             func.coalesce(last_seen.scalar_subquery(), versions.c.first_seen),
             versions.c.body_id,
         )
-        .where(versions.c.site_id.in_(site_ids))
-        .order_by(versions.c.site_id, versions.c.first_seen, versions.c.number)
+        .join_from(sites, versions, versions.c.site_id == sites.c.id)
+        .where(one_of(sites.c.id, site_ids), *([versions.c.first_seen <= until] if until else []))
+        .order_by(sites.c.id, versions.c.first_seen, versions.c.number)
     )
+    if since:
+        earlier = versions.alias()
+        query = query.where(versions.c.first_seen >= _last_begun(earlier, earlier.c.first_seen < since))
     found = defaultdict(list)
     for row in connection.execute(query):
         found[row[0]].append(VersionMark(*row[1:]))
     return found
+
+
+class Tail(NamedTuple):
+    """A site's spans from the last that had a version before some moment."""
+
+    history_begins: datetime
+    start: datetime
+    rows: int
+
+
+def tails(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, Tail]:
+    """Of those that have a history."""
+    earlier, every = spans.alias(), spans.alias()
+    start = _last_begun(earlier, earlier.c.first_seen < since, earlier.c.version_id.is_not(None))
+    begins = select(func.min(every.c.first_seen)).where(every.c.site_id == sites.c.id).scalar_subquery()
+    query = (
+        select(sites.c.id, begins, func.min(spans.c.first_seen), func.count())
+        .join_from(sites, spans, spans.c.site_id == sites.c.id)
+        .where(one_of(sites.c.id, site_ids), spans.c.first_seen >= start)
+    )
+    return {row[0]: Tail(*row[1:]) for row in connection.execute(query.group_by(sites.c.id))}
+
+
+def _last_begun(table: FromClause, *which: ColumnElement[bool]) -> ColumnElement[datetime]:
+    """For each row of `sites`, when the last such version or span began, or else a time before all."""
+    query = select(table.c.first_seen).where(table.c.site_id == sites.c.id, *which)
+    return func.coalesce(query.order_by(table.c.first_seen.desc()).limit(1).scalar_subquery(), -(2**62))
+
+
+def alerts_of(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, int]:
+    """For each of their alerts that had not ended before then, its site."""
+    lasted = alerts.c.open | (alerts.c.ended_at >= since)
+    query = select(alerts.c.id, alerts.c.site_id).where(one_of(alerts.c.site_id, site_ids), lasted)
+    return dict(connection.execute(query).all())
+
+
+def eventful(connection: Connection, site_ids: Collection[int], since: datetime) -> set[int]:
+    """Those with an event since then."""
+    query = select(alerts.c.site_id).join_from(alerts, events).distinct()
+    return set(connection.scalars(query.where(one_of(alerts.c.site_id, site_ids), events.c.at >= since)))
+
+
+def annotated(connection: Connection, site_ids: Collection[int]) -> set[int]:
+    """Those with an approval, or with an alert that was acknowledged with a note."""
+    approved = select(approvals.c.site_id).where(one_of(approvals.c.site_id, site_ids))
+    noted = select(alerts.c.site_id).where(one_of(alerts.c.site_id, site_ids), alerts.c.note.is_not(None))
+    return set(connection.scalars(approved.union(noted)))
 
 
 def last_seen(connection: Connection, site_ids: Collection[int]) -> dict[int, datetime]:

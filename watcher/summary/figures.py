@@ -1,15 +1,16 @@
 """What a summary holds, and how it follows from a site's history. Nothing here does I/O."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import groupby
+from itertools import pairwise
+from operator import add, attrgetter
 
 from watcher.archive import chart
-from watcher.archive.cells import Cell
 from watcher.archive.chart import TimelineChart
 from watcher.archive.periods import Incident, SitePeriods, SiteState
-from watcher.archive.transitions import Transition
+from watcher.archive.transitions import AccessHistory
 from watcher.model.alerts import OpenAlert
 from watcher.model.comparison import Expect, Finding, Rated, Severity
 from watcher.model.events import Event, EventType
@@ -18,7 +19,6 @@ from watcher.model.kinds import FILE_KINDS
 from watcher.model.policy import Purpose
 from watcher.model.sites import Site
 from watcher.origins import short_name
-from watcher.robots.crawlers import Crawler
 from watcher.robots.harm import findings_of
 from watcher.summary.ranges import Range
 from watcher.wording import titles
@@ -163,7 +163,8 @@ class SummaryTotals:
             open_seconds=each.open_seconds * meant_open,
             intended_seconds=each.intended_seconds * meant_open,
         )
-        return SummaryTotals(*map(sum, zip(astuple(self), astuple(more), strict=True)))
+        figures = attrgetter(*self.__slots__)
+        return SummaryTotals(*map(add, figures(self), figures(more)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,11 +185,10 @@ def summarise_site(
     history: SitePeriods,
     conditions: Sequence[OpenAlert],
     told: Iterable[Event],
-    ai_cells: Mapping[Crawler, Cell],
-    ai_transitions: Sequence[Transition],
+    ai: AccessHistory,
     within: Range,
 ) -> SiteSummary:
-    """`history` is the whole of it. `ai_cells` are those at the end of the range, if a file is known."""
+    """`history` may reach beyond the range. `ai` goes from the version just before it to its end."""
     part = history.between(within.since, within.until)
     acknowledged = {each.id: each.note for each in history.noted if each.note}
     notes, repairs = _notes_by_version(history), history.repairs
@@ -228,13 +228,13 @@ def summarise_site(
     checks = sum(_checks_within(each, within) for each in own)
     return SiteSummary(
         history.site,
-        history.periods[0].start if history.periods else None,
+        history.first_seen,
         tuple(problems),
         len(conditions) - len(begun),
         tuple(incidents),
         tuple(changes),
-        tuple(_ai_access(ai_cells, ai_transitions)),
-        tuple(_ai_moves(ai_transitions)),
+        tuple(_ai_access(ai)),
+        tuple(_ai_moves(ai)),
         any(each.state != SiteState.UNOBSERVED for each in part.periods),
         _seconds(part.time_observed),
         _seconds(part.time_in(SiteState.UNOBSERVED)),
@@ -289,30 +289,29 @@ def _checks_within(span: Span, within: Range) -> int:
     return max(0, min(last, span.checks) - first)
 
 
-def _ai_access(cells: Mapping[Crawler, Cell], transitions: Sequence[Transition]) -> Iterator[AiAccess]:
-    at_start = {**cells, **{each.crawler: each.before for each in reversed(transitions)}}
-    for purpose in Purpose:
-        if crawlers := [each for each in cells if each.purpose == purpose]:
-            before, after = (
-                tuple(each.name for each in crawlers if state[each].access == _BLOCKED)
-                for state in (at_start, cells)
-            )
-            yield AiAccess(purpose, len(crawlers), before, after)
-
-
-def _ai_moves(transitions: Iterable[Transition]) -> Iterator[AiMove]:
-    """A path that is closed to every crawler is no move in AI access. A block of the whole site is one."""
-
-    def step(each: Transition) -> tuple[datetime, int, str, str]:
-        return each.first_seen, each.version, each.before.access, each.after.access
-
-    moves = (
-        each
-        for each in transitions
-        if any(cell.by_name or cell.access == _BLOCKED for cell in (each.before, each.after))
+def _ai_access(ai: AccessHistory) -> Iterator[AiAccess]:
+    if not ai.runs:
+        return
+    counts = Counter([each.purpose for each in ai.crawlers])
+    before, after = (
+        [each for each, cell in zip(ai.crawlers, run.cells, strict=False) if cell.access == _BLOCKED]
+        for run in (ai.runs[0], ai.runs[-1])
     )
-    for alike, group in groupby(sorted(moves, key=step), step):
-        yield AiMove(*alike, tuple(each.crawler.name for each in group))
+    for purpose in filter(counts.get, Purpose):
+        names = (tuple([each.name for each in side if each.purpose is purpose]) for side in (before, after))
+        yield AiAccess(purpose, counts[purpose], *names)
+
+
+def _ai_moves(ai: AccessHistory) -> Iterator[AiMove]:
+    """A path that is closed to every crawler is no move in AI access. A block of the whole site is one."""
+    for old, new in pairwise(ai.runs):
+        moved: dict[tuple[str, str], list[str]] = {}
+        for crawler, before, after in zip(ai.crawlers, old.cells, new.cells, strict=False):
+            move = before.access, after.access
+            if before.access != after.access and (before.by_name or after.by_name or _BLOCKED in move):
+                moved.setdefault(move, []).append(crawler.name)
+        for move, names in sorted(moved.items()):
+            yield AiMove(new.first.first_seen, new.first.number, *move, tuple(names))
 
 
 def _distinct(notes: Iterable[str | None]) -> tuple[str, ...]:

@@ -1,18 +1,17 @@
 """Reads from the database what a summary needs."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from watcher.archive.cells import Cell
-from watcher.archive.matrix import matrix
-from watcher.archive.site_periods import periods_of
-from watcher.archive.transitions import Transition, TransitionFilter, transitions
+from sqlalchemy import Connection
+
+from watcher.archive.site_periods import followed, periods_of
+from watcher.archive.transitions import AccessHistory, access_histories
 from watcher.model.policy import Policy
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import EVERYTHING, Scope, Site
-from watcher.robots.crawlers import Crawler, catalogue
-from watcher.store import alerts, events
+from watcher.robots.crawlers import catalogue
+from watcher.store import alerts, events, past
 from watcher.store.bodies import DamagedBodyError
 from watcher.store.columns import chunks
 from watcher.store.database import Database
@@ -51,30 +50,22 @@ def summarise(
 def _read(
     database: Database, sites: Sequence[Site], policy: Policy, within: Range, now: datetime, scope: Scope
 ) -> Iterator[SiteSummary]:
-    ai_access = _ai_access(database, sites, catalogue(policy).ai, within)
     with database.reading() as connection:
         conditions = alerts.conditions_of(connection, (site.id for site in sites))
-        for site, (cells, moved) in zip(sites, ai_access, strict=True):
-            history = periods_of(connection, site, policy, now, scope=scope)
-            told = events.of_site(connection, site.id, within.since)
-            yield summarise_site(history, conditions[site.id], told, cells, moved, within)
+        histories = periods_of(connection, sites, policy, now, scope, within.since)
+        eventful = past.eventful(connection, histories, within.since)
+        for site, ai in zip(sites, _ai_access(connection, sites, policy, within), strict=True):
+            told = events.of_site(connection, site.id, within.since) if site.id in eventful else ()
+            yield summarise_site(histories[site.id], conditions[site.id], told, ai, within)
 
 
 def _ai_access(
-    database: Database, sites: Sequence[Site], crawlers: Sequence[Crawler], within: Range
-) -> list[tuple[dict[Crawler, Cell], list[Transition]]]:
-    """For each site, how it stood at the end and how it had moved."""
+    connection: Connection, sites: Sequence[Site], policy: Policy, within: Range
+) -> list[AccessHistory]:
     try:
-        moves = transitions(database, sites, crawlers, TransitionFilter(within.since, within.until))
-        at_end = matrix(database, sites, crawlers, [within.until], last_known=True)
+        found = access_histories(connection, sites, followed(policy), within.since, within.until)
     except DamagedBodyError:  # one damaged file must not cost everyone their summary
         if len(sites) == 1:
-            return [({}, [])]
-        return [each for site in sites for each in _ai_access(database, [site], crawlers, within)]
-    moved = defaultdict(list)
-    for move in moves:
-        moved[move.site].append(move)
-    return [
-        (dict(zip(crawlers, runs[0].cells, strict=True)) if runs else {}, moved[site.origin])
-        for site, runs in zip(sites, at_end.runs, strict=True)
-    ]
+            return [AccessHistory((), ())]
+        return [each for site in sites for each in _ai_access(connection, [site], policy, within)]
+    return [AccessHistory(catalogue(policy).ai, each.runs) for each in found]

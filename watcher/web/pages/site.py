@@ -55,7 +55,7 @@ def site_page(
     status, history = app.sites.status(origin), app.history.timeline(origin, RECENT_SPANS + 1)
     # A long history is read whole only when a period is asked for.
     is_cut = days is None and len(history.spans) > RECENT_SPANS
-    past = app.history.periods(origin, RECENT_SPANS if is_cut else None)
+    past = app.history.periods(origin, history.spans[2].first_seen if is_cut else None)
     access = _access(app, origin) if Access.BLOCKED in status.access.values() or not is_cut else _NO_ACCESS
     end = status.history_ends or now
     return render(
