@@ -55,7 +55,7 @@ def many_sites(folder, count):
             f"overview of {count:,} imported sites: {large / small:.2f}x that of {SMALL} "
             f"({1000 * large:.1f} against {1000 * small:.1f} ms; target: at most {TARGET})"
         )
-        print(f"AI access of {count:,} imported sites: {once(clients[1], '/ai'):.1f} s")
+        print(f"AI access of {count:,} imported sites: {once(clients[1], '/ai'):.2f} s")
 
 
 def once(client, path):

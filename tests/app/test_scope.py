@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.sites import BLOCKED
 from watcher.app.application import App
+from watcher.archive.cells import Cell
 from watcher.errors import ForbiddenError, InputError, NotFoundError
 from watcher.model.fetched import Outcome
 from watcher.model.history import Version
@@ -22,6 +23,12 @@ PARTS = ("sites", "watchlists", "history", "alerts", "reports", "summaries", "st
 
 def listed(text):
     return io.BytesIO(text.encode())
+
+
+def all_blocking(app):
+    """A tally by which every site blocks a crawler, and that crawler."""
+    found, _ = app.reports.totals(agents=["GPTBot"])
+    return replace(found, cells=dict.fromkeys(found.cells, (Cell("blocked"),))), found.crawlers[0]
 
 
 # Each is given the application, and the name of a site, a tag, an alert's id or a folder.
@@ -56,6 +63,7 @@ BY_SITE = {
     "alerts.mute": lambda app, site: app.alerts.mute([site], [], "1h"),
     "alerts.unmute": lambda app, site: app.alerts.unmute([site]),
     "reports.access": lambda app, site: app.reports.access([site]),
+    "reports.totals": lambda app, site: app.reports.totals([site]),
     "summaries.of": lambda app, site: app.summaries.of([site]),
     "reports.transitions": lambda app, site: app.reports.transitions([site]),
     "sites.pause": lambda app, site: app.sites.pause([site]),
@@ -74,6 +82,9 @@ BY_TAG = {
     "reports.access": lambda app, tags: app.reports.access((), tags),
     "summaries.of": lambda app, tags: app.summaries.of((), tags),
     "reports.transitions": lambda app, tags: app.reports.transitions((), tags),
+    "reports.totals": lambda app, tags: app.reports.totals((), tags),
+    "reports.blocking": lambda app, tags: app.reports.blocking(*all_blocking(app), tags),
+    "reports.only_imported": lambda app, tags: app.reports.only_imported(tags),
     "reports.extent": lambda app, tags: app.reports.extent(tags),
 }
 CHANGES_BY_TAG = {
@@ -216,17 +227,17 @@ def test_what_lies_outside_is_not_suggested(clients):
 
 def test_no_answer_has_a_trace_of_what_lies_outside(clients, tmp_path):
     app = clients.app
+    nameless = ("sites.count", "reports.extent", "reports.totals", "reports.only_imported")
     for name, call in BY_TAG.items():
         assert_no_trace(clients, call(app, []))
-        assert name in ("sites.count", "reports.extent") or clients.foreign in str(call(clients.admin, [])), (
-            name
-        )
+        assert name in nameless or clients.foreign in str(call(clients.admin, [])), name
     assert (
         app.sites.count(),
         app.sites.listed().total,
         app.history.changes().total,
         app.alerts.events().total,
     ) == (1, 1, 1, 1)
+    assert app.reports.totals()[0].site_count == len(app.reports.totals()[0].runs) == 1
     assert app.reports.access().total == BY_TAG["reports.overview"](app, []).counts.with_problems == 1
     assert app.sites.listed(["rival"], any_tag=True).items == ()
     assert (app.sites.tags(), app.alerts.mutes()) == (("own",), ())

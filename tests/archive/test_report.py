@@ -9,7 +9,7 @@ import pytest
 from tests.archive.past import ADMIN, CLOSED, DAY, NO_GPT, OPEN, at, rows
 from watcher.app.files import report_crawlers
 from watcher.archive.cells import CellFinder
-from watcher.archive.matrix import matrix
+from watcher.archive.matrix import Question, matrix
 from watcher.archive.refs import PeriodUnit, moments_between
 from watcher.model.policy import DEFAULT_POLICY
 from watcher.model.sites import State
@@ -273,9 +273,9 @@ def test_a_range_agrees_with_each_of_its_moments_and_totals_with_the_cells(past,
                 site.served(rng.choice([OPEN, CLOSED, NO_GPT, None]), *times, grace)
         sites.append(site.site)
     crawlers = report_crawlers(DEFAULT_POLICY, ["GPTBot"])
-    found = matrix(database, sites, crawlers, [start + timedelta(days=day) for day in range(0, 300, 4)])
+    found = matrix(database, sites, Question(crawlers, [start + timedelta(days=n) for n in range(0, 300, 4)]))
     for total in found.totals():
-        alone = list(matrix(database, sites, crawlers, [total.at]).rows())
+        alone = list(matrix(database, sites, Question(crawlers, [total.at])).rows())
         assert alone == [row for row in found.rows() if row.at == total.at]
         counted = {name: getattr(total, name) for name in ("open", "partly_blocked", "blocked", "unknown")}
         assert Counter(row.cells[0].access for row in alone) == Counter(counted)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from math import ceil
+from typing import TypedDict, Unpack
 
 from sqlalchemy import Connection
 
 from watcher.app.base import WHOLE, Part, Window
 from watcher.app.files import report_crawlers
 from watcher.app.sites import search_text
-from watcher.archive.matrix import Matrix, MatrixRow, matrix, with_last_seen
+from watcher.archive.matrix import Matrix, MatrixRow, Question, Tally, matrix, tally
 from watcher.archive.refs import PeriodUnit, fitting_step, moments_between, parse_period, require_order
 from watcher.archive.transitions import Transition, TransitionFilter, parse_access, transitions
 from watcher.errors import InputError
@@ -38,6 +39,18 @@ class Overview:
     changes: tuple[ChangeSummary, ...]  # newest first
     last_check: datetime | None
     earliest_due: datetime | None
+
+
+class Asked(TypedDict, total=False):
+    """Of which crawlers, and when: now, `at` one moment, or at the end of each period of a range."""
+
+    agents: Sequence[str]
+    purposes: Sequence[str]
+    at: str | None
+    since: str | None
+    until: str | None
+    by: PeriodUnit | None
+    last_known: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,48 +122,45 @@ class Reports(Part):
         names: Sequence[str] = (),
         tags: Sequence[str] = (),
         *,
-        agents: Sequence[str] = (),
-        purposes: Sequence[str] = (),
-        at: str | None = None,
-        since: str | None = None,
-        until: str | None = None,
-        by: PeriodUnit | None = None,
-        last_known: bool = False,
         text: str = "",
         window: Window = WHOLE,
         progress: Progress = no_progress,
+        **asked: Unpack[Asked],
     ) -> AccessReport:
-        """Each site's answer to each crawler: now, at one moment, or at the end of each period of a range.
-
-        `text` is part of a site's name.
-        """
-        is_range, now = (since, until, by) != (None, None, None), self._app.clock()
-        if at is not None and is_range:
-            raise InputError("one moment and a range are both asked for", hint="moment_and_range")
-        crawlers = report_crawlers(self._app.settings.policy, agents, purposes)
+        """Each site's answer to each crawler. `text` is part of a site's name."""
         with self._database.reading() as connection:
             which = replace(self._which(connection, names, tags), text=search_text(text))
-            if is_range:
-                end = now if until is None else min(now, parse_period(until, now)[1])
-                if since is None:
-                    start = min([end, *(past.extent(connection, which) or ())])
-                else:
-                    start = parse_period(since, now)[0]
-                by = by or fitting_step(start, end)
-                moments = moments_between(start, end, by)
-            else:
-                first, last = (now, now) if at is None else parse_period(at, now)
-                if first > now:
-                    raise InputError(f"{at} lies in the future", hint="future")
-                moments = [min(last, now)]
-            total = sites.count(connection, which) * len(moments)
-            skipped, offset = divmod(window.offset_in(total), len(moments))
-            limit = window.limit and ceil((offset + window.limit) / len(moments))
+            question, step = self._question(connection, which, asked)
+            moments = len(question.moments)
+            total = sites.count(connection, which) * moments
+            skipped, offset = divmod(window.offset_in(total), moments)
+            limit = window.limit and ceil((offset + window.limit) / moments)
             chosen = _listed(connection, which, Window(limit, skipped))
-        found = matrix(self._database, chosen, crawlers, moments, progress, last_known=last_known)
-        if at is None and not is_range:
-            found = with_last_seen(self._database, found)
-        return AccessReport(found, by, total, which.tags, Window(window.limit, offset))
+        found = matrix(self._database, chosen, question, progress)
+        return AccessReport(found, step, total, which.tags, Window(window.limit, offset))
+
+    def totals(
+        self, names: Sequence[str] = (), tags: Sequence[str] = (), **asked: Unpack[Asked]
+    ) -> tuple[Tally, PeriodUnit | None]:
+        """As `access`, but without the sites themselves. With the step between the moments of a range."""
+        with self._database.reading() as connection:
+            which = self._which(connection, names, tags)
+            question, step = self._question(connection, which, asked)
+            count = sites.count(connection, which)
+        return tally(self._database, [which], count, question), step
+
+    def blocking(self, found: Tally, crawler: Crawler, tags: Sequence[str] = ()) -> list[str]:
+        """The origins of the sites that block it. Those that do so by name come first."""
+        by_name = found.blocking(crawler)
+        with self._database.reading() as connection:
+            origins = sites.origins(connection, self._which(connection, (), tags))
+            blocking = {origin: not by_name[id_] for id_, origin in origins if id_ in by_name}
+        return sorted(blocking, key=blocking.__getitem__)
+
+    def only_imported(self, tags: Sequence[str] = ()) -> bool:
+        """None of the sites was ever watched."""
+        with self._database.reading() as connection:
+            return not past.any_ever_watched(connection, self._which(connection, (), tags))
 
     def extent(self, tags: Sequence[str] = ()) -> tuple[datetime, datetime] | None:
         """When a version of a watched or imported site was first seen, and when last."""
@@ -182,6 +192,30 @@ class Reports(Part):
             chosen = _listed(connection, self._which(connection, names, tags))
         found = transitions(self._database, chosen, crawlers, wanted, progress)
         return TransitionReport(tuple(found), tuple(crawlers), len(chosen))
+
+    def _question(
+        self, connection: Connection, which: SiteFilter, asked: Asked
+    ) -> tuple[Question, PeriodUnit | None]:
+        at, since, until, by = asked.get("at"), asked.get("since"), asked.get("until"), asked.get("by")
+        is_range, now = (since, until, by) != (None, None, None), self._app.clock()
+        if at is not None and is_range:
+            raise InputError("one moment and a range are both asked for", hint="moment_and_range")
+        policy = self._app.settings.policy
+        crawlers = report_crawlers(policy, asked.get("agents", ()), asked.get("purposes", ()))
+        if is_range:
+            end = now if until is None else min(now, parse_period(until, now)[1])
+            if since is None:
+                start = min([end, *(past.extent(connection, which) or ())])
+            else:
+                start = parse_period(since, now)[0]
+            by = by or fitting_step(start, end)
+            moments = sorted(set(moments_between(start, end, by)))
+        else:
+            first, last = (now, now) if at is None else parse_period(at, now)
+            if first > now:
+                raise InputError(f"{at} lies in the future", hint="future")
+            moments = [min(last, now)]
+        return Question(crawlers, moments, asked.get("last_known", False), at is None and not is_range), by
 
     def _which(self, connection: Connection, names: Sequence[str], tags: Sequence[str]) -> SiteFilter:
         """Names and tags add up."""

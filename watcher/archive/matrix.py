@@ -1,38 +1,36 @@
 """Site by crawler by moment: who could crawl what, and the totals over time."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import cache
-from itertools import accumulate, dropwhile, zip_longest
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache, cached_property
+from itertools import accumulate, chain, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from watcher.archive.cells import UNKNOWN, Cell, Cells, cell_finder
 from watcher.model.policy import Purpose
 from watcher.model.progress import Progress, no_progress
-from watcher.model.sites import Site
+from watcher.model.sites import EVERYTHING, Site
 from watcher.robots.access import Access
 from watcher.robots.crawlers import Crawler
 from watcher.spreadsheet import csv_line
 from watcher.store import past
 from watcher.store.columns import chunks, microseconds
 from watcher.store.database import Database
+from watcher.store.sites import SiteFilter
 from watcher.text import plural
 from watcher.times import iso
 
 # 30 days, in microseconds: as long as Google goes on using the last file that it got.
 _OUTAGE_KEEPS_RULES = 30 * 86_400 * 1_000_000
+_SITES_AT_ONCE = 200
+_NO_SPAN: past.SpanMark = (0, 0, 0, 0, None, None, False)
 
-
-class Run(NamedTuple):
-    """The moments from index `start` up to `stop`, at which one version stood."""
-
-    start: int
-    stop: int
-    version: int
-    cells: Cells
+# A site's id, the moments from one index up to another, and the version that stood at them, with its body.
+Run = tuple[int, int, int, int, int | None]
 
 
 class MatrixRow(NamedTuple):
@@ -71,17 +69,22 @@ class Total(NamedTuple):
         return self.blocked / self.known if self.known else None
 
 
-@dataclass(frozen=True, slots=True)
-class Matrix:
+@dataclass(frozen=True)
+class Tally:
     """Holds runs rather than cells, so that its size follows the changes and not the moments."""
 
-    sites: Sequence[Site]
+    site_count: int
     crawlers: Sequence[Crawler]
     moments: Sequence[datetime]  # oldest first
-    runs: Sequence[Sequence[Run]]  # for each site; a moment in no run is unknown
+    runs: Sequence[Run]  # a moment in no run of a site is unknown
+    cells: Mapping[int | None, Cells]  # by body
     begun: Sequence[int]  # for each moment, how many sites have a version by then
     expired: Sequence[int]  # and how many of those are unknown because no observation covers it
-    as_of: Mapping[int, datetime] = field(default_factory=dict)  # by id, the sites shown as last seen
+    last_seen: Mapping[int, int]  # by id, the sites that are shown as last seen, in microseconds
+
+    @property
+    def last_seen_between(self) -> list[datetime]:
+        return [_moment(extreme(self.last_seen.values())) for extreme in (min, max)]
 
     def mostly_expired(self, index: int) -> bool:
         return 2 * self.expired[index] > self.begun[index]
@@ -100,21 +103,17 @@ class Matrix:
             "unknown, and a share of the rest can mislead"
         )
 
-    def rows(self) -> Iterator[MatrixRow]:
-        """By site, then by moment."""
-        unknown = (UNKNOWN,) * len(self.crawlers)
-        for site, runs in zip(self.sites, self.runs, strict=True):
-            standing = {index: run for run in runs for index in range(run.start, run.stop)}
-            for index, at in enumerate(self.moments):
-                if run := standing.get(index):
-                    yield MatrixRow(site, self.as_of.get(site.id, at), run.version, run.cells, self.crawlers)
-                else:
-                    yield MatrixRow(site, at, None, unknown, self.crawlers)
+    def blocking(self, crawler: Crawler) -> dict[int, bool]:
+        """By id, the sites that block it at some moment, and whether by name."""
+        column = self.crawlers.index(crawler)
+        cells = ((body_id, row[column]) for body_id, row in self.cells.items())
+        by_name = {body_id: cell.by_name for body_id, cell in cells if cell.access == Access.BLOCKED}
+        return {site_id: by_name[body_id] for site_id, _, _, _, body_id in self.runs if body_id in by_name}
 
     def blocking_any(self, purpose: Purpose) -> list[int]:
         """For each moment, how many sites block at least one crawler of this purpose."""
         columns = [index for index, crawler in enumerate(self.crawlers) if crawler.purpose == purpose]
-        rows, steps = self._steps()
+        rows, steps = self._steps
         blocking = {
             key for key, row in rows.items() if any(row[each].access == "blocked" for each in columns)
         }
@@ -122,7 +121,7 @@ class Matrix:
 
     def totals(self) -> Iterator[Total]:
         """By moment, then by crawler."""
-        rows, steps = self._steps()
+        rows, steps = self._steps
         counts: list[Counter[Cell]] = [Counter() for _ in self.crawlers]
         for at, step, expired in zip(self.moments, steps, self.expired, strict=True):
             for row, change in step.items():
@@ -130,18 +129,45 @@ class Matrix:
                     for count, cell in zip(counts, rows[row], strict=True):
                         count[cell] += change
             for crawler, count in zip(self.crawlers, counts, strict=True):
-                yield _total(at, crawler, count, len(self.sites), expired)
+                yield _total(at, crawler, count, self.site_count, expired)
 
+    @cached_property
     def _steps(self) -> tuple[dict[int, Cells], list[Counter[int]]]:
         """Each distinct row of cells, and for each moment how many more sites have it than before."""
         # Hashing a row of cells costs as much as counting it, and equal rows are one object.
-        rows = {id(run.cells): run.cells for runs in self.runs for run in runs}
+        keys = map(id, map(self.cells.__getitem__, map(itemgetter(4), self.runs)))
+        alike = Counter(zip(map(itemgetter(1, 2), self.runs), keys, strict=True))
         steps: list[Counter[int]] = [Counter() for _ in range(len(self.moments) + 1)]
-        for runs in self.runs:
-            for run in runs:
-                steps[run.start][id(run.cells)] += 1
-                steps[run.stop][id(run.cells)] -= 1
-        return rows, steps[:-1]
+        for ((start, stop), key), count in alike.items():
+            steps[start][key] += count
+            steps[stop][key] -= count
+        return {id(row): row for row in self.cells.values()}, steps[:-1]
+
+
+@dataclass(frozen=True)
+class Matrix(Tally):
+    """With the sites themselves, which cost more to read than all the rest."""
+
+    sites: Sequence[Site]
+
+    @cached_property
+    def as_of(self) -> dict[int, datetime]:
+        return {site_id: _moment(at) for site_id, at in self.last_seen.items()}
+
+    def rows(self) -> Iterator[MatrixRow]:
+        """By site, then by moment."""
+        unknown, runs = (UNKNOWN,) * len(self.crawlers), defaultdict(list)
+        for site_id, start, stop, version, body_id in self.runs:
+            runs[site_id].append((range(start, stop), (version, self.cells[body_id])))
+        for site in self.sites:
+            standing = {index: what for indexes, what in runs[site.id] for index in indexes}
+            for index, at in enumerate(self.moments):
+                number, cells = standing.get(index, (None, unknown))
+                yield MatrixRow(site, self.as_of.get(site.id, at), number, cells, self.crawlers)
+
+
+def _moment(instant: int) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=instant)
 
 
 def _total(at: datetime, crawler: Crawler, count: Counter[Cell], sites: int, expired: int) -> Total:
@@ -152,102 +178,79 @@ def _total(at: datetime, crawler: Crawler, count: Counter[Cell], sites: int, exp
     return Total(at, crawler, **sums, unknown=sites - count.total(), expired=expired)
 
 
+class Question(NamedTuple):
+    crawlers: Sequence[Crawler]
+    moments: Sequence[datetime]  # oldest first
+    last_known: bool = False  # a version stands until the next one, through any gap or outage
+    # For the present, which a site that was imported and never checked does not have.
+    or_last_seen: bool = False
+
+
 def matrix(
-    database: Database,
-    sites: Sequence[Site],
-    crawlers: Sequence[Crawler],
-    moments: Iterable[datetime],
-    progress: Progress = no_progress,
-    *,
-    last_known: bool = False,
+    database: Database, sites: Sequence[Site], asked: Question, progress: Progress = no_progress
 ) -> Matrix:
-    """Reads only the bodies that stood at one of the moments, and each of them once.
+    def portions() -> Iterator[SiteFilter]:
+        for done, chunk in enumerate(chunks(sites, _SITES_AT_ONCE), 1):
+            yield SiteFilter(EVERYTHING, tuple(chunk), removed=True)
+            progress(min(done * _SITES_AT_ONCE, len(sites)), len(sites))
 
-    With `last_known`, a version stands until the next one, through any gap or outage.
-    """
-    ordered = sorted(set(moments))
-    instants = [microseconds(moment) for moment in ordered]
-    finder = cell_finder(tuple(crawlers))
-    runs: list[list[Run]] = []
-    # By how many sites each count differs from that of the moment before.
-    begun, expired = Counter[int](), Counter[int]()
+    return Matrix(**vars(tally(database, portions(), len(sites), asked)), sites=sites)
+
+
+def tally(database: Database, portions: Iterable[SiteFilter], site_count: int, asked: Question) -> Tally:
+    """Reads only the bodies that stood at one of the moments, and each of them once."""
+    finder, walk = cell_finder(tuple(asked.crawlers)), _Walk(asked)
+    first, last = asked.moments[0], asked.moments[-1]
+    cells: dict[int | None, Cells] = {}
     with database.reading() as connection:
-        for chunk in chunks(sites, 200):
-            marks = past.span_marks(connection, [site.id for site in chunk], ordered[0], ordered[-1])
-            if last_known:
-                marks = {site_id: _endless(each) for site_id, each in marks.items()}
-            ranges = [_known_ranges(marks.get(site.id, []), instants) for site in chunk]
-            judged = finder.stored(connection, {mark.body_id for found in ranges for _, _, mark in found})
-            runs += (
-                [Run(start, stop, mark.version or 0, judged[mark.body_id]) for start, stop, mark in found]
-                for found in ranges
-            )
-            for each in marks.values():
-                if served := list(dropwhile(lambda mark: mark.version is None, each)):
-                    begun[bisect_left(instants, served[0].start)] += 1
-                for start, stop in _gaps(served, instants):
-                    expired[start] += 1
-                    expired[stop] -= 1
-            progress(len(runs), len(sites))
-    indexes = range(len(ordered))
-    return Matrix(
-        sites,
-        crawlers,
-        ordered,
-        runs,
-        list(accumulate(begun[index] for index in indexes)),
-        list(accumulate(expired[index] for index in indexes)),
-    )
+        for which in portions:
+            before = len(walk.runs)
+            walk.follow(past.span_marks(connection, which, first, last, outages=not asked.last_known))
+            cells |= finder.stored(connection, set(map(itemgetter(4), walk.runs[before:])))
+    begun, expired = (list(accumulate(each[:-1])) for each in (walk.begun, walk.expired))
+    return Tally(site_count, asked.crawlers, asked.moments, walk.runs, cells, begun, expired, walk.last_seen)
 
 
-def with_last_seen(database: Database, found: Matrix) -> Matrix:
-    """For a matrix of the present, which a site that was imported and never checked does not have."""
-    pairs = list(zip(found.sites, found.runs, strict=True))
-    ended = [site for site, runs in pairs if not runs and site.never_watched]
-    last = matrix(database, ended, found.crawlers, found.moments, last_known=True)
-    filled = {site.id: runs for site, runs in zip(ended, last.runs, strict=True) if runs}
-    as_of: dict[int, datetime] = {}
-    with database.reading() as connection:
-        for ids in chunks(filled):
-            as_of |= past.last_seen(connection, ids)
-    return replace(
-        found,
-        runs=[filled.get(site.id, runs) for site, runs in pairs],
-        expired=[max(0, found.expired[0] - len(filled))],
-        as_of=as_of,
-    )
+class _Walk:
+    """Through the spans of many sites. It is one flat loop, since there may be millions of them."""
 
+    def __init__(self, asked: Question) -> None:
+        self._asked = asked
+        self.runs: list[Run] = []
+        self.last_seen: dict[int, int] = {}
+        # By how many sites each count differs from that of the moment before.
+        self.begun, self.expired = ([0] * (len(asked.moments) + 1) for _ in range(2))
 
-def _gaps(marks: Sequence[past.SpanMark], moments: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Each range of indexes into `moments` that lies after one span and before the next."""
-    for mark, after in zip_longest(marks, marks[1:]):
-        if not after or mark.end < after.start:
-            yield (
-                bisect_right(moments, mark.end),
-                bisect_left(moments, after.start) if after else len(moments),
-            )
-
-
-def _endless(marks: Iterable[past.SpanMark]) -> list[past.SpanMark]:
-    return [mark._replace(end=2**63) for mark in marks if mark.version is not None]
-
-
-def _known_ranges(
-    marks: Sequence[past.SpanMark], moments: Sequence[int]
-) -> list[tuple[int, int, past.SpanMark]]:
-    """Each range of indexes into `moments` at which rules are known, with a span that gave them."""
-    found: list[tuple[int, int, past.SpanMark]] = []
-    rules, kept_until = None, 0
-    for mark, after in zip_longest(marks, marks[1:]):
-        end = min(mark.end, after.start - 1) if after else mark.end
-        if mark.version is not None:
-            rules, kept_until = mark, end + _OUTAGE_KEEPS_RULES
-        start, stop = bisect_left(moments, mark.start), bisect_right(moments, min(end, kept_until))
-        if rules and start < stop:
-            if found and found[-1][1] == start and found[-1][2].version == rules.version:
-                start = found.pop()[0]
-            found.append((start, stop, rules))
-    return found
+    def follow(self, marks: Iterable[past.SpanMark]) -> None:
+        _, _, last_known, or_last_seen = self._asked
+        moments = [microseconds(each) for each in self._asked.moments]
+        runs, begun, expired, count = self.runs, self.begun, self.expired, len(moments)
+        # The last span with a version, and until when an outage would keep its rules.
+        ruled = version = served = kept_until = 0
+        body_id = None
+        for (site_id, began, seen, grace, number, body, imported), after in pairwise(
+            chain(marks, [_NO_SPAN])
+        ):
+            if not number and site_id != ruled:
+                continue
+            end, start, limit = seen + grace * 1_000_000, bisect_left(moments, began), count
+            if goes_on := after[0] == site_id:
+                end, limit = min(end, after[1] - 1), bisect_left(moments, after[1])
+            stop = covered = limit if last_known else bisect_right(moments, end)
+            if number:
+                begun[start] += site_id != ruled
+                ruled, version, body_id, served = site_id, number, body, seen
+                kept_until = end + _OUTAGE_KEEPS_RULES
+            else:
+                stop = min(stop, bisect_right(moments, kept_until))
+            if imported and or_last_seen and not goes_on and start >= stop:
+                self.last_seen[site_id], start, stop, covered = served, 0, count, count
+            expired[covered] += 1
+            expired[limit] -= 1
+            if start < stop:
+                if start and runs and runs[-1][0] == site_id and runs[-1][2:4] == (start, version):
+                    start = runs.pop()[1]
+                runs.append((site_id, start, stop, version, body_id))
 
 
 def csv_lines(found: Matrix) -> Iterator[str]:

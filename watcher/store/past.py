@@ -3,47 +3,57 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, FromClause, cast, func, select, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    FromClause,
+    Integer,
+    Result,
+    func,
+    select,
+    type_coerce,
+)
 
 from watcher.model.history import VersionMark
-from watcher.model.sites import Site
+from watcher.model.sites import Site, State
 from watcher.store.bodies import read_each
 from watcher.store.columns import chunks, one_of
 from watcher.store.sites import SiteFilter
 from watcher.store.tables import alerts, approvals, bodies, events, sites, spans, versions
 
+# A site's id, then the span's first and last moment in microseconds, since making datetimes would cost more
+# than reading them. Then its grace, its version's number and body, and whether the site was never watched.
+SpanMark = tuple[int, int, int, int, int | None, int | None, bool]
 
-class SpanMark(NamedTuple):
-    """Its times are in microseconds: making datetimes of them would cost more than reading them."""
-
-    start: int
-    end: int  # with its grace
-    version: int | None  # None for an outage
-    body_id: int | None  # None for an outage or a missing file
+_NEVER_WATCHED = (sites.c.state == State.REMOVED.value) & sites.c.last_checked_at.is_(None)
 
 
 def span_marks(
-    connection: Connection, site_ids: Collection[int], since: datetime, until: datetime
-) -> dict[int, list[SpanMark]]:
+    connection: Connection, which: SiteFilter, since: datetime, until: datetime, *, outages: bool
+) -> Iterator[SpanMark]:
     """By site, oldest first: the spans begun by `until`, from the last that had a version by `since`."""
     earlier = spans.alias()
     start = _last_begun(earlier, earlier.c.first_seen <= since, earlier.c.version_id.is_not(None))
-    end = type_coerce(spans.c.last_seen, BigInteger) + cast(spans.c.grace_seconds, BigInteger) * 1_000_000
-    columns = (type_coerce(spans.c.first_seen, BigInteger), end)
+    times = (type_coerce(each, BigInteger) for each in spans.c["first_seen", "last_seen", "grace_seconds"])
     query = (
-        select(sites.c.id, *columns, versions.c.number, versions.c.body_id)
+        select(
+            sites.c.id, *times, versions.c.number, versions.c.body_id, type_coerce(_NEVER_WATCHED, Integer)
+        )
         .join_from(sites, spans, spans.c.site_id == sites.c.id)
-        .outerjoin(versions, spans.c.version_id == versions.c.id)
-        .where(sites.c.id.in_(site_ids), spans.c.first_seen <= until)
-        .where(spans.c.first_seen >= start)
+        .join(versions, spans.c.version_id == versions.c.id, isouter=outages)
+        .where(*which.clauses(), spans.c.first_seen <= until, spans.c.first_seen >= start)
         .order_by(sites.c.id, spans.c.first_seen, spans.c.id)
     )
-    found = defaultdict(list)
-    for site_id, begun, ended, version, body_id in connection.execute(query).all():
-        found[site_id].append(SpanMark(begun, ended, version, body_id))
-    return found
+    rows: Result[*tuple[Any, ...]] = connection.execute(query.execution_options(yield_per=500))
+    return chain.from_iterable(rows.partitions())
+
+
+def any_ever_watched(connection: Connection, which: SiteFilter) -> bool:
+    return connection.scalar(select(sites.c.id).where(~_NEVER_WATCHED, *which.clauses()).limit(1)) is not None
 
 
 def version_marks(
@@ -156,7 +166,9 @@ def read_bodies(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[in
 def digests(connection: Connection, ids: Iterable[int]) -> dict[int, bytes]:
     """The SHA-256 of these bodies, by id."""
     query = select(bodies.c.id, bodies.c.sha256)
-    rows = (row for chunk in chunks(ids) for row in connection.execute(query.where(bodies.c.id.in_(chunk))))
+    rows = (
+        row for chunk in chunks(ids) for row in connection.execute(query.where(one_of(bodies.c.id, chunk)))
+    )
     return {row[0]: row[1] for row in rows}
 
 

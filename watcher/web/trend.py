@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from watcher.app import documents
-from watcher.app.reports import AccessReport
-from watcher.archive.matrix import Total
+from watcher.archive.matrix import Tally, Total
+from watcher.archive.refs import PeriodUnit
 from watcher.model.policy import Purpose
 from watcher.spreadsheet import csv_line
 from watcher.web import charts
@@ -15,15 +15,14 @@ _LEAD = 4  # moments
 
 
 class Trend:
-    def __init__(self, report: AccessReport) -> None:
-        self._matrix = found = report.matrix
-        self.moments, self.step = found.moments, report.step
+    def __init__(self, found: Tally, step: PeriodUnit | None) -> None:
+        self._tally, self.moments, self.step = found, found.moments, step
         totals, crawlers = list(found.totals()), len(found.crawlers)
         self.totals = {each.name: totals[index::crawlers] for index, each in enumerate(found.crawlers)}
         self.known = [each.known for each in totals[::crawlers]]
         # Whether a share says something about these sites: one in a hundred must not draw 100%.
         self.drawn = [
-            10 * known >= len(found.sites) > 0 and not found.mostly_expired(index)
+            10 * known >= found.site_count > 0 and not found.mostly_expired(index)
             for index, known in enumerate(self.known)
         ]
 
@@ -40,7 +39,7 @@ class Trend:
         ]
 
     def blocking(self, purposes: Iterable[Purpose]) -> dict[str, list[int]]:
-        return {purpose: self._matrix.blocking_any(purpose) for purpose in purposes}
+        return {purpose: self._tally.blocking_any(purpose) for purpose in purposes}
 
     def csv_lines(self) -> Iterator[str]:
         """With a share only where one is drawn."""
@@ -52,7 +51,7 @@ class Trend:
                 )
 
     def known_chart(self) -> LineChart:
-        return self._chart({"Known": self.known}, "", len(self._matrix.sites))
+        return self._chart({"Known": self.known}, "", self._tally.site_count)
 
     def share_chart(self, counts: dict[str, list[int]], reach: float = 0) -> LineChart:
         return self._chart({name: self._shares(each) for name, each in counts.items()}, "%", reach)

@@ -1,6 +1,5 @@
 """What sites served, and what it meant."""
 
-from functools import partial
 from itertools import islice
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from watcher.app.files import UrlVerdict
 from watcher.app.history import MAX_CRAWLERS
+from watcher.app.reports import Asked
 from watcher.archive.matrix import MatrixRow, Total
 from watcher.archive.refs import parse_unit
 from watcher.archive.search import Match
@@ -150,9 +150,8 @@ class _ReportQuery:
         by: Annotated[str, Query(description="Read the end of each `day`, `week`, `month` or `year`.")] = "",
         last_known: Annotated[bool, Query(description="In a gap or outage, the last rules stand.")] = False,
     ) -> None:
-        self.read = partial(
-            app.reports.access,
-            *_sites(site, tag),
+        self.reports, self.sites = app.reports, _sites(site, tag)
+        self.asked = Asked(
             agents=agent or (),
             purposes=purpose or (),
             at=at or None,
@@ -170,7 +169,7 @@ ReportQuery = Annotated[_ReportQuery, Depends()]
 @for_viewers
 def get_report(query: ReportQuery, paging: Paging) -> Response:
     """Like the `rows` of `watcher report`: each site's answer to each crawler, at one moment or over time."""
-    found = query.read(window=paging.window)
+    found = query.reports.access(*query.sites, window=paging.window, **query.asked)
     return paging.page(found.rows(), found.total)
 
 
@@ -178,7 +177,7 @@ def get_report(query: ReportQuery, paging: Paging) -> Response:
 @for_viewers
 def get_totals(query: ReportQuery, paging: Paging) -> Response:
     """Like the `totals` of `watcher report`: by moment, then by crawler."""
-    found = query.read().matrix
+    found, _ = query.reports.totals(*query.sites, **query.asked)
     shown = islice(found.totals(), paging.offset, paging.offset + paging.limit)
     return paging.page(shown, len(found.moments) * len(found.crawlers), [found.caveat])
 

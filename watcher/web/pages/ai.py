@@ -1,18 +1,20 @@
 """AI access: which sites block which AI crawlers, on one date and over time."""
 
+from collections.abc import Sequence
 from datetime import MINYEAR, datetime, timedelta
 from itertools import compress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, Unpack
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from watcher.app.base import WHOLE, Window
 from watcher.app.files import report_crawlers
-from watcher.app.reports import AccessReport
-from watcher.archive.matrix import Matrix, MatrixRow, csv_lines
+from watcher.app.reports import AccessReport, Asked
+from watcher.archive.matrix import Tally, csv_lines
 from watcher.archive.refs import PeriodUnit, parse_period
 from watcher.errors import InputError
 from watcher.model.policy import AI_PURPOSES, Purpose
-from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.crawlers import catalogue
 from watcher.times import iso
 from watcher.web import downloads
 from watcher.web.context import Application, given_tags, offered_tags
@@ -49,16 +51,20 @@ class _Question:
         crawlers = catalogue(app.settings.policy).ai
         self.agents = [each.name for purpose in _PURPOSES for each in crawlers if each.purpose == purpose]
 
-    def on_the_date(self, **options: Any) -> AccessReport:
-        return self._access(at=self.at or None, **options)
+    def on_the_date(self) -> Tally:
+        return self.app.reports.totals((), self.tags, **self._asked(at=self.at or None))[0]
 
-    def over_time(self) -> AccessReport:
+    def by_site(self, names: Sequence[str] = (), text: str = "", window: Window = WHOLE) -> AccessReport:
+        tags, asked = () if names else self.tags, self._asked(at=self.at or None)
+        return self.app.reports.access(names, tags, text=text, window=window, **asked)
+
+    def over_time(self) -> Trend:
         """Up to the date, or else to the last observation, which in an imported archive may be long ago."""
         now = self.app.clock()
         first, last = self.app.reports.extent(self.tags) or (now, now)
         end = min(now, parse_period(self.at, now)[1] if self.at else last)
         found = self._up_to(first, end)
-        if self.at or self.period == "all" or Trend(found).drawn[-1] or first >= end:
+        if self.at or self.period == "all" or found.drawn[-1] or first >= end:
             return found
         # A few sites run on past the others, and a period that ended with them would have nothing to draw.
         if week := self._last_drawn(first, end, PeriodUnit.WEEK):
@@ -68,19 +74,21 @@ class _Question:
         return found
 
     def _last_drawn(self, start: datetime, end: datetime, by: PeriodUnit) -> datetime | None:
-        trend = Trend(self._access(since=iso(start), until=iso(end), by=by))
+        trend = self._trend(start, end, by)
         return max(compress(trend.moments, trend.drawn), default=None)
 
-    def _up_to(self, first: datetime, end: datetime) -> AccessReport:
+    def _up_to(self, first: datetime, end: datetime) -> Trend:
         length = min(max(end - first, _LEAST), _LENGTHS[self.period])
         start = end - length if end.year > MINYEAR else end
         by = PeriodUnit.DAY if length <= _LENGTHS["90d"] else PeriodUnit.MONTH
-        return self._access(since=iso(start), until=iso(end), by=by)
+        return self._trend(start, end, by)
 
-    def _access(self, **options: Any) -> AccessReport:
-        return self.app.reports.access(
-            (), self.tags, agents=self.agents, last_known=self.last_known, **options
-        )
+    def _trend(self, start: datetime, end: datetime, by: PeriodUnit) -> Trend:
+        asked = self._asked(since=iso(start), until=iso(end), by=by)
+        return Trend(*self.app.reports.totals((), self.tags, **asked))
+
+    def _asked(self, **when: Unpack[Asked]) -> Asked:
+        return when | {"agents": self.agents, "last_known": self.last_known}
 
 
 Question = Annotated[_Question, Depends()]
@@ -99,23 +107,22 @@ def ai_page(
     if only:  # beside the others, whose answers are remembered together
         asked.agents.append(only.name)
     try:
-        present = asked.on_the_date().matrix if asked.at else None
+        present = asked.on_the_date() if asked.at else None
     except InputError as mistake:
         present, error, asked.at = None, message_of(mistake), ""
-    over_time = asked.over_time()
-    trend = Trend(over_time)
-    is_archive = all(site.never_watched for site in over_time.matrix.sites)
-    if is_archive and trend.drawn[-1] and not (asked.at or asked.ends_early):
+    trend = asked.over_time()
+    if trend.drawn[-1] and not (asked.at or asked.ends_early) and app.reports.only_imported(asked.tags):
         # An archive that ended as a whole is read on its last day, where its chart ends too.
         asked.at = trend.moments[-1].date().isoformat()
-    present = present or asked.on_the_date().matrix
+    present = present or asked.on_the_date()
     if only:
-        blocking = _blocking(present, only)
+        blocking = app.reports.blocking(present, only, asked.tags)
         shown = Pagination(page, PAGE_SIZE, len(blocking))
-        rows = blocking[shown.offset : shown.stop]
+        found = asked.by_site(names) if (names := blocking[shown.offset : shown.stop]) else None
     else:
-        found = asked.on_the_date(text=q, window=window_of(page, PAGE_SIZE))
-        rows, shown = list(found.rows()), Pagination(page, PAGE_SIZE, found.total)
+        found = asked.by_site(text=q, window=window_of(page, PAGE_SIZE))
+        shown = Pagination(page, PAGE_SIZE, found.total)
+    rows = list(found.rows()) if found else []
     return render(
         request,
         "ai_crawler.html" if only else "ai.html",
@@ -141,18 +148,11 @@ def ai_page(
 @router.get("/ai/matrix.csv")
 @for_viewers
 def matrix_csv(asked: Question) -> Response:
-    return downloads.csv_file("ai-access.csv", csv_lines(asked.on_the_date().matrix))
+    return downloads.csv_file("ai-access.csv", csv_lines(asked.by_site().matrix))
 
 
 @router.get("/ai/trend.csv")
 @for_viewers
 def trend_csv(asked: Question, agent: str = "") -> Response:
     asked.agents = [agent] if agent.strip() else asked.agents
-    return downloads.csv_file("ai-access-trend.csv", Trend(asked.over_time()).csv_lines())
-
-
-def _blocking(found: Matrix, crawler: Crawler) -> list[MatrixRow]:
-    """Those that do so by name come first."""
-    column = found.crawlers.index(crawler)
-    rows = (row for row in found.rows() if row.cells[column].access == "blocked")
-    return sorted(rows, key=lambda row: not row.cells[column].by_name)
+    return downloads.csv_file("ai-access-trend.csv", asked.over_time().csv_lines())
