@@ -114,7 +114,8 @@ class History(Part):
         with self._database.reading() as connection:
             app, site = self._app, self._app.one_site(connection, name)
             policy, now = app.settings.policy, app.clock()
-            return periods_of(connection, [site], policy, now, app.scope, since or ALWAYS)[site.id]
+            crawlers = tuple(report_crawlers(policy))
+            return periods_of(connection, [site], policy, now, app.scope, since or ALWAYS, crawlers)[site.id]
 
     def ends(self, names: Sequence[str]) -> dict[str, datetime]:
         """By origin, the last capture of each of these sites that was imported and never watched."""

@@ -8,12 +8,17 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from watcher.archive.cells import without_comments
 from watcher.archive.statements import AgentSet, Statement, StatementKey, agents_dict, scopes, statements
 from watcher.model.history import Version, VersionMark
 from watcher.model.sites import Site
+from watcher.robots.body import body_kind
 from watcher.store import past
+from watcher.store.columns import chunks
 from watcher.store.database import Database
 from watcher.times import iso
+
+_BODIES_AT_ONCE = 16
 
 
 class Later(NamedTuple):
@@ -79,9 +84,13 @@ def blame(database: Database, site: Site, version: Version) -> Blame:
 
 
 def _stated(connection: Connection, marks: Sequence[VersionMark]) -> Iterator[dict[StatementKey, AgentSet]]:
-    for mark in marks:
-        found = dict(past.read_bodies(connection, filter(None, [mark.body_id])))
-        yield scopes(statements(found.get(mark.body_id or 0, b"")))
+    last, stated = None, {}
+    for chunk in chunks(marks, _BODIES_AT_ONCE):
+        bodies = dict(past.read_bodies(connection, {mark.body_id for mark in chunk if mark.body_id}))
+        for body in (bodies.get(mark.body_id or 0, b"") for mark in chunk):
+            if (gist := (without_comments(body), body_kind(body))) != last:
+                last, stated = gist, scopes(statements(body))
+            yield stated
 
 
 def _follow(histories: Sequence[_LineHistory], earlier: Iterable[dict[StatementKey, AgentSet]]) -> None:

@@ -17,7 +17,7 @@ from watcher.model.history import OWN_SOURCE, Approval, Span, VersionMark
 from watcher.model.policy import Policy
 from watcher.model.sites import Scope, Site
 from watcher.robots.access import Access
-from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.crawlers import Crawler
 from watcher.store import alerts, approvals, history, past, problems
 from watcher.store.bodies import DamagedBodyError, digest
 from watcher.store.columns import chunks
@@ -37,27 +37,26 @@ def periods_of(
     policy: Policy,
     now: datetime,
     scope: Scope,
-    since: datetime = ALWAYS,
+    since: datetime,
+    crawlers: tuple[Crawler, ...],
 ) -> dict[int, SitePeriods]:
-    """By site. From `since` on they are as in the whole history, and so is each incident not yet over."""
-    found = _read(connection, sites, policy, now, scope, since)
+    """By site. From `since` on they are as in the whole history, and so is each incident not yet over.
+
+    `crawlers` include the critical ones. Give those whose cells are needed anyway, and a file is parsed once.
+    """
+    found = _read(connection, sites, policy, now, scope, since, crawlers)
     cut = [each for each in found.values() if _cuts_an_incident(each, since)]
     if not cut:
         return found
     # Four times as far each time, so that all the readings together cost little more than the last.
     reach = 4 * (now - min(each.periods[0].start for each in cut))
     earlier = min(now - min(reach, now - ALWAYS), *(each.periods[0].start for each in cut))
-    return found | periods_of(connection, [each.site for each in cut], policy, now, scope, earlier)
+    return found | periods_of(connection, [each.site for each in cut], policy, now, scope, earlier, crawlers)
 
 
 def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Approval, ...]:
     """Without their files."""
     return tuple(each.seen_in(scope)._replace(body=None) for each in approvals.listed(connection, site.id))
-
-
-def followed(policy: Policy) -> tuple[Crawler, ...]:
-    """The AI crawlers, then the critical ones. Asking for both at once lets a summary parse a file once."""
-    return (*catalogue(policy).ai, *catalogue(policy).critical)
 
 
 def _cuts_an_incident(found: SitePeriods, since: datetime) -> bool:
@@ -78,6 +77,7 @@ def _read(
     now: datetime,
     scope: Scope,
     since: datetime,
+    crawlers: tuple[Crawler, ...],
 ) -> dict[int, SitePeriods]:
     """From the last span that had a version before `since`."""
     found = {site.id: SitePeriods(site, (), ()) for site in sites}
@@ -89,7 +89,7 @@ def _read(
         recorded[alerted[record.alert_id or 0]].append(record)
     about_us = problems.of_site(connection, None, start)
     offline = [each for each in about_us if each.problem.key.kind == OFFLINE]
-    unblocking = _unblocking(connection, marks, policy)
+    unblocking = _unblocking(connection, marks, crawlers)
     for site in (site for site in sites if site.id in tails):
         first_seen, start, rows = tails[site.id]
         spans = [each for each in history.spans_of(connection, site.id, last=rows) if each.last_seen >= start]
@@ -108,16 +108,16 @@ def _read(
 
 
 def _unblocking(
-    connection: Connection, marks: Mapping[int, Iterable[VersionMark]], policy: Policy
+    connection: Connection, marks: Mapping[int, Iterable[VersionMark]], crawlers: tuple[Crawler, ...]
 ) -> dict[int, list[int]]:
     """By site, versions that block no critical crawler from the whole of it."""
     bodies = {mark.body_id for each in marks.values() for mark in each}
     try:
-        judged = cell_finder(followed(policy)).stored(connection, bodies)
+        judged = cell_finder(crawlers).stored(connection, bodies)
     except DamagedBodyError:
         return {}
-    critical = slice(len(catalogue(policy).ai), None)
-    blocking = {id_ for id_, row in judged.items() if any(c.access == Access.BLOCKED for c in row[critical])}
+    critical = [index for index, each in enumerate(crawlers) if each.critical]
+    blocking = {id_ for id_, row in judged.items() if any(row[n].access == Access.BLOCKED for n in critical)}
     return {
         id_: [mark.number for mark in each if mark.body_id not in blocking] for id_, each in marks.items()
     }

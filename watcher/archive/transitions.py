@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -87,12 +87,12 @@ class AccessHistory:
                     found[crawler.name] = Blocked(run.first, run is self.runs[0])
         return found
 
-    def steps(self) -> Iterator[tuple[AccessRun | None, AccessRun, list[Step]]]:
-        """Each run, after the one before it and with how it differs from that."""
+    def steps(self) -> Iterator[tuple[AccessRun, list[Step]]]:
+        """Each run, with how it differs from the one before."""
         for old, new in zip([None, *self.runs], self.runs, strict=False):
             before = old.cells if old else [None] * len(self.crawlers)
             steps = map(Step, self.crawlers, before, new.cells)
-            yield old, new, [step for step in steps if step.before != step.after]
+            yield new, [step for step in steps if step.before != step.after]
 
 
 def parse_access(text: str) -> Access:
@@ -145,12 +145,10 @@ def transitions(
 def _of_site(
     connection: Connection, site: Site, history: AccessHistory, wanted: TransitionFilter
 ) -> Iterator[Transition]:
-    for old, new, steps in history.steps():
+    for old, new in pairwise(history.runs):
         number, at, _, body_id = new.first
-        moved = {
-            each: (before, after) for each, before, after in steps if before and wanted.takes(before, after)
-        }
-        if old and moved:
+        cells = zip(history.crawlers, zip(old.cells, new.cells, strict=True), strict=True)
+        if moved := {each: move for each, move in cells if wanted.takes(*move)}:
             body = b"".join(body for _, body in past.read_bodies(connection, filter(None, [body_id])))
             for crawler, line in zip(moved, deciding_lines(body, moved), strict=True):
                 yield Transition(site.origin, crawler, *moved[crawler], old.last.last_seen, at, number, line)

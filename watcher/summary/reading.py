@@ -5,12 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from watcher.archive.site_periods import followed, periods_of
+from watcher.archive.site_periods import periods_of
 from watcher.archive.transitions import AccessHistory, access_histories
 from watcher.model.policy import Policy
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import EVERYTHING, Scope, Site
-from watcher.robots.crawlers import catalogue
+from watcher.robots.crawlers import Crawler, catalogue
 from watcher.store import alerts, events, past
 from watcher.store.bodies import DamagedBodyError
 from watcher.store.columns import chunks
@@ -52,18 +52,23 @@ def _read(
 ) -> Iterator[SiteSummary]:
     with database.reading() as connection:
         conditions = alerts.conditions_of(connection, (site.id for site in sites))
-        histories = periods_of(connection, sites, policy, now, scope, within.since)
+        histories = periods_of(connection, sites, policy, now, scope, within.since, _followed(policy))
         eventful = past.eventful(connection, histories, within.since)
         for site, ai in zip(sites, _ai_access(connection, sites, policy, within), strict=True):
             told = events.of_site(connection, site.id, within.since) if site.id in eventful else ()
             yield summarise_site(histories[site.id], conditions[site.id], told, ai, within)
 
 
+def _followed(policy: Policy) -> tuple[Crawler, ...]:
+    """The AI crawlers come first, so that a row of cells can be read as theirs alone."""
+    return (*catalogue(policy).ai, *catalogue(policy).critical)
+
+
 def _ai_access(
     connection: Connection, sites: Sequence[Site], policy: Policy, within: Range
 ) -> list[AccessHistory]:
     try:
-        found = access_histories(connection, sites, followed(policy), within.since, within.until)
+        found = access_histories(connection, sites, _followed(policy), within.since, within.until)
     except DamagedBodyError:  # one damaged file must not cost everyone their summary
         if len(sites) == 1:
             return [AccessHistory((), ())]

@@ -47,7 +47,7 @@ def families(
 
 def notes_on_blocks(history: AccessHistory) -> Notes:
     notes: Notes = {}
-    for _, run, steps in history.steps():
+    for run, steps in history.steps():
         for step in steps:
             if words := _block_words(step):
                 said = notes.setdefault((run.first.number, run.first.first_seen), {})

@@ -113,7 +113,7 @@ def history_page(
     agents = [name for name in agent or () if name.strip()]
     access = app.history.access(origin, agents) if agents else _access(app, origin)
     only = access.crawlers if agents else ()
-    moves = [(run.first, steps) for _, run, steps in access.steps() if only][::-1]
+    moves = [(run.first, steps) for run, steps in access.steps() if only][::-1]
     past = app.history.periods(origin)
     incidents = () if only else past.incidents[::-1]
     shown = Pagination(page, HISTORY_PAGE_SIZE, len(moves) if only else max(len(rows), len(incidents)))
