@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.summary.whole import assert_as_from_the_whole_history
 from tests.support.sites import BLOCKED, GOOD
 from watcher.app.application import App
 from watcher.settings.load import load
@@ -72,6 +73,16 @@ def test_an_alert_that_lingers_hides_no_other(app, site, live_through):
     found = app.history.periods(site.origin)
     assert told(found, began) == [("problem", 1, 5, True, False), ("problem", 3, 1, True, False)]
     assert [each.severity for each in found.incidents] == ["warning", "critical"]
+
+
+def test_a_standing_warning_keeps_its_start_without_the_versions_since(app, site, live_through, world, clock):
+    no_sitemap = GOOD.replace(b"Sitemap", b"# Sitemap")
+    began = live_through(*((b"# %d\n" % hour + no_sitemap, 1) for hour in range(6)))
+    found = app.history.periods(site.origin, clock())
+    assert (told(found, began), found.periods[0].start) == ([("problem", 1, 5, False, True)], clock() - HOUR)
+    assert_as_from_the_whole_history(app, site.origin)
+    world.run("approve", f"{site.origin}@3", "--note", "Meant")
+    assert_as_from_the_whole_history(app, site.origin)
 
 
 def test_what_nobody_saw_end_has_no_end(app, site, live_through, world, clock):

@@ -45,7 +45,7 @@ def periods_of(
     `crawlers` include the critical ones. Give those whose cells are needed anyway, and a file is parsed once.
     """
     found = _read(connection, sites, policy, now, scope, since, crawlers)
-    cut = [each for each in found.values() if _cuts_an_incident(each, since)]
+    cut = [each for each in found.values() if _cuts_an_incident(connection, each, since)]
     if not cut:
         return found
     # Four times as far each time, so that all the readings together cost little more than the last.
@@ -59,15 +59,16 @@ def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Appr
     return tuple(each.seen_in(scope)._replace(body=None) for each in approvals.listed(connection, site.id))
 
 
-def _cuts_an_incident(found: SitePeriods, since: datetime) -> bool:
+def _cuts_an_incident(connection: Connection, found: SitePeriods, since: datetime) -> bool:
     """One that was there with the first file that was read may have begun earlier."""
     if not found.periods or found.periods[0].start == found.first_seen:
         return False
     seen = (each for each in found.periods if each.span.version and each.state != SiteState.UNOBSERVED)
     served = next((each.start for each in seen), since)
-    return served >= since or any(
-        each.start <= served and (each.end or since) >= since for each in found.incidents
-    )
+    states = {each.state for each in found.incidents if each.start <= served and (each.end or since) >= since}
+    if served < since and states == {SiteState.PROBLEM}:  # a warning may well stand for years
+        return not past.is_all_on_record(connection, found.site.id)
+    return served >= since or bool(states)
 
 
 def _read(
@@ -92,7 +93,8 @@ def _read(
     unblocking = _unblocking(connection, marks, crawlers)
     for site in (site for site in sites if site.id in tails):
         first_seen, start, rows = tails[site.id]
-        spans = [each for each in history.spans_of(connection, site.id, last=rows) if each.last_seen >= start]
+        spans = history.spans_of(connection, site.id, last=rows)  # more, where captures are joined
+        spans = [each for each in spans if start <= max(each.first_seen, each.last_seen)]
         start = spans[0].first_seen
         if site.id in annotated:
             # An approval goes with the first span of its version, which may lie before these.

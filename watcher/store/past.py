@@ -13,12 +13,15 @@ from sqlalchemy import (
     FromClause,
     Integer,
     Result,
+    exists,
     func,
+    or_,
     select,
     type_coerce,
 )
 
-from watcher.model.history import VersionMark
+from watcher.model.history import OWN_SOURCE, VersionMark
+from watcher.model.problems import Ending
 from watcher.model.sites import Site, State
 from watcher.store.bodies import read_each
 from watcher.store.columns import chunks, one_of
@@ -130,6 +133,17 @@ def annotated(connection: Connection, site_ids: Collection[int]) -> set[int]:
     approved = select(approvals.c.site_id).where(one_of(approvals.c.site_id, site_ids))
     noted = select(alerts.c.site_id).where(one_of(alerts.c.site_id, site_ids), alerts.c.note.is_not(None))
     return set(connection.scalars(approved.union(noted)))
+
+
+def is_all_on_record(connection: Connection, site_id: int) -> bool:
+    """No import, approval or break in watching adds to what its problems' own rows say of them."""
+    more = (
+        exists().where(approvals.c.site_id == site_id),
+        exists().where(alerts.c.site_id == site_id, alerts.c.ending == Ending.UNWATCHED.value),
+        exists().where(versions.c.site_id == site_id, versions.c.source != OWN_SOURCE),
+        exists().where(spans.c.site_id == site_id, spans.c.source.is_not(None)),
+    )
+    return not connection.scalar(select(or_(*more)))
 
 
 def last_seen(connection: Connection, site_ids: Collection[int]) -> dict[int, datetime]:
