@@ -44,43 +44,6 @@ def periods_of(
 
     `crawlers` include the critical ones. Give those whose cells are needed anyway, and a file is parsed once.
     """
-    found = _read(connection, sites, policy, now, scope, since, crawlers)
-    cut = [each for each in found.values() if _cuts_an_incident(connection, each, since)]
-    if not cut:
-        return found
-    # Four times as far each time, so that all the readings together cost little more than the last.
-    reach = 4 * (now - min(each.periods[0].start for each in cut))
-    earlier = min(now - min(reach, now - ALWAYS), *(each.periods[0].start for each in cut))
-    return found | periods_of(connection, [each.site for each in cut], policy, now, scope, earlier, crawlers)
-
-
-def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Approval, ...]:
-    """Without their files."""
-    return tuple(each.seen_in(scope)._replace(body=None) for each in approvals.listed(connection, site.id))
-
-
-def _cuts_an_incident(connection: Connection, found: SitePeriods, since: datetime) -> bool:
-    """One that was there with the first file that was read may have begun earlier."""
-    if not found.periods or found.periods[0].start == found.first_seen:
-        return False
-    seen = (each for each in found.periods if each.span.version and each.state != SiteState.UNOBSERVED)
-    served = next((each.start for each in seen), since)
-    states = {each.state for each in found.incidents if each.start <= served and (each.end or since) >= since}
-    if served < since and states == {SiteState.PROBLEM}:  # a warning may well stand for years
-        return not past.is_all_on_record(connection, found.site.id)
-    return served >= since or bool(states)
-
-
-def _read(
-    connection: Connection,
-    sites: Sequence[Site],
-    policy: Policy,
-    now: datetime,
-    scope: Scope,
-    since: datetime,
-    crawlers: tuple[Crawler, ...],
-) -> dict[int, SitePeriods]:
-    """From the last span that had a version before `since`."""
     found = {site.id: SitePeriods(site, (), ()) for site in sites}
     tails, marks = past.tails(connection, found, since), past.version_marks(connection, found, since)
     start = min((each.start for each in tails.values()), default=now)
@@ -106,7 +69,31 @@ def _read(
         found[site.id] = site_periods(site, spans, states, lasted, offline, now, first_seen)
     for id_ in annotated:
         found[id_] = replace(found[id_], noted=tuple(alerts.noted(connection, scope, id_)))
-    return found
+
+    cut = [each for each in found.values() if _cuts_an_incident(connection, each, since)]
+    if not cut:
+        return found
+    # Four times as far each time, so that all the readings together cost little more than the last.
+    reach = 4 * (now - min(each.periods[0].start for each in cut))
+    earlier = min(now - min(reach, now - ALWAYS), *(each.periods[0].start for each in cut))
+    return found | periods_of(connection, [each.site for each in cut], policy, now, scope, earlier, crawlers)
+
+
+def approvals_of(connection: Connection, site: Site, scope: Scope) -> tuple[Approval, ...]:
+    """Without their files."""
+    return tuple(each.seen_in(scope)._replace(body=None) for each in approvals.listed(connection, site.id))
+
+
+def _cuts_an_incident(connection: Connection, found: SitePeriods, since: datetime) -> bool:
+    """One that was there with the first file that was read may have begun earlier."""
+    if not found.periods or found.periods[0].start == found.first_seen:
+        return False
+    seen = (each for each in found.periods if each.span.version and each.state != SiteState.UNOBSERVED)
+    served = next((each.start for each in seen), since)
+    states = {each.state for each in found.incidents if each.start <= served and (each.end or since) >= since}
+    if served < since and states == {SiteState.PROBLEM}:  # a warning may well stand for years
+        return not past.is_all_on_record(connection, found.site.id)
+    return served >= since or bool(states)
 
 
 def _unblocking(
