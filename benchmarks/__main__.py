@@ -14,6 +14,8 @@ NAMES = (
     "large",
     "compare",
     "impact",
+    "sweep",
+    "summary",
     "pages",
     "imported",
     "watchlist",

@@ -55,7 +55,7 @@ def site_page(
     status, history = app.sites.status(origin), app.history.timeline(origin, RECENT_SPANS + 1)
     # A long history is read whole only when a period is asked for.
     is_cut = days is None and len(history.spans) > RECENT_SPANS
-    past = app.history.periods(origin, RECENT_SPANS if is_cut else None)
+    past = app.history.periods(origin, history.spans[2].first_seen if is_cut else None)
     access = _access(app, origin) if Access.BLOCKED in status.access.values() or not is_cut else _NO_ACCESS
     end = status.history_ends or now
     return render(
@@ -113,7 +113,7 @@ def history_page(
     agents = [name for name in agent or () if name.strip()]
     access = app.history.access(origin, agents) if agents else _access(app, origin)
     only = access.crawlers if agents else ()
-    moves = [(run.first, steps) for _, run, steps in access.steps() if only][::-1]
+    moves = [(run.first, steps) for run, steps in access.steps() if only][::-1]
     past = app.history.periods(origin)
     incidents = () if only else past.incidents[::-1]
     shown = Pagination(page, HISTORY_PAGE_SIZE, len(moves) if only else max(len(rows), len(incidents)))
