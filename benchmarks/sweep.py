@@ -24,7 +24,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import httpx
-import typer
 
 from benchmarks import farm
 from benchmarks.bench import QUICK, bench
@@ -135,7 +134,7 @@ def commands(group, words=()):
 def require_every_row():
     routes = (route for router in (*API, *PAGES) for route in router.routes)
     offered = {f"{method} {route.path}" for route in routes for method in route.methods}
-    offered |= set(commands(typer.main.get_command(cli.app)))
+    offered |= set(commands(cli.root_command()))
     starts = ([each for each in offered if re.match(f"{re.escape(each)}([ ?]|$)", row)] for row in ROWS)
     timed = {max(each, key=len) for each in starts}
     if wrong := offered ^ timed ^ EXCUSED.keys():
