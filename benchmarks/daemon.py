@@ -16,6 +16,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.bench import QUICK, WATCHER, bench
+from benchmarks.changes import body
 from benchmarks.compare import HOSTILE
 
 DEAD = ("unknown", "unanswered", "refused", "silent", "drip")
@@ -239,9 +240,11 @@ def growth():
     with bench(latency=0) as at:
         options = at.watch("growth", [at.farm.origin(0)])
 
-        def size_after(passes):
+        def size_after(passes, file=None):
             with closing(Database.open(str(options[1]))) as database:
-                for _ in range(passes):
+                for number in range(passes):
+                    if file:
+                        at.farm.ask("serve", 0, b"# %s\n" % time.ctime(1.8e9 + 900 * number).encode() + file)
                     run_pass(database, robots_only, utc_now, PassRequest())
             tables = [
                 name for (name,) in query(options, "SELECT name FROM sqlite_master WHERE type = 'table'")
@@ -258,6 +261,8 @@ def growth():
             f"{checks:,} further unchanged checks: the database grew by "
             f"{after[0] - before[0]} bytes and {after[1] - before[1]} rows (target: 0)"
         )
+        each = (size_after(5 * checks, body(0))[0] - after[0]) / (5 * checks)
+        print(f"A new timestamp at each of {5 * checks:,} checks: {each:.0f} bytes a check (target: 220)")
 
 
 def main():

@@ -15,6 +15,7 @@ import socket
 import ssl
 import tarfile
 import time
+import zlib
 from collections import Counter, defaultdict, deque
 from contextlib import contextmanager
 from functools import cache
@@ -164,7 +165,7 @@ class _Sites:
             return _HEAD % (b"200 OK", b"Content-Encoding: gzip\r\nContent-Length: %d\r\n" % len(body)) + body
         if (body := self._body(number)) is None:
             return _HEAD % (b"503 Service Unavailable", b"Content-Length: 0\r\n")
-        etag = b'"%x-%x"' % (number, len(body))
+        etag = b'"%x-%x"' % (number, zlib.crc32(body))
         if (sent := _ETAG.search(head)) and sent[1] == etag:
             return _HEAD % (b"304 Not Modified", b"ETag: %s\r\n" % etag)
         return _HEAD % (b"200 OK", b"ETag: %s\r\nContent-Length: %d\r\n" % (etag, len(body))) + body

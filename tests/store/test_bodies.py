@@ -23,7 +23,9 @@ RULES = b"".join(b"Disallow: /%s/\n" % random.Random(n).randbytes(12).hex().enco
 
 
 def stamped(number, rules=RULES):
-    return b"# generated at %d\nUser-agent: *\n" % number + rules
+    """In letters, since other digits would make a repeat, which has no body."""
+    build = (b"%d" % number).translate(bytes.maketrans(b"0123456789", b"abcdefghij"))
+    return b"# build %s\nUser-agent: *\n" % build + rules
 
 
 @pytest.fixture

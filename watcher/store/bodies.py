@@ -82,6 +82,27 @@ def digest(body: bytes) -> bytes:
     return hashlib.sha256(body).digest()
 
 
+def difference(data: bytes, prefix: bytes) -> bytes:
+    parameter = zstd.CompressionParameter
+    options: dict[int, int] = {
+        parameter.compression_level: 3,
+        parameter.window_log: max(10, (len(prefix) + len(data)).bit_length()),
+        parameter.enable_long_distance_matching: True,
+    }
+    return zstd.compress(data, options=options, zstd_dict=zstd.ZstdDict(prefix, is_raw=True).as_prefix)
+
+
+def applied(packed: bytes, prefix: bytes | None) -> bytes:
+    """The reverse of `difference`. Without a prefix, of `_whole`."""
+    try:
+        if prefix is None:
+            return zlib.decompress(packed)
+        unpacker = zstd.ZstdDecompressor(zstd.ZstdDict(prefix, is_raw=True).as_prefix)
+        return unpacker.decompress(packed, 2 * MAX_BODY_BYTES)
+    except (zlib.error, zstd.ZstdError, TypeError, ValueError):
+        raise DamagedBodyError("the body cannot be unpacked") from None
+
+
 def read(connection: Connection, body_id: int) -> bytes:
     """The exact bytes, checked by their hash."""
     recent = _Recent.of(connection)
@@ -205,13 +226,7 @@ def _as_difference(connection: Connection, body: bytes, base: _Base | None) -> d
         prefix = read(connection, base.id)
     except DamagedBodyError:
         return None
-    parameter = zstd.CompressionParameter
-    options: dict[int, int] = {
-        parameter.compression_level: 3,
-        parameter.window_log: max(10, (len(prefix) + len(body)).bit_length()),
-        parameter.enable_long_distance_matching: True,
-    }
-    packed = zstd.compress(body, options=options, zstd_dict=zstd.ZstdDict(prefix, is_raw=True).as_prefix)
+    packed = difference(body, prefix)
     if 3 * len(packed) > len(body):
         return None
     if base.depth is None:  # `convert` must now leave it whole, or this chain would grow unseen
@@ -256,14 +271,7 @@ def _unpacked(connection: Connection, row: Row[Any], links_left: int) -> bytes:
     recent = _Recent.of(connection)
     if (body := recent.by_id.get(row.id)) is None:
         prefix = None if row.base_id is None else _read_base(connection, row.base_id, links_left - 1)
-        try:
-            if prefix is None:
-                body = zlib.decompress(row.deflated)
-            else:
-                unpacker = zstd.ZstdDecompressor(zstd.ZstdDict(prefix, is_raw=True).as_prefix)
-                body = unpacker.decompress(row.deflated, MAX_BODY_BYTES + 1)
-        except (zlib.error, zstd.ZstdError, TypeError, ValueError):
-            raise DamagedBodyError("the body cannot be unpacked") from None
+        body = applied(row.deflated, prefix)
     recent.keep(row.id, body, checked=False)
     return body
 

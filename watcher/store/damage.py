@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select, text, update
 
 from watcher.model.sites import State
 from watcher.store import bodies as body_store
+from watcher.store import repeats
 from watcher.store.columns import chunks, one_of
 from watcher.store.tables import bodies, sites, versions
 
@@ -30,6 +31,8 @@ def examine(
     for chunk in chunks(version_ids):
         used = select(versions.c.body_id).where(one_of(versions.c.id, chunk))
         unsound = body_store.unsound(connection, bodies.c.id.in_(used), bodies.c.damaged.is_(None), *quick)
+        if not quickly:
+            unsound += (each.body_id for each in repeats.unsound(connection, one_of(versions.c.id, chunk)))
         mark(connection, unsound, now)
 
 
@@ -53,6 +56,7 @@ def mend_or_mark(
     connection.execute(update(bodies).where(bodies.c.id.in_(own)).values(damaged=True))
     if fetched is not None:
         body_store.mend(connection, fetched)
+        repeats.mend(connection, site_id, numbers, fetched)
 
 
 def due_for_mending(connection: Connection, now: datetime) -> list[int]:
@@ -64,10 +68,14 @@ def due_for_mending(connection: Connection, now: datetime) -> list[int]:
 
 
 def listed(connection: Connection) -> Iterator[DamagedVersion]:
-    query = select(sites.c.origin, sites.c.state, sites.c.good, versions.c.number, _LIVE.label("live"))
-    query = query.join_from(versions, sites, versions.c.site_id == sites.c.id)
-    for chunk in chunks(body_store.unsound(connection, text("damaged"))):
-        rows = connection.execute(query.where(versions.c.body_id.in_(chunk)).order_by(versions.c.id))
-        for origin, state, good, number, live in rows:
-            in_use = live or (good and number in (good["first"], good["last"]))
-            yield DamagedVersion(origin, number, bool(in_use) and state == State.WATCHING)
+    marked = versions.c.body_id.in_(_MARKED)
+    body_ids = set(body_store.unsound(connection, text("damaged")))
+    ids = {each.id for each in repeats.unsound(connection, marked)}
+    query = select(
+        *sites.c["origin", "state", "good"], *versions.c["id", "body_id", "number"], _LIVE.label("live")
+    )
+    query = query.join_from(versions, sites, versions.c.site_id == sites.c.id).where(marked)
+    for row in connection.execute(query.order_by(versions.c.id)) if body_ids or ids else ():
+        if row.body_id in body_ids or row.id in ids:
+            in_use = row.live or (row.good and row.number in (row.good["first"], row.good["last"]))
+            yield DamagedVersion(row.origin, row.number, bool(in_use) and row.state == State.WATCHING)

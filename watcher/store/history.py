@@ -12,6 +12,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Row,
+    Select,
     bindparam,
     exists,
     func,
@@ -25,13 +26,17 @@ from watcher.model.fetched import Outcome
 from watcher.model.history import OWN_SOURCE, GoodVersions, Span, Version
 from watcher.model.sites import State
 from watcher.store import bodies as body_store
+from watcher.store import repeats
 from watcher.store.columns import add_each, chunks, execute_each, one_of
 from watcher.store.tables import bodies, sites, spans, versions
 from watcher.text import visible
 
 _PATH = "/robots.txt"
 _PRESENT = sites.join(versions, versions.c.id == sites.c.version_id)
-_NUMBERED = select(versions).where(
+_VERSIONS: Select[Any] = select(
+    *(each for each in versions.c if each.name != "url"), repeats.URL.label("url")
+)
+_NUMBERED = _VERSIONS.where(
     versions.c.site_id == bindparam("site"), versions.c.number.in_(bindparam("numbers", expanding=True))
 )
 _SPANS = select(
@@ -41,7 +46,7 @@ _SPANS = select(
     versions.c.severity,
     versions.c.summary,
     versions.c.source.label("version_source"),
-    bodies.c.sha256,
+    repeats.SHA256.label("sha256"),
     bodies.c.size,
 ).select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
 _OLDEST_FIRST = (
@@ -55,16 +60,16 @@ _HIGHEST = select(func.coalesce(func.max(versions.c.number), 0)).where(
 _ADD_SPANS = insert(spans)
 _SOME: BindParameter[Any] = bindparam("some", expanding=True)
 _REDIRECTING = (
-    select(versions.c.url)
+    select(repeats.URL)
     .select_from(_PRESENT)
-    .where(versions.c.url != sites.c.origin + _PATH, sites.c.state == State.WATCHING.value)
+    .where(sites.c.origin + _PATH != repeats.URL, sites.c.state == State.WATCHING.value)
 )
 _BEGAN_SINCE = select(
     exists().where(
         versions.c.site_id == bindparam("site"),
         versions.c.first_seen > bindparam("since"),
         versions.c.body_id == bodies.c.id,
-        bodies.c.sha256 == bindparam("sha256"),
+        bindparam("sha256") == repeats.SHA256,
     )
 )
 
@@ -81,9 +86,14 @@ def add_version(connection: Connection, site_id: int, version: Version) -> tuple
 
 def add_versions(connection: Connection, new: Mapping[int, Version]) -> dict[int, int]:
     """By site, the id of each."""
-    files = {site_id: (each.body, each.number) for site_id, each in new.items() if each.outcome == Outcome.OK}
+    repeated = {site_id: repeats.packed(connection, site_id, each) for site_id, each in new.items()}
+    files = {
+        site_id: (each.body, each.number)
+        for site_id, each in new.items()
+        if each.outcome == Outcome.OK and not repeated[site_id]
+    }
     body_ids = body_store.put(connection, files)
-    rows = [_version_row(site_id, each, body_ids.get(site_id)) for site_id, each in new.items()]
+    rows = [_version_row(id_, each, body_ids.get(id_)) | (repeated[id_] or {}) for id_, each in new.items()]
     return dict(zip(new, add_each(connection, versions, rows), strict=True))
 
 
@@ -103,6 +113,7 @@ def _version_row(site_id: int, version: Version, body_id: int | None) -> dict[st
         "summary": version.summary and visible(version.summary),
         "source": version.source,
         "ignored_text": version.ignored_text,
+        **dict.fromkeys(("base_id", "sha256", "difference")),
     }
 
 
@@ -161,15 +172,15 @@ def readable(connection: Connection, site_id: int, numbers: Collection[int]) -> 
 
 
 class Bodiless(NamedTuple):
-    version: Version  # with an empty body
+    version: Version  # with an empty body, and no headers
     body_id: int | None
-    sha256: bytes | None
+    sha256: bytes | None  # of that body
 
 
 def without_bodies(connection: Connection, ids: Collection[int]) -> dict[int, Bodiless]:
-    query = select(versions, bodies.c.sha256).outerjoin_from(versions, bodies)
+    query = _VERSIONS.add_columns(bodies.c.sha256.label("of_body")).outerjoin_from(versions, bodies)
     rows = connection.execute(query.where(one_of(versions.c.id, ids)))
-    return {row.id: Bodiless(_version(row), row.body_id, row.sha256) for row in rows}
+    return {row.id: Bodiless(_version(row), row.body_id, row.of_body) for row in rows}
 
 
 def began_since(connection: Connection, site_id: int, body: bytes, since: datetime) -> bool:
@@ -194,10 +205,10 @@ class RedirectTarget(NamedTuple):
 def redirect_targets(connection: Connection, site_ids: Iterable[int]) -> dict[int, RedirectTarget]:
     """For each of these sites whose present version is the file of another watched site, that site."""
     target = sites.alias()
-    is_its_file = target.c.origin == func.substr(versions.c.url, 1, func.length(versions.c.url) - len(_PATH))
+    is_its_file = target.c.origin == func.substr(repeats.URL, 1, func.length(repeats.URL) - len(_PATH))
     query = select(sites.c.id, *(target.c[name] for name in RedirectTarget._fields))
     query = query.select_from(_PRESENT.join(target, is_its_file)).where(
-        versions.c.url.endswith(_PATH), target.c.id != sites.c.id, target.c.state == State.WATCHING.value
+        repeats.URL.endswith(_PATH), target.c.id != sites.c.id, target.c.state == State.WATCHING.value
     )
     return {
         site_id: RedirectTarget(*rest)
@@ -215,7 +226,7 @@ def redirecting(connection: Connection, origins: Iterable[str]) -> list[tuple[st
 
 def followers(connection: Connection, origins: Iterable[str]) -> dict[int, str]:
     """The watched sites that redirect to the file of one of these, each with that origin."""
-    query = _REDIRECTING.add_columns(sites.c.id).where(versions.c.url.in_(_SOME))
+    query = _REDIRECTING.add_columns(sites.c.id).where(repeats.URL.in_(_SOME))
     return {
         site_id: url.removesuffix(_PATH)
         for chunk in chunks(origin + _PATH for origin in origins)
@@ -281,17 +292,19 @@ def _continues(span: Span, later: Span) -> bool:
 
 
 def _last(connection: Connection, site_id: int, *clauses: ColumnElement[bool]) -> Version | None:
-    query = select(versions).where(versions.c.site_id == site_id, *clauses)
+    query = _VERSIONS.where(versions.c.site_id == site_id, *clauses)
     query = query.order_by(versions.c.first_seen.desc(), versions.c.number.desc()).limit(1)
     row = connection.execute(query).first()
     return _whole(connection, row) if row else None
 
 
 def _whole(connection: Connection, row: Row[Any]) -> Version:
-    return _version(row, body_store.read(connection, row.body_id) if row.body_id else b"")
+    if row.base_id:
+        return _version(row, *repeats.unpacked(connection, row))
+    return _version(row, row.headers, body_store.read(connection, row.body_id) if row.body_id else b"")
 
 
-def _version(row: Row[Any], body: bytes = b"") -> Version:
+def _version(row: Row[Any], headers: Any = None, body: bytes = b"") -> Version:
     return Version(
         row.number,
         row.first_seen,
@@ -300,7 +313,7 @@ def _version(row: Row[Any], body: bytes = b"") -> Version:
         row.http_status,
         row.url,
         tuple(row.redirects or ()),
-        tuple((name, value) for name, value in row.headers or ()),
+        tuple((name, value) for name, value in headers or ()),
         row.truncated,
         row.severity,
         row.summary,

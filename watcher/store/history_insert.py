@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Select, bindparam, case, func, insert, litera
 
 from watcher.model.history import OWN_SOURCE, GoodVersions, Span
 from watcher.model.sites import Site, State
+from watcher.store import repeats
 from watcher.store.columns import Moment, chunks
 from watcher.store.tables import bodies, sites, spans, versions
 
@@ -23,7 +24,7 @@ class StoredSpan(NamedTuple):
 
 _AT = bindparam("at", type_=Moment)
 _SPANS = (
-    select(spans, versions.c.number, versions.c.url, bodies.c.sha256, bodies.c.size)
+    select(spans, versions.c.number, repeats.URL.label("url"), repeats.SHA256.label("sha256"), bodies.c.size)
     .select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
     .where(spans.c.site_id == bindparam("site"))
     .limit(1)

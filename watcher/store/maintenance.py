@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from watcher.model.fetched import Outcome
 from watcher.model.progress import Progress
 from watcher.store import bodies as body_store
-from watcher.store import damage
+from watcher.store import damage, repeats
 from watcher.store.database import Database, DatabaseError
 from watcher.store.tables import bodies, sites, spans, versions
 
@@ -39,6 +39,10 @@ def verify(database: Database, progress: Progress) -> tuple[dict[str, int], list
                 except body_store.DamagedBodyError as error:
                     owners = _versions(connection, versions.c.body_id == body_id, error.problem)
                     found += owners or [Damage(None, None, error.problem)]
+            told = {(each.site, each.version) for each in found}
+            for row in repeats.unsound(connection):
+                own = _versions(connection, versions.c.id == row.id, "its difference cannot be applied")
+                found += (each for each in own if (each.site, each.version) not in told)
             found += _broken_links(connection)
     except DatabaseError as error:
         if not database.path:  # a server that went away is no damage

@@ -22,6 +22,7 @@ from sqlalchemy import (
 
 from watcher.model.checks import Lane, LeasedSite
 from watcher.model.sites import State
+from watcher.store import repeats
 from watcher.store.columns import chunks, microseconds, one_of
 from watcher.store.sites import tagged
 from watcher.store.tables import FOLLOWS_DEFAULT, bodies, sites, spans, versions
@@ -33,9 +34,9 @@ _JOINED: dict[str, ColumnElement[Any]] = {
     "version": versions.c.number,
     "version_outcome": versions.c.outcome,
     "version_ignored_text": versions.c.ignored_text,
-    "version_url": versions.c.url,
+    "version_url": repeats.URL,
     "version_redirects": versions.c.redirects,
-    "sha256": bodies.c.sha256,
+    "sha256": repeats.SHA256,
     "span_outcome": spans.c.outcome,
     "span_status": spans.c.http_status,
     "span_last_seen": spans.c.last_seen,

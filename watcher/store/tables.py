@@ -22,7 +22,7 @@ from watcher.model.options import Kind, Option
 from watcher.model.sites import OPTIONS
 from watcher.store.columns import Document, Id, Moment, Rank, Signature
 
-REVISION = "0013"
+REVISION = "0014"
 
 # A query must spell these as their indexes do.
 UNKNOWN = "(needs_baseline OR doubted_since IS NOT NULL) AND condition IS NULL AND state = 'watching'"
@@ -168,6 +168,10 @@ versions = Table(
     Column("summary", Text),
     Column("source", Text, nullable=False),
     Column("ignored_text", Boolean, nullable=False, server_default=false()),
+    # Only for a repeat.
+    Column("base_id", Id),
+    Column("sha256", LargeBinary),
+    Column("difference", LargeBinary),
     UniqueConstraint("site_id", "number"),
     Index(None, "site_id", "first_seen"),
     _partial("ix_versions_changes", "first_seen", where="summary IS NOT NULL"),

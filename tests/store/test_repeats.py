@@ -1,0 +1,111 @@
+"""A file with a timestamp costs little, and each of its versions reads like any other."""
+
+import hashlib
+
+import pytest
+from sqlalchemy import func, select, update
+
+from tests.archive.transfer.support import story
+from tests.support.apps import find
+from tests.support.sites import GOOD
+from watcher.store import history, repeats
+from watcher.store.tables import bodies, versions
+
+pytestmark = pytest.mark.database
+
+
+def dated(minute, rules=GOOD):
+    return b"# generated 2027-01-05 09:%02d\n" % minute + rules
+
+
+def count_bodies(database):
+    with database.reading() as connection:
+        return connection.scalar(select(func.count()).select_from(bodies))
+
+
+def spoil(database, number):
+    with database.writing() as connection:
+        connection.execute(update(versions).where(versions.c.number == number).values(difference=b"rot"))
+
+
+@pytest.fixture
+def site(world, make_site):
+    world.add(site := make_site(dated(0)))
+    for minute in (1, 2, 3):
+        site.serve(dated(minute), headers={"X-Minute": str(minute)})
+        world.check()
+    return site
+
+
+def test_every_version_keeps_its_bytes_address_and_headers(world, site, database):
+    served = list(map(dated, range(4)))
+    assert (story(world, site.origin), count_bodies(database), world.told) == (served, 1, [])
+    spans = world.json("history", site.origin)
+    assert {each["sha256"] for each in spans} == {hashlib.sha256(each).hexdigest() for each in served}
+    with database.reading() as connection:
+        third = history.numbered(connection, find(database, site.origin).id, [3])[3]
+    assert (third.url, dict(third.headers)["x-minute"]) == (f"{site.origin}/robots.txt", "2")
+
+
+def test_the_same_bytes_are_no_version_and_the_first_bytes_are(world, site):
+    world.check()
+    site.serve(dated(0))
+    world.check()
+    assert story(world, site.origin) == list(map(dated, (0, 1, 2, 3, 0)))
+
+
+def test_a_block_after_a_repeat_is_told(world, site):
+    site.serve(dated(4, GOOD + b"Disallow: /\n"))
+    world.check()
+    assert world.told == [("raised", "site_blocked")]
+
+
+def test_digits_in_a_rule_make_no_repeat(world, site, database):
+    for number in (1, 2):
+        site.serve(dated(3, GOOD + b"Allow: /open%d/ # since 2027\n" % number))
+        world.check()
+    assert count_bodies(database) == 3
+
+
+def test_a_site_that_redirects_still_follows_its_target(world, site, make_site, database):
+    (other := make_site(GOOD)).serve(status=301, headers={"Location": f"{site.origin}/robots.txt"})
+    world.add(other)
+    site.serve(dated(4))
+    world.check()
+    with database.reading() as connection:
+        assert history.extent(connection, find(database, other.origin).id)[0] == 2
+        assert history.redirecting(connection, [other.origin]) == [(other.origin, site.origin)]
+        assert list(history.followers(connection, [site.origin]).values()) == [site.origin]
+        assert len(history.redirect_targets(connection, [find(database, other.origin).id])) == 1
+
+
+def test_few_rest_on_one_body(world, site, database, monkeypatch):
+    monkeypatch.setattr(repeats, "MOST_REPEATS", 3)
+    for minute in range(4, 9):
+        site.serve(dated(minute))
+        world.check()
+    assert (story(world, site.origin), count_bodies(database)) == (list(map(dated, range(9))), 3)
+
+
+def test_an_export_is_imported_whole_and_only_once(world, site, database, tmp_path):
+    world.run("archive", "export", tmp_path / "out.jsonl")
+    world.run("archive", "import", tmp_path / "out.jsonl")
+    assert story(world, site.origin) == list(map(dated, range(4)))
+    world.run("remove", site.origin, "--purge")
+    world.run("archive", "import", tmp_path / "out.jsonl")
+    assert (story(world, site.origin), count_bodies(database)) == (list(map(dated, range(4))), 1)
+
+
+def test_damage_to_one_is_found_and_reaches_no_other(world, site, database):
+    spoil(database, 2)
+    assert [each["version"] for each in world.json("archive", "verify", status=3)["damage"]] == [2]
+    assert world.run("show", f"{site.origin}@3").stdout_bytes == dated(2)
+
+
+def test_a_damaged_live_one_shows_and_is_mended_by_the_next_check(world, site, database):
+    spoil(database, 4)
+    world.run("archive", "verify", status=3)
+    assert f"version 4 of {site.origin} is damaged" in world.run("status", status=1).stdout
+    world.check()
+    world.run("archive", "verify")
+    assert (story(world, site.origin), world.told) == (list(map(dated, range(4))), [])
