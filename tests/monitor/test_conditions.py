@@ -25,7 +25,7 @@ def test_what_a_staging_site_has_always_left_open_is_a_problem(world, make_site)
     site = make_site(b"User-agent: *\nDisallow: /\nAllow: /blog/\n")
     world.add(site, "--expect", "closed")
     assert world.told == [("raised", "site_unblocked")]
-    assert "can reach some of the site, which should be closed" in world.run("summary").stdout
+    assert "can reach some of the site, which should be closed" in world.run("list").stdout
     assert world.run("fix", site.origin, "-o", "-").stdout == "User-agent: *\nDisallow: /\n"
     world.run("approve", site.origin)
     world.check()

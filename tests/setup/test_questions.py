@@ -78,3 +78,12 @@ def test_a_variant_with_its_own_file_is_offered(machine, make_site):
             terminal.answer("http://www.shop.example:81 has a robots.txt of its own. Watch it too?", "")
             assert terminal.finish() == 0, terminal.screen
     assert "www.shop.example" in machine.run("list").stdout
+
+
+def test_a_check_by_hand_passes_for_no_cron_job(machine, shop):
+    machine.init(shop, "--no-service")
+    with machine.terminal("check") as terminal:
+        assert terminal.finish() == 0, terminal.screen
+    assert "no cron job has run" in machine.run("status", status=1).stdout
+    machine.run("check")
+    assert "Well." in machine.run("status").stdout

@@ -318,6 +318,7 @@ class Sites(WatchingPart):
         due: bool = False,
         deep: bool = False,
         adopt_settings: bool = False,
+        by_hand: bool = False,
         progress: Progress = no_progress,
     ) -> CheckSummary:
         """With neither names nor tags, all sites. `deep` also runs the page checks that are not due."""
@@ -326,7 +327,7 @@ class Sites(WatchingPart):
         with self._database.reading() as connection:
             ids = [site.id for site in self._app.chosen(connection, names, tags)] if names else None
             tagged = () if names else self._app.resolve(connection, (), tags).tags
-        return self._app.check(PassRequest(ids, tagged, due, deep, adopt_settings), progress)
+        return self._app.check(PassRequest(ids, tagged, due, deep, adopt_settings, by_hand), progress)
 
     def pause(self, names: Sequence[str], tags: Sequence[str] = ()) -> tuple[Site, ...]:
         with self._database.writing() as connection:

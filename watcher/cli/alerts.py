@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
@@ -19,6 +18,7 @@ from watcher.cli.output import (
     Cell,
     badge,
     caution,
+    input_is_terminal,
     note,
     note_unknown_tags,
     print_json,
@@ -167,7 +167,7 @@ def approve(
         alert_id=alert_id,
         duration=duration,
     )
-    if not (dry_run or as_json or alert_id or file) and sys.stdin.isatty():
+    if not (dry_run or as_json or alert_id or file) and input_is_terminal():
         results = approve_all(dry_run=True)
         # More than one alert may be more than the user had in mind, and an approval cannot be taken back.
         if sum(len(each.ended) for each in results) > 1:

@@ -11,7 +11,7 @@ from watcher.app.documents import document
 from watcher.cli import context, service
 from watcher.cli.advice import no_channel
 from watcher.cli.arguments import FailOn, Json, SiteNames, Tags
-from watcher.cli.output import note, print_json, reaches, say
+from watcher.cli.output import input_is_terminal, note, print_json, reaches, say
 from watcher.cli.progress import progress_bar
 from watcher.cli.render.checks import note_unconfirmed, print_pass, summary_document
 from watcher.errors import InputError
@@ -51,7 +51,13 @@ def check(
     with progress_bar("Checking") as progress:
         # A cron job that looks in the wrong place must not pass for one with nothing to do.
         result = context.app(ctx, create=not due).sites.check(
-            names or (), tags or (), due=due, deep=deep, adopt_settings=adopt_settings, progress=progress
+            names or (),
+            tags or (),
+            due=due,
+            deep=deep,
+            adopt_settings=adopt_settings,
+            by_hand=input_is_terminal(),
+            progress=progress,
         )
     note_unconfirmed(result)
     if as_json:

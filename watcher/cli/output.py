@@ -120,3 +120,7 @@ def note_all(texts: Iterable[str]) -> None:
 
 def note_unknown_tags(tags: Sequence[str]) -> None:
     caution(*(f"No site has the tag {tag!r}." for tag in tags))
+
+
+def input_is_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()

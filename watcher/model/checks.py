@@ -98,6 +98,7 @@ class PassRequest:
     due: bool = False
     deep: bool = False  # also the page checks that are not due
     adopt_settings: bool = False  # as the monitor's policy, in place of following it
+    by_hand: bool = False  # so it shows no schedule
     own_deliveries: bool = False  # wait for no other site's: a person is waiting for the answer
     retries: bool = False  # the person waits for just those that have failed before
 

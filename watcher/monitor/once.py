@@ -151,9 +151,10 @@ class _Pass:
             if round_ > 0 and delivery.sent == sent:
                 break
         if request.site_ids is None:
-            await runtime.write(
-                lambda connection: processes.advance(connection, processes.LAST_PASS, runtime.clock())
-            )
+            if not request.by_hand:
+                await runtime.write(
+                    lambda connection: processes.advance(connection, processes.LAST_PASS, runtime.clock())
+                )
             await health.send_heartbeat(runtime, delivery.sender)
         await self._check_deep(request, delivery)
         if await summaries.queue_due(runtime, self._summarise):
