@@ -32,7 +32,7 @@ def assert_as_from_the_whole_history(app, name):
 
         conditions = alerts.conditions_of(connection, [site.id])[site.id]
         for since in {min(now, each.start + timedelta(seconds=n)) for each in plain.periods for n in (0, 1)}:
-            within, told = Range(since, now, UTC), events.of_site(connection, site.id, since)
+            within, told = Range(since, now, UTC), events.of_sites(connection, [site.id], since)[site.id]
             (ai,) = access_histories(connection, [site], catalogue(policy).ai)
             earlier = sum(run.first.first_seen < since for run in ai.runs)
             ai = replace(ai, runs=ai.runs[max(0, earlier - 1) :])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -15,6 +15,7 @@ from watcher.archive.timeline import with_approvals
 from watcher.diff.context import context_of
 from watcher.model.history import OWN_SOURCE, Approval, Span, VersionMark
 from watcher.model.policy import Policy
+from watcher.model.problems import ProblemKey, ProblemRecord
 from watcher.model.sites import Scope, Site
 from watcher.robots.access import Access
 from watcher.robots.crawlers import Crawler
@@ -45,26 +46,25 @@ def periods_of(
     `crawlers` include the critical ones. Give those whose cells are needed anyway, and a file is parsed once.
     """
     found = {site.id: SitePeriods(site, (), ()) for site in sites}
-    tails, marks = past.tails(connection, found, since), past.version_marks(connection, found, since)
-    start = min((each.start for each in tails.values()), default=now)
+    tails, marks = history.tails(connection, found, since), past.version_marks(connection, found, since)
+    start = min((each.spans[0].first_seen for each in tails.values()), default=now)
     alerted, annotated = past.alerts_of(connection, found, start), past.annotated(connection, found)
     recorded = defaultdict(list)
     for record in problems.of_alerts(connection, alerted):
         recorded[alerted[record.alert_id or 0]].append(record)
     about_us = problems.of_site(connection, None, start)
     offline = [each for each in about_us if each.problem.key.kind == OFFLINE]
-    unblocking = _unblocking(connection, marks, crawlers)
+    blocked = _blocked(connection, marks, crawlers)
     for site in (site for site in sites if site.id in tails):
-        first_seen, start, rows = tails[site.id]
-        spans = history.spans_of(connection, site.id, last=rows)  # more, where captures are joined
-        spans = [each for each in spans if start <= max(each.first_seen, each.last_seen)]
+        first_seen, spans = tails[site.id]
         start = spans[0].first_seen
         if site.id in annotated:
             # An approval goes with the first span of its version, which may lie before these.
             older = {each.number for each in marks[site.id] if first_seen < start > each.first_seen}
             given = (each for each in approvals_of(connection, site, scope) if each.version not in older)
             spans = list(with_approvals(spans, given))
-        states = _states(connection, site, spans, policy, unblocking.get(site.id, ()))
+        known = _on_record(blocked.get(site.id, {}), recorded[site.id])
+        states = _states(connection, site, spans, policy, known)
         lasted = [each for each in recorded[site.id] if (each.ended_at or start) >= start]
         found[site.id] = site_periods(site, spans, states, lasted, offline, now, first_seen)
     for id_ in annotated:
@@ -96,29 +96,46 @@ def _cuts_an_incident(connection: Connection, found: SitePeriods, since: datetim
     return served >= since or bool(states)
 
 
-def _unblocking(
+def _blocked(
     connection: Connection, marks: Mapping[int, Iterable[VersionMark]], crawlers: tuple[Crawler, ...]
-) -> dict[int, list[int]]:
-    """By site, versions that block no critical crawler from the whole of it."""
+) -> dict[int, dict[int, list[str]]]:
+    """By site and version, the critical crawlers that it blocks from the whole site."""
     bodies = {mark.body_id for each in marks.values() for mark in each}
     try:
         judged = cell_finder(crawlers).stored(connection, bodies)
     except DamagedBodyError:
         return {}
-    critical = [index for index, each in enumerate(crawlers) if each.critical]
-    blocking = {id_ for id_, row in judged.items() if any(row[n].access == Access.BLOCKED for n in critical)}
+    critical = [(index, each.name) for index, each in enumerate(crawlers) if each.critical]
+    names = {
+        id_: [name for n, name in critical if row[n].access == Access.BLOCKED] for id_, row in judged.items()
+    }
+    return {id_: {mark.number: names[mark.body_id] for mark in each} for id_, each in marks.items()}
+
+
+def _on_record(
+    blocked: Mapping[int, list[str]], recorded: Iterable[ProblemRecord]
+) -> dict[int, VersionState]:
+    """Of the versions that block nobody, or whose blocks all began with them and were recorded."""
+    blocks = {(each.version, each.problem.key): each.problem for each in recorded}
+    keys = {n: [(n, ProblemKey("site_blocked", name)) for name in names] for n, names in blocked.items()}
     return {
-        id_: [mark.number for mark in each if mark.body_id not in blocking] for id_, each in marks.items()
+        number: VersionState(tuple(blocks[key] for key in own))
+        for number, own in keys.items()
+        if all(key in blocks for key in own)
     }
 
 
 def _states(
-    connection: Connection, site: Site, spans: Sequence[Span], policy: Policy, unblocking: Collection[int]
+    connection: Connection,
+    site: Site,
+    spans: Sequence[Span],
+    policy: Policy,
+    on_record: Mapping[int, VersionState],
 ) -> dict[int, VersionState]:
     """Versions that differ only in what cannot bear on the state are judged once."""
     # Of what the monitor has seen itself, all but whole blocks is on record.
     imported = {span.version for span in spans if span.version and span.source != OWN_SOURCE}
-    states = {number: VersionState() for number in unblocking if number not in imported}
+    states = {number: state for number, state in on_record.items() if number not in imported}
     by_body = {span.sha256: span.version for span in spans if span.version and span.version not in states}
     if not by_body:
         return states

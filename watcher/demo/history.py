@@ -27,7 +27,7 @@ from watcher.model.events import Attempt, Event, Message
 from watcher.model.progress import Progress
 from watcher.monitor.analysis_pool import AnalysisPool
 from watcher.monitor.approval import ApprovalRequest, approve
-from watcher.monitor.check import check_site
+from watcher.monitor.check import Checker
 from watcher.monitor.commit import commit
 from watcher.monitor.deep import DeepChecker
 from watcher.monitor.delivery import DeliveryWorker
@@ -118,7 +118,7 @@ async def play(
                 at = runtime.clock()
                 with database.writing() as connection:
                     leased = lease_these(connection, ids, Lease(runtime.owner, at + _DAY), at, due=False)
-                pending = [await check_site(site, runtime, fetcher.robots, pool) for site in leased]
+                pending = [await Checker(runtime, pool).check(site, fetcher.robots) for site in leased]
                 with database.writing() as connection:
                     checked = commit(connection, pending, settings, at).results
                     housekeeping(connection, settings, at, daemon=False)

@@ -1,9 +1,10 @@
 """One check of one site, up to what is stored: the fetch, and the analysis if it needs one."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -18,13 +19,15 @@ from watcher.model.history import Version
 from watcher.model.kinds import FETCH_KINDS
 from watcher.model.sites import State
 from watcher.monitor.analysis_pool import AnalysisPool
-from watcher.monitor.review import analysis_input, policy_for
+from watcher.monitor.review import Occasion, analysis_inputs, policy_for
 from watcher.monitor.runtime import Runtime
-from watcher.store import bodies, damage, history
+from watcher.monitor.together import Together
+from watcher.store import bodies, damage
 
 log = logging.getLogger("watcher")
 
 _TICK = timedelta(microseconds=1)
+_READ_BYTES = 1024 * 1024  # for several sites at once
 
 
 class Check(NamedTuple):
@@ -56,18 +59,72 @@ class Check(NamedTuple):
         return not (self.analysis or site.memory or failing)
 
 
-async def check_site(
-    site: LeasedSite, runtime: Runtime, fetch: Callable[..., Awaitable[Fetched]], pool: AnalysisPool
-) -> Check:
-    began = runtime.clock()
-    fetched = await fetch(
-        site.origin, trusted_address=site.trusted_address, validators=_validators(site, began)
-    )
-    check = await _analyse(Check(site, fetched, began, runtime.clock()), runtime, pool)
-    # Many checks wait for one commit, and a new version has the body itself.
-    return (
-        check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body)) if fetched.body else check
-    )
+class Checker:
+    def __init__(self, runtime: Runtime, pool: AnalysisPool) -> None:
+        self._runtime, self._pool = runtime, pool
+        self._read = Together(self._read_some)
+
+    async def check(self, site: LeasedSite, fetch: Callable[..., Awaitable[Fetched]]) -> Check:
+        began = self._runtime.clock()
+        fetched = await fetch(
+            site.origin, trusted_address=site.trusted_address, validators=_validators(site, began)
+        )
+        check = await self._analysed(Check(site, fetched, began, self._runtime.clock()))
+        # Many checks wait for one commit, and a new version has the body itself.
+        return (
+            check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body))
+            if fetched.body
+            else check
+        )
+
+    async def _analysed(self, check: Check) -> Check:
+        site, fetched, runtime = check.site, check.fetched, self._runtime
+        _, judged_by = policy_for(site, runtime.settings)
+        failed, stale = fetched.outcome.failed, judged_by != site.judged_by
+        # The last rules stand through an outage, so an edit or the end of an approval bears on them at once.
+        # On a site that should be closed, a login may have taken their place since.
+        rules_stand = site.version and not site.is_new and site.expect != Expect.CLOSED
+        if failed and not (stale and rules_stand):
+            return check
+        changed = not failed and _differs(site, fetched)
+        if not (changed or stale or site.is_new or (site.memory and "flapping" in site.memory)):
+            return check
+        # It waits for its pages once. Whatever comes meanwhile is told at once.
+        may_wait = not (failed or site.waits_from) and site.state == State.WATCHING
+        new = Version.of(fetched, 0, check.stamp) if changed else None
+        load = partial(self._load, Occasion(site, check.at, new, may_wait), fetched)
+        analysis = await self._pool.load_and_analyse(
+            lambda: runtime.errors.persist("reading the archive", load)
+        )
+        if not (analysis.verdict or analysis.version or analysis.waits):
+            judged_by = ""  # it could not be judged, so the next check fetches it in full
+        return check._replace(analysis=analysis, judged_by=judged_by)
+
+    async def _load(self, occasion: Occasion, fetched: Fetched) -> AnalysisInput:
+        site, given = occasion.site, await self._read(occasion)
+        if not given.damaged:
+            return given
+        body = fetched.body if fetched.outcome == Outcome.OK else None
+        await self._runtime.write(
+            lambda connection: damage.mend_or_mark(connection, site.id, given.damaged, body)
+        )
+        given = await self._read(occasion)
+        for number in given.damaged:
+            log.error("%s: version %d is damaged; run `watcher archive verify`", site.origin, number)
+        return given
+
+    async def _read_some(self, occasions: list[Occasion]) -> list[AnalysisInput]:
+        # A site whose lease ran out may be checked twice at once.
+        first = occasions if len({each.site.id for each in occasions}) == len(occasions) else occasions[:1]
+
+        def read(connection: Connection) -> Iterator[AnalysisInput]:
+            room = _READ_BYTES
+            for each in analysis_inputs(connection, self._runtime.settings, first):
+                yield each
+                if (room := room - each.size) < 0:
+                    return
+
+        return await self._runtime.read(lambda connection: list(read(connection)))
 
 
 def _validators(site: LeasedSite, now: datetime) -> Validators | None:
@@ -76,43 +133,6 @@ def _validators(site: LeasedSite, now: datetime) -> Validators | None:
     if at_rest and site.validated_url and full_at and timedelta() <= now - full_at < pacing.FULL_FETCH_EVERY:
         return Validators(site.etag, site.last_modified, site.validated_url)
     return None
-
-
-async def _analyse(check: Check, runtime: Runtime, pool: AnalysisPool) -> Check:
-    site, fetched = check.site, check.fetched
-    _, judged_by = policy_for(site, runtime.settings)
-    failed, stale = fetched.outcome.failed, judged_by != site.judged_by
-    # The last rules stand through an outage, so an edit or the end of an approval bears on them at once.
-    # On a site that should be closed, a login may have taken their place since.
-    rules_stand = site.version and not site.is_new and site.expect != Expect.CLOSED
-    if failed and not (stale and rules_stand):
-        return check
-    changed = not failed and _differs(site, fetched)
-    if not (changed or stale or site.is_new or (site.memory and "flapping" in site.memory)):
-        return check
-
-    def read(connection: Connection) -> AnalysisInput:
-        # The lease keeps the number free: whatever else adds a version voids this check.
-        new = Version.of(fetched, history.next_number(connection, site.id), check.stamp) if changed else None
-        # It waits for its pages once. Whatever comes meanwhile is told at once.
-        may_wait = not (failed or site.waits_from) and site.state == State.WATCHING
-        return analysis_input(connection, site, runtime.settings, check.at, new, may_wait=may_wait)
-
-    async def load() -> AnalysisInput:
-        given = await runtime.read(read)
-        if not given.damaged:
-            return given
-        body = fetched.body if fetched.outcome == Outcome.OK else None
-        await runtime.write(lambda connection: damage.mend_or_mark(connection, site.id, given.damaged, body))
-        given = await runtime.read(read)
-        for number in given.damaged:
-            log.error("%s: version %d is damaged; run `watcher archive verify`", site.origin, number)
-        return given
-
-    analysis = await pool.load_and_analyse(lambda: runtime.errors.persist("reading the archive", load))
-    if not (analysis.verdict or analysis.version or analysis.waits):
-        judged_by = ""  # it could not be judged, so the next check fetches it in full
-    return check._replace(analysis=analysis, judged_by=judged_by)
 
 
 def _differs(site: LeasedSite, fetched: Fetched) -> bool:

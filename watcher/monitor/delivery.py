@@ -23,6 +23,7 @@ from watcher.model.alerts import Delivery, DeliveryState
 from watcher.model.events import Attempt, Event, Message
 from watcher.monitor import quiet_hours, routing
 from watcher.monitor.runtime import Runtime
+from watcher.monitor.together import Together
 from watcher.settings.values import Channel, Hours, Settings
 from watcher.store import channels, deliveries, events, processes, sites, users
 from watcher.text import plural, shorten, visible
@@ -78,8 +79,7 @@ class DeliveryWorker:
         self._serving: dict[str, asyncio.Task[None]] = {}
         self._addresses = asyncio.Semaphore(_ADDRESSES_AT_ONCE)
         self._stopping = False
-        self._unmarked: list[_Made] = []
-        self._marking = asyncio.Lock()
+        self._mark = Together(self._mark_all)
 
     async def resume(self) -> None:
         """Gives what waits for a channel that is gone to today's, and ends every back-off."""
@@ -232,22 +232,15 @@ class DeliveryWorker:
             return await self.sender.send(channel, short), attempt.error
         return attempt, None
 
-    async def _mark(self, made: _Made) -> None:
-        """The daemon keeps at it: to forget that a message went out would be to send it again and again.
+    async def _mark_all(self, made: list[_Made]) -> list[_Made]:
+        """The daemon keeps at it: to forget that a message went out would be to send it again and again."""
+        runtime = self._runtime
 
-        Attempts that end while another is being stored share the next transaction.
-        """
-        runtime, waiting = self._runtime, self._unmarked
-        waiting.append(made)
-        await asyncio.sleep(0)
-        async with self._marking:
-            if any(each is made for each in waiting):
-                some, waiting[:] = waiting[:], []
+        def mark(connection: Connection) -> None:
+            _record_attempts(connection, made, runtime.clock())
 
-                def mark(connection: Connection) -> None:
-                    _record_attempts(connection, some, runtime.clock())
-
-                await runtime.errors.persist("delivering", lambda: runtime.write(mark))
+        await runtime.errors.persist("delivering", lambda: runtime.write(mark))
+        return made
 
 
 _ROUND = 200  # messages; after so many, whatever has come in since gets its place by urgency

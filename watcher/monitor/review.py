@@ -2,11 +2,11 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -36,47 +36,75 @@ _JUDGE = 3  # raised by a release that rates files differently, so that each liv
 _LATELY = timedelta(days=1)
 
 
+class Occasion(NamedTuple):
+    """For judging a site."""
+
+    site: LeasedSite
+    now: datetime
+    new: Version | None = None  # yet without its number
+    may_wait: bool = False
+
+
 def analysis_input(
-    connection: Connection,
-    site: LeasedSite,
-    settings: Settings,
-    now: datetime,
-    new: Version | None = None,
-    *,
-    may_wait: bool = False,
+    connection: Connection, site: LeasedSite, settings: Settings, now: datetime, *, may_wait: bool = False
 ) -> AnalysisInput:
-    """A version that has waited for a page check counts as new."""
-    memory = RecentChecks.from_dict(site.memory)
-    earlier = flapping.earlier_meanings(memory)
+    return next(analysis_inputs(connection, settings, [Occasion(site, now, None, may_wait)]))
+
+
+def analysis_inputs(
+    connection: Connection, settings: Settings, occasions: Sequence[Occasion]
+) -> Iterator[AnalysisInput]:
+    """Each of another site. What is large is read only when its turn comes.
+
+    A version that has waited for a page check counts as new.
+    """
+    now, needed = occasions[0].now, {each.site.id: _needed(each.site) for each in occasions}
+    changed = {each.site.id: each.new.body for each in occasions if each.new}
+    # The lease keeps the number free: whatever else adds a version voids the check.
+    next_numbers = history.next_numbers(connection, changed)
+    served_lately = history.began_since(connection, changed, now - _LATELY)
+    awaited = approvals.awaited(connection, needed, now)
+    read = history.readable_of_each(connection, {id_: each.numbers for id_, each in needed.items()})
+    for (site, now, new, may_wait), known in zip(occasions, read, strict=True):
+        good, earlier, numbers = needed[site.id]
+        damaged = frozenset(numbers - known.keys())
+        checked = is_checked(site, settings)
+        kept = deep.kept(connection, site.id) if checked and not site.is_new else {}
+        matter = site.condition and (checked or damaged)
+        conditions = alerts.conditions_of(connection, [site.id])[site.id] if matter else ()
+        context = context_of(site, policy_for(site, settings)[0])
+        waiting = known.get(site.version or 0) if site.judged_version != site.version else None
+        yield AnalysisInput(
+            replace(context, dead_sitemaps=dead_sitemaps(conditions)) if conditions else context,
+            known.get(site.judged_version or 0),
+            replace(new, number=next_numbers[site.id]) if new else waiting,
+            now,
+            good,
+            known,
+            [number for number in earlier if number in known],
+            kept.get(Part.SITEMAPS, b""),
+            kept.get(Part.PAGES, b""),
+            may_wait and checked and site.expect != Expect.ANY,
+            awaited.get(site.id),
+            served_lately=bool(good) and site.id in served_lately,
+            damaged=damaged,
+            open_problems=[each for one in conditions for each in one.problems],
+        )
+
+
+class _Needed(NamedTuple):
+    good: GoodVersions | None
+    earlier: Sequence[int]  # the meanings of the last few checks
+    numbers: set[int]  # of all the versions to read
+
+
+def _needed(site: LeasedSite) -> _Needed:
+    earlier = flapping.earlier_meanings(RecentChecks.from_dict(site.memory))
     good = None
     if site.version and not site.is_new:
         good = GoodVersions.from_dict(site.good) if site.good else GoodVersions(site.version, site.version)
-    numbers = {site.version or 0, site.waits_from or 0, *earlier, *((good.first, good.last) if good else ())}
-    known = history.readable(connection, site.id, numbers)
-    damaged = frozenset(numbers - known.keys() - {0})
-    checked = is_checked(site, settings)
-    kept = deep.kept(connection, site.id) if checked and not site.is_new else {}
-    needed = site.condition and (checked or damaged)
-    conditions = alerts.conditions_of(connection, [site.id])[site.id] if needed else ()
-    waiting = known.get(site.version or 0) if site.judged_version != site.version else None
-    return AnalysisInput(
-        replace(context_of(site, policy_for(site, settings)[0]), dead_sitemaps=dead_sitemaps(conditions)),
-        known.get(site.judged_version or 0),
-        new or waiting,
-        now,
-        good,
-        known,
-        [number for number in earlier if number in known],
-        kept.get(Part.SITEMAPS, b""),
-        kept.get(Part.PAGES, b""),
-        may_wait and checked and site.expect != Expect.ANY,
-        approvals.awaited(connection, site.id, now),
-        served_lately=bool(
-            new and good and history.began_since(connection, site.id, new.body, now - _LATELY)
-        ),
-        damaged=damaged,
-        open_problems=[each for one in conditions for each in one.problems],
-    )
+    numbers = (site.version, site.waits_from, *earlier, *((good.first, good.last) if good else ()))
+    return _Needed(good, earlier, set(filter(None, numbers)))
 
 
 def is_checked(site: LeasedSite, settings: Settings) -> bool:

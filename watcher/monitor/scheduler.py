@@ -16,7 +16,7 @@ from watcher.fetch.fetcher import Fetcher
 from watcher.model.checks import Lane, LeasedSite
 from watcher.model.fetched import Fetched
 from watcher.monitor.analysis_pool import AnalysisPool
-from watcher.monitor.check import Check, check_site
+from watcher.monitor.check import Check, Checker
 from watcher.monitor.commit import Committed, commit
 from watcher.monitor.runtime import Runtime
 from watcher.store import schedule
@@ -85,6 +85,7 @@ class Scheduler:
     ) -> None:
         self.fetcher = fetcher
         self.pool = AnalysisPool()
+        self._checker = Checker(runtime, self.pool)
         self._runtime = runtime
         self._on_committed = on_committed
         self._leased: deque[LeasedSite] = deque()
@@ -279,7 +280,7 @@ class Scheduler:
             return fetched
 
         try:
-            self._pending.append(await check_site(site, runtime, fetch, self.pool))
+            self._pending.append(await self._checker.check(site, fetch))
             self._to_commit.set()
         except limits.NoRoomError:
             self._awaiting_room[site.id] = site  # one whose lease ran out meanwhile keeps its place

@@ -33,6 +33,9 @@ from watcher.store.sites import SiteFilter
 from watcher.store.tables import alerts, events, problems, sites
 
 OPEN = text("alerts.open")  # spelled as in its index
+_OPEN_OF = (
+    select(alerts).where(OPEN, alerts.c.site_id.in_(bindparam("sites", expanding=True))).order_by(alerts.c.id)
+)
 _CHANGE = update(alerts).where(alerts.c.id == bindparam("alert"))
 _CHANGE_SITE = update(sites).where(sites.c.id == bindparam("site"))
 _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised moments apart
@@ -41,8 +44,9 @@ _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised mome
 def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[OpenAlert]]:
     found: dict[int, list[OpenAlert]] = defaultdict(list)
     for chunk in chunks(site_ids):
-        query = select(alerts).where(OPEN, one_of(alerts.c.site_id, chunk)).order_by(alerts.c.id)
-        for site_id, condition in _conditions(connection, connection.execute(query).all()):
+        for site_id, condition in _conditions(
+            connection, connection.execute(_OPEN_OF, {"sites": chunk}).all()
+        ):
             found[site_id].append(condition)
     return found
 

@@ -1,6 +1,6 @@
 """Approvals: of a version, or of a file that is yet to be released."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -11,7 +11,12 @@ from watcher.store.tables import approvals
 
 _ROWS = select(*(approvals.c[name] for name in Approval._fields)).order_by(approvals.c.at, approvals.c.id)
 _AWAITING = (approvals.c.site_id == bindparam("site")) & approvals.c.version.is_(None)
-_AWAITED = _ROWS.where(_AWAITING, approvals.c.at > bindparam("since"))
+_OF_SITE = _ROWS.where(approvals.c.site_id == bindparam("site"))
+_AWAITED = _ROWS.add_columns(approvals.c.site_id).where(
+    approvals.c.site_id.in_(bindparam("sites", expanding=True)),
+    approvals.c.version.is_(None),
+    approvals.c.at > bindparam("since"),
+)
 
 
 def add(connection: Connection, site_id: int, approval: Approval) -> None:
@@ -30,12 +35,12 @@ def withdraw_awaited(connection: Connection, site_ids: Iterable[int]) -> None:
 
 def listed(connection: Connection, site_id: int) -> list[Approval]:
     """Oldest first."""
-    return [Approval._make(row) for row in connection.execute(_ROWS.where(approvals.c.site_id == site_id))]
+    return [Approval._make(row) for row in connection.execute(_OF_SITE, {"site": site_id})]
 
 
-def awaited(connection: Connection, site_id: int, now: datetime) -> Approval | None:
-    row = connection.execute(_AWAITED, {"site": site_id, "since": now - AWAITED_FOR}).first()
-    return Approval._make(row) if row else None
+def awaited(connection: Connection, site_ids: Collection[int], now: datetime) -> dict[int, Approval]:
+    rows = connection.execute(_AWAITED, {"sites": list(site_ids), "since": now - AWAITED_FOR})
+    return {site_id: Approval(*rest) for *rest, site_id in rows}
 
 
 def note_release(connection: Connection, site_id: int, released: Approval) -> None:

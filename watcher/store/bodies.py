@@ -6,7 +6,7 @@ the damaged body, and a purge never takes away a base that another site needs.
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -108,16 +108,21 @@ def read(connection: Connection, body_id: int) -> bytes:
     recent = _Recent.of(connection)
     if body_id in recent.checked:
         return recent.by_id[body_id]
-    return _checked(connection, connection.execute(_ROW, {"body": body_id}).first())
+    row = recent.expected.pop(body_id, None) or connection.execute(_ROW, {"body": body_id}).first()
+    return _checked(connection, row)
+
+
+def expect(connection: Connection, ids: Collection[int]) -> None:
+    """Fetches the small ones of those that are about to be read. PostgreSQL's driver holds a whole result."""
+    rows = connection.execute(_SMALL_ROWS, {"ids": list(ids)}) if len(ids) > 1 else ()
+    _Recent.of(connection).expected = {row.id: row for row in rows}
 
 
 def read_each(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     """Each with its id. Give a site's bodies together and oldest first, and each is unpacked once."""
-    # PostgreSQL's driver holds a whole result, so a large body is fetched by itself.
     for chunk in chunks(ids, 100):
-        rows = {row.id: row for row in connection.execute(_SMALL_ROWS, {"ids": chunk})}
-        for each in chunk:
-            yield each, _checked(connection, rows[each]) if each in rows else read(connection, each)
+        expect(connection, chunk)
+        yield from ((each, read(connection, each)) for each in chunk)
 
 
 def put(connection: Connection, new: Mapping[int, tuple[bytes, int]]) -> dict[int, int]:
@@ -240,6 +245,7 @@ class _Recent:
     def __init__(self) -> None:
         self.by_id: dict[int, bytes] = {}
         self.checked: set[int] = set()  # the others were only unpacked on the way to another
+        self.expected: dict[int, Row[Any]] = {}
         self._bytes = 0
 
     @classmethod

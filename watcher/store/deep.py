@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, or_, select, update
 
 from watcher.judge.pages import Part
 from watcher.model.checks import Lane
@@ -15,6 +15,7 @@ from watcher.store.sites import tagged
 from watcher.store.tables import deep_checks, processes, sites
 
 AFTER_SITEMAPS = timedelta(hours=1)  # only a backstop: reading them makes the pages due
+_KEPT = select(*deep_checks.c["part", "kept"]).where(deep_checks.c.site_id == bindparam("site"))
 _JOINED = deep_checks.join(sites)
 # By a process that is gone.
 _ABANDONED = deep_checks.c.lease_owner.is_not(None), deep_checks.c.lease_owner.not_in(select(processes.c.id))
@@ -150,8 +151,7 @@ def remember(
 
 
 def kept(connection: Connection, site_id: int) -> dict[Part, bytes]:
-    query = select(deep_checks.c.part, deep_checks.c.kept).where(deep_checks.c.site_id == site_id)
-    return {Part(part): packed for part, packed in connection.execute(query) if packed}
+    return {Part(part): packed for part, packed in connection.execute(_KEPT, {"site": site_id}) if packed}
 
 
 def _row(site_id: int, part: Part) -> ColumnElement[bool]:

@@ -1,7 +1,7 @@
 """The events of alerts: written once, then routed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -152,11 +152,15 @@ def ids_of(connection: Connection, alert_id: int, since: datetime | None) -> lis
     return list(connection.scalars(query))
 
 
-def of_site(connection: Connection, site_id: int, since: datetime) -> Iterator[Event]:
-    """Oldest first, without the reminders."""
-    query = _WITH_ALERT.where(alerts.c.site_id == site_id, events.c.at >= since, _OF_THE_PROBLEM)
-    query = query.where(events.c.type != EventType.REMINDER.value).order_by(events.c.id)
-    return map(_event, connection.execute(query))
+def of_sites(connection: Connection, site_ids: Iterable[int], since: datetime) -> dict[int, list[Event]]:
+    """By site, oldest first, without the reminders."""
+    query = _WITH_ALERT.where(one_of(alerts.c.site_id, site_ids), events.c.at >= since, _OF_THE_PROBLEM)
+    found = defaultdict(list)
+    for row in connection.execute(
+        query.where(events.c.type != EventType.REMINDER.value).order_by(events.c.id)
+    ):
+        found[row.site_id].append(_event(row))
+    return found
 
 
 def carried_by(connection: Connection, delivery_ids: Iterable[int]) -> dict[int, tuple[Event, Any, Any]]:

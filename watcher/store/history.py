@@ -1,20 +1,22 @@
 """Versions and spans."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BindParameter,
     ColumnElement,
     Connection,
+    FromClause,
     Row,
     Select,
     bindparam,
-    exists,
     func,
     insert,
     select,
@@ -37,7 +39,8 @@ _VERSIONS: Select[Any] = select(
     *(each for each in versions.c if each.name != "url"), repeats.URL.label("url")
 )
 _NUMBERED = _VERSIONS.where(
-    versions.c.site_id == bindparam("site"), versions.c.number.in_(bindparam("numbers", expanding=True))
+    versions.c.site_id.in_(bindparam("sites", expanding=True)),
+    versions.c.number.in_(bindparam("numbers", expanding=True)),
 )
 _SPANS = select(
     spans,
@@ -49,13 +52,11 @@ _SPANS = select(
     repeats.SHA256.label("sha256"),
     bodies.c.size,
 ).select_from(spans.outerjoin(versions, spans.c.version_id == versions.c.id).outerjoin(bodies))
+_NEWEST_FIRST = spans.c.first_seen.desc(), spans.c.id.desc()
 _OLDEST_FIRST = (
     _SPANS.where(spans.c.site_id == bindparam("site"))
     .order_by(spans.c.first_seen, spans.c.id)
     .execution_options(yield_per=200)
-)
-_HIGHEST = select(func.coalesce(func.max(versions.c.number), 0)).where(
-    versions.c.site_id == bindparam("site")
 )
 _ADD_SPANS = insert(spans)
 _SOME: BindParameter[Any] = bindparam("some", expanding=True)
@@ -64,23 +65,34 @@ _REDIRECTING = (
     .select_from(_PRESENT)
     .where(sites.c.origin + _PATH != repeats.URL, sites.c.state == State.WATCHING.value)
 )
-_BEGAN_SINCE = select(
-    exists().where(
-        versions.c.site_id == bindparam("site"),
-        versions.c.first_seen > bindparam("since"),
-        versions.c.body_id == bodies.c.id,
-        bindparam("sha256") == repeats.SHA256,
-    )
+_HIGHEST = select(
+    sites.c.id, select(func.max(versions.c.number)).where(versions.c.site_id == sites.c.id).scalar_subquery()
+).where(sites.c.id.in_(_SOME))
+_BEGAN_SINCE = (
+    select(versions.c.site_id, repeats.SHA256)
+    .join_from(versions, bodies)
+    .where(versions.c.site_id.in_(_SOME), versions.c.first_seen > bindparam("since"))
+)
+_GOOD = select(sites.c.good).where(sites.c.id == bindparam("site"))
+_LATEST = (
+    _VERSIONS.where(versions.c.site_id == bindparam("site"))
+    .order_by(versions.c.first_seen.desc(), versions.c.number.desc())
+    .limit(1)
+)
+_LATEST_BY = _LATEST.where(versions.c.first_seen <= bindparam("at"))
+_BEFORE = _LATEST_BY.where(
+    (versions.c.first_seen < bindparam("at")) | (versions.c.number < bindparam("number"))
 )
 
 
-def next_number(connection: Connection, site_id: int) -> int:
-    return int(connection.execute(_HIGHEST, {"site": site_id}).scalar_one()) + 1
+def next_numbers(connection: Connection, site_ids: Collection[int]) -> dict[int, int]:
+    rows = connection.execute(_HIGHEST, {"some": list(site_ids)}) if site_ids else ()
+    return {site_id: (highest or 0) + 1 for site_id, highest in rows}
 
 
 def add_version(connection: Connection, site_id: int, version: Version) -> tuple[int, int]:
     """The row's id, and the version's number: its own if it brings one, else the site's next."""
-    version = replace(version, number=version.number or next_number(connection, site_id))
+    version = replace(version, number=version.number or next_numbers(connection, [site_id])[site_id])
     return add_versions(connection, {site_id: version})[site_id], version.number
 
 
@@ -158,17 +170,32 @@ def learn_url(connection: Connection, version_id: int, url: str) -> None:
 
 
 def numbered(connection: Connection, site_id: int, numbers: Collection[int]) -> dict[int, Version]:
-    rows = connection.execute(_NUMBERED, {"site": site_id, "numbers": list(numbers)}).all()
+    rows = connection.execute(_NUMBERED, {"sites": [site_id], "numbers": list(numbers)}).all()
     return {row.number: _whole(connection, row) for row in rows}
 
 
 def readable(connection: Connection, site_id: int, numbers: Collection[int]) -> dict[int, Version]:
     """As `numbered`, but without those whose body is damaged."""
-    found = {}
-    for row in connection.execute(_NUMBERED, {"site": site_id, "numbers": list(numbers)}).all():
-        with suppress(body_store.DamagedBodyError):
-            found[row.number] = _whole(connection, row)
-    return found
+    return next(readable_of_each(connection, {site_id: numbers}))
+
+
+def readable_of_each(
+    connection: Connection, wanted: Mapping[int, Collection[int]]
+) -> Iterator[dict[int, Version]]:
+    """For each site with its numbers. A large body is read only when its turn comes."""
+    alike, rows = defaultdict(list), defaultdict(list)
+    for site_id, numbers in wanted.items():
+        alike[frozenset(numbers)].append(site_id)
+    for numbers, site_ids in alike.items():
+        for row in connection.execute(_NUMBERED, {"sites": site_ids, "numbers": list(numbers)}):
+            rows[row.site_id].append(row)
+    body_store.expect(connection, {row.body_id for each in rows.values() for row in each if row.body_id})
+    for site_id in wanted:
+        found = {}
+        for row in rows[site_id]:
+            with suppress(body_store.DamagedBodyError):
+                found[row.number] = _whole(connection, row)
+        yield found
 
 
 class Bodiless(NamedTuple):
@@ -183,16 +210,16 @@ def without_bodies(connection: Connection, ids: Collection[int]) -> dict[int, Bo
     return {row.id: Bodiless(_version(row), row.body_id, row.of_body) for row in rows}
 
 
-def began_since(connection: Connection, site_id: int, body: bytes, since: datetime) -> bool:
-    """Whether a version with this body began after that moment."""
-    return bool(
-        connection.scalar(_BEGAN_SINCE, {"site": site_id, "since": since, "sha256": body_store.digest(body)})
-    )
+def began_since(connection: Connection, served: Mapping[int, bytes], since: datetime) -> set[int]:
+    """Of these sites, each with a body, those on which a version with that body began after that moment."""
+    rows = connection.execute(_BEGAN_SINCE, {"some": list(served), "since": since}) if served else ()
+    digests = {site_id: body_store.digest(body) for site_id, body in served.items()}
+    return {site_id for site_id, sha256 in rows if digests[site_id] == sha256}
 
 
 def good_versions(connection: Connection, site_id: int) -> GoodVersions | None:
     """None until the site is first judged."""
-    stored = connection.scalar(select(sites.c.good).where(sites.c.id == site_id))
+    stored = connection.scalar(_GOOD, {"site": site_id})
     return GoodVersions.from_dict(stored) if stored else None
 
 
@@ -236,13 +263,11 @@ def followers(connection: Connection, origins: Iterable[str]) -> dict[int, str]:
 
 def latest(connection: Connection, site_id: int, until: datetime | None = None) -> Version | None:
     """The last version that was first seen at or before `until`."""
-    return _last(connection, site_id, *([versions.c.first_seen <= until] if until else []))
+    return _one(connection, _LATEST_BY if until else _LATEST, site=site_id, at=until)
 
 
 def before(connection: Connection, site_id: int, version: Version) -> Version | None:
-    seen = versions.c.first_seen
-    earlier = (seen < version.first_seen) | (versions.c.number < version.number)
-    return _last(connection, site_id, seen <= version.first_seen, earlier)
+    return _one(connection, _BEFORE, site=site_id, at=version.first_seen, number=version.number)
 
 
 def extent(connection: Connection, site_id: int) -> tuple[int, datetime | None]:
@@ -259,9 +284,39 @@ def spans_of(
     Imported captures have a row each; a run of them that agree, with no gap between, is one span.
     """
     query = _SPANS.where(spans.c.site_id == site_id, *([spans.c.first_seen <= until] if until else []))
-    query = query.order_by(spans.c.first_seen.desc(), spans.c.id.desc())
+    query = query.order_by(*_NEWEST_FIRST)
     with connection.execute(query.execution_options(yield_per=200)) as rows:
         return list(islice(_joined(map(_span, rows)), last))[::-1]
+
+
+class Tail(NamedTuple):
+    """A site's spans from the last that had a version before some moment, as `spans_of` gives them."""
+
+    history_begins: datetime
+    spans: list[Span]
+
+
+def tails(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, Tail]:
+    """Of those that have a history."""
+    earlier, chosen = spans.alias(), one_of(sites.c.id, site_ids)
+    begins = select(func.min(spans.c.first_seen)).where(spans.c.site_id == sites.c.id).scalar_subquery()
+    first_seen = dict(connection.execute(select(sites.c.id, begins).where(chosen)).all())
+    start = last_begun(earlier, earlier.c.first_seen < since, earlier.c.version_id.is_not(None))
+    query = _SPANS.join(sites, sites.c.id == spans.c.site_id).where(chosen, spans.c.first_seen >= start)
+    query = query.order_by(sites.c.id.desc(), *_NEWEST_FIRST).execution_options(yield_per=200)
+    found = {}
+    for site_id, rows in groupby(connection.execute(query), attrgetter("site_id")):
+        own = list(_joined(map(_span, rows)))[::-1]
+        if own[0].source not in (None, OWN_SOURCE) and own[0].first_seen > first_seen[site_id]:
+            own = spans_of(connection, site_id, last=len(own))  # earlier captures may belong to the first
+        found[site_id] = Tail(first_seen[site_id], own)
+    return found
+
+
+def last_begun(table: FromClause, *which: ColumnElement[bool]) -> ColumnElement[datetime]:
+    """For each row of `sites`, when the last such version or span began, or else a time before all."""
+    query = select(table.c.first_seen).where(table.c.site_id == sites.c.id, *which)
+    return func.coalesce(query.order_by(table.c.first_seen.desc()).limit(1).scalar_subquery(), -(2**62))
 
 
 def stored_spans(connection: Connection, site_id: int) -> Iterator[Span]:
@@ -291,10 +346,8 @@ def _continues(span: Span, later: Span) -> bool:
     )
 
 
-def _last(connection: Connection, site_id: int, *clauses: ColumnElement[bool]) -> Version | None:
-    query = _VERSIONS.where(versions.c.site_id == site_id, *clauses)
-    query = query.order_by(versions.c.first_seen.desc(), versions.c.number.desc()).limit(1)
-    row = connection.execute(query).first()
+def _one(connection: Connection, query: Select[Any], **values: Any) -> Version | None:
+    row = connection.execute(query, values).first()
     return _whole(connection, row) if row else None
 
 

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
-    ColumnElement,
     Connection,
-    FromClause,
     Integer,
     Result,
     exists,
@@ -25,8 +23,9 @@ from watcher.model.problems import Ending
 from watcher.model.sites import Site, State
 from watcher.store.bodies import read_each
 from watcher.store.columns import chunks, one_of
+from watcher.store.history import last_begun
 from watcher.store.sites import SiteFilter
-from watcher.store.tables import alerts, approvals, bodies, events, sites, spans, versions
+from watcher.store.tables import alerts, approvals, bodies, sites, spans, versions
 
 # A site's id, then the span's first and last moment in microseconds, since making datetimes would cost more
 # than reading them. Then its grace, its version's number and body, and whether the site was never watched.
@@ -40,7 +39,7 @@ def span_marks(
 ) -> Iterator[SpanMark]:
     """By site, oldest first: the spans begun by `until`, from the last that had a version by `since`."""
     earlier = spans.alias()
-    start = _last_begun(earlier, earlier.c.first_seen <= since, earlier.c.version_id.is_not(None))
+    start = last_begun(earlier, earlier.c.first_seen <= since, earlier.c.version_id.is_not(None))
     times = (type_coerce(each, BigInteger) for each in spans.c["first_seen", "last_seen", "grace_seconds"])
     query = (
         select(
@@ -81,38 +80,11 @@ def version_marks(
     )
     if since:
         earlier = versions.alias()
-        query = query.where(versions.c.first_seen >= _last_begun(earlier, earlier.c.first_seen < since))
+        query = query.where(versions.c.first_seen >= last_begun(earlier, earlier.c.first_seen < since))
     found = defaultdict(list)
     for row in connection.execute(query):
         found[row[0]].append(VersionMark(*row[1:]))
     return found
-
-
-class Tail(NamedTuple):
-    """A site's spans from the last that had a version before some moment."""
-
-    history_begins: datetime
-    start: datetime
-    rows: int
-
-
-def tails(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, Tail]:
-    """Of those that have a history."""
-    earlier, every = spans.alias(), spans.alias()
-    start = _last_begun(earlier, earlier.c.first_seen < since, earlier.c.version_id.is_not(None))
-    begins = select(func.min(every.c.first_seen)).where(every.c.site_id == sites.c.id).scalar_subquery()
-    query = (
-        select(sites.c.id, begins, func.min(spans.c.first_seen), func.count())
-        .join_from(sites, spans, spans.c.site_id == sites.c.id)
-        .where(one_of(sites.c.id, site_ids), spans.c.first_seen >= start)
-    )
-    return {row[0]: Tail(*row[1:]) for row in connection.execute(query.group_by(sites.c.id))}
-
-
-def _last_begun(table: FromClause, *which: ColumnElement[bool]) -> ColumnElement[datetime]:
-    """For each row of `sites`, when the last such version or span began, or else a time before all."""
-    query = select(table.c.first_seen).where(table.c.site_id == sites.c.id, *which)
-    return func.coalesce(query.order_by(table.c.first_seen.desc()).limit(1).scalar_subquery(), -(2**62))
 
 
 def alerts_of(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, int]:
@@ -120,12 +92,6 @@ def alerts_of(connection: Connection, site_ids: Collection[int], since: datetime
     lasted = alerts.c.open | (alerts.c.ended_at >= since)
     query = select(alerts.c.id, alerts.c.site_id).where(one_of(alerts.c.site_id, site_ids), lasted)
     return dict(connection.execute(query).all())
-
-
-def eventful(connection: Connection, site_ids: Collection[int], since: datetime) -> set[int]:
-    """Those with an event since then."""
-    query = select(alerts.c.site_id).join_from(alerts, events).distinct()
-    return set(connection.scalars(query.where(one_of(alerts.c.site_id, site_ids), events.c.at >= since)))
 
 
 def annotated(connection: Connection, site_ids: Collection[int]) -> set[int]:

@@ -49,6 +49,7 @@ _SITES = select(
     .outerjoin(bodies, bodies.c.id == versions.c.body_id)
     .outerjoin(spans, spans.c.id == sites.c.span_id)
 )
+_ONE_SITE = _SITES.where(sites.c.id == bindparam("site"), sites.c.state != State.REMOVED.value)
 _LEASED_SITES = _SITES.with_for_update(skip_locked=True, of=sites)
 _LANES = [int(lane) for lane in Lane]
 _WATCHING = sites.c.state == State.WATCHING.value
@@ -126,8 +127,8 @@ def lease_these(
 
 def as_it_stands(connection: Connection, site_id: int) -> LeasedSite | None:
     """What a check would be given, without taking the lease."""
-    query = _SITES.where(sites.c.id == site_id, sites.c.state != State.REMOVED.value)
-    return next(iter(_found(connection, query)), None)
+    row = connection.execute(_ONE_SITE, {"site": site_id}).first()
+    return LeasedSite._make(row) if row else None
 
 
 def void_lease(connection: Connection, site_id: int, now: datetime, **values: Any) -> None:

@@ -11,7 +11,7 @@ from watcher.model.policy import Policy
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import EVERYTHING, Scope, Site
 from watcher.robots.crawlers import Crawler, catalogue
-from watcher.store import alerts, events, past
+from watcher.store import alerts, events
 from watcher.store.bodies import DamagedBodyError
 from watcher.store.columns import chunks
 from watcher.store.database import Database
@@ -53,10 +53,9 @@ def _read(
     with database.reading() as connection:
         conditions = alerts.conditions_of(connection, (site.id for site in sites))
         histories = periods_of(connection, sites, policy, now, scope, within.since, _followed(policy))
-        eventful = past.eventful(connection, histories, within.since)
+        told = events.of_sites(connection, histories, within.since)
         for site, ai in zip(sites, _ai_access(connection, sites, policy, within), strict=True):
-            told = events.of_site(connection, site.id, within.since) if site.id in eventful else ()
-            yield summarise_site(histories[site.id], conditions[site.id], told, ai, within)
+            yield summarise_site(histories[site.id], conditions[site.id], told[site.id], ai, within)
 
 
 def _followed(policy: Policy) -> tuple[Crawler, ...]:

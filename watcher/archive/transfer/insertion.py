@@ -70,7 +70,7 @@ class CaptureInserter:
         span, version_id = capture.span, None
         served, number = self._end = self._end or _End(
             history_insert.earlier(self._connection, self._site, span.first_seen, served=True),
-            history.next_number(self._connection, self._site) - 1,
+            history.next_numbers(self._connection, [self._site])[self._site] - 1,
         )
         if version := capture.version:
             if not self._is_free(version.number):

@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from watcher.archive.transfer.captures import MOST_GRACE, Capture
@@ -27,6 +28,7 @@ E = TypeVar("E", bound=StrEnum)
 
 _MOST_COUNT = 2_000_000_000  # below the databases' limit, so that counting on from it is safe
 _MOST_TEXT = 32_768
+_origin = lru_cache(maxsize=1)(parse_site)  # a site has many records in a row
 _MOST_ITEMS = 500
 _MOST_PROBLEMS = 100_000  # each key URL has one for each critical crawler
 _MOST_VERSION = 999_999_999
@@ -185,7 +187,7 @@ class Record:
 
     def origin(self) -> str:
         try:
-            return parse_site(self.get("site", str))
+            return _origin(self.get("site", str))
         except InputError:
             raise _invalid("site") from None
 
