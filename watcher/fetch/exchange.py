@@ -15,7 +15,7 @@ _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _NAME = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
 _FAULTY_LINE = re.compile(rb"\n(?![ \t]|" + _NAME + rb":)([^:\n]*+)(:[^\n]*+)")
 _PADDED_NAME = re.compile(rb"(" + _NAME + rb")[ \t]+")
-_STATUS_LINE = re.compile(rb"\A(HTTP/\S++)[ \t]++(\d{3})[ \t]*+")
+_STATUS_LINE = re.compile(rb"\A(HTTP/\S++)(?! \d{3} [^ \t])[ \t]++(\d{3})[ \t]*+")  # a padded one
 _CODING = re.compile(rb"\ntransfer-encoding:([^\n]*+)", re.IGNORECASE)
 
 

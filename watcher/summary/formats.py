@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from watcher import markdown
 from watcher.settings.values import Letterhead
-from watcher.summary import printable
 from watcher.summary.figures import Summary
 from watcher.summary.wording import METHOD, Section, SummaryText, in_text
 from watcher.text import visible
@@ -14,6 +13,8 @@ def written(summary: Summary, form: str, letterhead: Letterhead, *, strict: bool
     """As `text`, `markdown` or `html`. With `strict`, a logo that cannot be used is an error."""
     text = in_text(summary)
     if form == "html":
+        from watcher.summary import printable  # it loads Jinja
+
         return printable.page(text, letterhead, strict=strict)
     lines = (_markdown if form == "markdown" else _text)(text, letterhead.name)
     return "".join(f"{visible(line)}\n" for line in lines)
