@@ -5,10 +5,10 @@ import hashlib
 import pytest
 from sqlalchemy import func, select, update
 
-from tests.archive.transfer.support import story
+from tests.archive.transfer.support import story, write_folder
 from tests.support.apps import find
 from tests.support.sites import GOOD
-from watcher.store import history, repeats
+from watcher.store import history, repeats, schedule
 from watcher.store.tables import bodies, versions
 
 pytestmark = pytest.mark.database
@@ -109,3 +109,44 @@ def test_a_damaged_live_one_shows_and_is_mended_by_the_next_check(world, site, d
     world.check()
     world.run("archive", "verify")
     assert (story(world, site.origin), world.told) == (list(map(dated, range(4))), [])
+
+
+def test_the_base_is_still_mended_after_damage_to_a_repeat(world, site, make_site, database):
+    world.add(other := make_site(dated(0)))
+    spoil(database, 4)
+    world.run("archive", "verify", status=3)
+    world.check()
+    with database.writing() as connection:
+        connection.execute(update(bodies).where(bodies.c.base_id.is_(None)).values(deflated=b"rot"))
+    world.run("archive", "verify", status=3)
+    world.check(2, minutes=24 * 60)
+    assert world.run("show", other.origin).stdout_bytes == dated(0)
+
+
+def test_the_smallest_files_repeat_too(world, database, tmp_path):
+    served = [b"#1", b"#2", b"#3"]
+    files = {f"example.com/2024-01-0{day}.txt": body for day, body in enumerate(served, 1)}
+    world.run("archive", "import", write_folder(tmp_path / "in", files))
+    assert (story(world), count_bodies(database)) == (served, 1)
+
+
+def test_an_older_capture_gets_no_address_from_a_later_check(world, make_site, database, tmp_path):
+    site = make_site(dated(2))
+    for day in (2, 1):
+        folder = write_folder(tmp_path / str(day), {f"2024-01-0{day}.txt": dated(day)})
+        world.run("archive", "import", folder, "--site", site.origin)
+    world.add(site)
+    with database.reading() as connection:
+        found = history.numbered(connection, find(database, site.origin).id, [1, 2])
+    assert (found[1].url, found[2].url) == (f"{site.origin}/robots.txt", None)
+
+
+def test_sites_with_the_same_repeat_are_siblings(world, site, make_site, database, clock):
+    world.add(other := make_site(dated(0)))
+    other.serve(dated(3))
+    world.check()
+    clock.advance(minutes=1)
+    with database.reading() as connection:
+        version_id = schedule.as_it_stands(connection, find(database, site.origin).id).version_id
+        found = schedule.siblings(connection, [version_id], [], clock(), 100)
+    assert find(database, other.origin).id in found

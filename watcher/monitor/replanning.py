@@ -23,34 +23,36 @@ class Siblings:
     """One cause often hits many sites. Checking the likely ones at once makes it one message, and sooner."""
 
     def __init__(self, now: datetime) -> None:
-        self._sha256s: set[bytes] = set()
+        self._version_ids: set[int] = set()
         self._addresses: set[str] = set()
         self._allowance = _MOST_SIBLINGS
         self._renewed_at = now
 
     @property
     def suspected(self) -> bool:
-        return bool(self._sha256s or self._addresses)
+        return bool(self._version_ids or self._addresses)
 
     def notice(self, checks: Sequence[Check]) -> None:
         for check in checks:
             site = check.site
             severity = check.version.severity if check.version and not site.is_new else Severity.NONE
             went_down = check.fetched.outcome == Outcome.UNREACHABLE and not site.memory
-            if severity >= Severity.WARNING and site.sha256:
-                self._sha256s.add(site.sha256)
+            if severity >= Severity.WARNING and site.sha256 and site.version_id:
+                self._version_ids.add(site.version_id)
             if (severity >= Severity.WARNING or went_down) and site.address:
                 self._addresses.add(site.address)
 
     async def bring_forward(self, runtime: Runtime) -> None:
-        sha256s, self._sha256s = list(self._sha256s), set()
+        version_ids, self._version_ids = list(self._version_ids), set()
         addresses, self._addresses = list(self._addresses), set()
         now = runtime.clock()
         if abs(now - self._renewed_at) >= _SIBLINGS_PER:
             self._allowance, self._renewed_at = _MOST_SIBLINGS, now
 
         def find(connection: Connection) -> list[int]:
-            return schedule.siblings(connection, sha256s, addresses, now - _SIBLINGS_SPARED, self._allowance)
+            return schedule.siblings(
+                connection, version_ids, addresses, now - _SIBLINGS_SPARED, self._allowance
+            )
 
         # The search reads every site, which no writer should wait for.
         if self._allowance and (ids := await runtime.read(find)):

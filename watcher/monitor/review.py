@@ -30,7 +30,7 @@ from watcher.model.sites import has_page_checks
 from watcher.monitor.record import AlertSubject
 from watcher.robots.crawlers import catalogue
 from watcher.settings.values import Settings
-from watcher.store import alerts, approvals, deep, history
+from watcher.store import alerts, approvals, bodies, deep, history
 
 _JUDGE = 3  # raised by a release that rates files differently, so that each live file is judged again
 _LATELY = timedelta(days=1)
@@ -59,10 +59,10 @@ def analysis_inputs(
     A version that has waited for a page check counts as new.
     """
     now, needed = occasions[0].now, {each.site.id: _needed(each.site) for each in occasions}
-    changed = {each.site.id: each.new.body for each in occasions if each.new}
+    changed = [each.site.id for each in occasions if each.new]
     # The lease keeps the number free: whatever else adds a version voids the check.
     next_numbers = history.next_numbers(connection, changed)
-    served_lately = history.began_since(connection, changed, now - _LATELY)
+    lately = history.begun_since(connection, changed, now - _LATELY)
     awaited = approvals.awaited(connection, needed, now)
     read = history.readable_of_each(connection, {id_: each.numbers for id_, each in needed.items()})
     for (site, now, new, may_wait), known in zip(occasions, read, strict=True):
@@ -86,7 +86,7 @@ def analysis_inputs(
             kept.get(Part.PAGES, b""),
             may_wait and checked and site.expect != Expect.ANY,
             awaited.get(site.id),
-            served_lately=bool(good) and site.id in served_lately,
+            served_lately=bool(new and good and (site.id, bodies.digest(new.body)) in lately),
             damaged=damaged,
             open_problems=[each for one in conditions for each in one.problems],
         )

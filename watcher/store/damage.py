@@ -30,7 +30,7 @@ def examine(
     quick = [bodies.c.base_id.is_(None), bodies.c.size < _QUICK_BYTES] if quickly else []
     for chunk in chunks(version_ids):
         used = select(versions.c.body_id).where(one_of(versions.c.id, chunk))
-        unsound = body_store.unsound(connection, bodies.c.id.in_(used), bodies.c.damaged.is_(None), *quick)
+        unsound = body_store.unsound(connection, bodies.c.id.in_(used), *quick)
         if not quickly:
             unsound += (each.body_id for each in repeats.unsound(connection, one_of(versions.c.id, chunk)))
         mark(connection, unsound, now)

@@ -68,7 +68,7 @@ _REDIRECTING = (
 _HIGHEST = select(
     sites.c.id, select(func.max(versions.c.number)).where(versions.c.site_id == sites.c.id).scalar_subquery()
 ).where(sites.c.id.in_(_SOME))
-_BEGAN_SINCE = (
+_BEGUN_SINCE = (
     select(versions.c.site_id, repeats.SHA256)
     .join_from(versions, bodies)
     .where(versions.c.site_id.in_(_SOME), versions.c.first_seen > bindparam("since"))
@@ -210,11 +210,10 @@ def without_bodies(connection: Connection, ids: Collection[int]) -> dict[int, Bo
     return {row.id: Bodiless(_version(row), row.body_id, row.of_body) for row in rows}
 
 
-def began_since(connection: Connection, served: Mapping[int, bytes], since: datetime) -> set[int]:
-    """Of these sites, each with a body, those on which a version with that body began after that moment."""
-    rows = connection.execute(_BEGAN_SINCE, {"some": list(served), "since": since}) if served else ()
-    digests = {site_id: body_store.digest(body) for site_id, body in served.items()}
-    return {site_id for site_id, sha256 in rows if digests[site_id] == sha256}
+def begun_since(connection: Connection, site_ids: Collection[int], since: datetime) -> set[tuple[int, bytes]]:
+    """The site and the hash of each version that began after that moment."""
+    rows = connection.execute(_BEGUN_SINCE, {"some": list(site_ids), "since": since}) if site_ids else ()
+    return {(site_id, sha256) for site_id, sha256 in rows}
 
 
 def good_versions(connection: Connection, site_id: int) -> GoodVersions | None:

@@ -38,7 +38,7 @@ _BASE_OF_PREVIOUS = (
     .join_from(versions, _BASE, _BASE.c.id == func.coalesce(versions.c.base_id, versions.c.id))
     .join(bodies, bodies.c.id == _BASE.c.body_id)
     .where(versions.c.site_id == bindparam("site"), versions.c.number == bindparam("previous"))
-    .where(bodies.c.size == bindparam("size"))
+    .where(bodies.c.size == bindparam("size"), _BASE.c.first_seen < bindparam("at"))
 )
 
 
@@ -47,7 +47,7 @@ def packed(connection: Connection, site_id: int, version: Version) -> dict[str, 
     if version.outcome != Outcome.OK or version.severity != Severity.NONE or version.number == 1:
         return None
     which = {"site": site_id, "previous": version.number - 1, "size": len(version.body)}
-    base = connection.execute(_BASE_OF_PREVIOUS, which).first()
+    base = connection.execute(_BASE_OF_PREVIOUS, {**which, "at": version.first_seen}).first()
     if not base or version.number - base.number > MOST_REPEATS:
         return None
     with suppress(DamagedBodyError):
@@ -101,7 +101,7 @@ def _undated(body: bytes) -> bytes:
 
 
 def _joined(headers: Any, body: bytes) -> bytes:
-    return json.dumps(headers or ()).encode() + b"\n" + body
+    return json.dumps(headers or ()).encode().ljust(8) + b"\n" + body  # Zstandard takes no shorter prefix
 
 
 class _LastBase:

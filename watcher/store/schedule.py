@@ -251,13 +251,14 @@ def bring_forward(connection: Connection, moments: Mapping[int, datetime]) -> No
 
 def siblings(
     connection: Connection,
-    sha256s: Collection[bytes],
+    version_ids: Collection[int],
     addresses: Collection[str],
     unchecked_since: datetime,
     limit: int,
 ) -> list[int]:
-    """Healthy sites that serve one of these bodies, or are served from one of these addresses."""
-    same_body = select(versions.c.id).join(bodies).where(bodies.c.sha256.in_(sha256s))
+    """Healthy sites that serve the body of one of these versions, or have one of these addresses."""
+    their_bodies = select(versions.c.body_id).where(one_of(versions.c.id, version_ids)).correlate(None)
+    same_body = select(versions.c.id).where(versions.c.body_id.in_(their_bodies))
     query = select(sites.c.id).where(
         or_(sites.c.version_id.in_(same_body), sites.c.address.in_(addresses)),
         sites.c.last_checked_at < unchecked_since,
