@@ -193,3 +193,12 @@ def test_trusting_addresses_afterwards_says_what_it_did(world, site, tmp_path):
         in world.run("archive", "import", path, "--trust-addresses").stdout
     )
     assert world.json("archive", "import", path, "--trust-addresses")["sites_trusted"] == 0
+
+
+def test_diff_of_a_new_comment_points_to_the_last_change_of_meaning(world, site):
+    world.add(site)
+    for body, points in ((BLOCKED, False), (BLOCKED + b"# Today\n", True)):
+        site.serve(body)
+        world.check()
+        said = world.run("diff", site.origin).stdout
+        assert ("The last change of meaning came with version 2." in said) is points

@@ -340,3 +340,12 @@ def test_the_summary_says_which_sites_meet_their_stance(world, site):
     world.check()
     assert f"the stance on AI is met on {site.origin} (no-training)" in world.run("summary").stdout
     assert world.json("summary")["sites"][0]["meets_stance"] is True
+
+
+@pytest.mark.parametrize(("stance", "is_met"), [("allow", False), ("no-training", False), ("block", True)])
+def test_a_closed_site_meets_only_the_stance_that_blocks(world, site, stance, is_met):
+    site.serve(b"User-agent: *\nDisallow: /\n")
+    world.add(site, "--ai", stance)
+    world.check()
+    assert world.json("list")[0]["meets_stance"] is is_met
+    assert world.told == [("raised", "site_blocked")]

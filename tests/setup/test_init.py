@@ -166,3 +166,11 @@ def test_help_lists_every_command_once_and_an_owners_five_first(cli):
 def test_each_command_is_found_by_loading_its_own_family():
     for family in FAMILIES.keys() - {"completion"}:
         assert sorted(root_command(family).commands) == sorted(FAMILIES[family])
+
+
+def test_the_user_name_none_is_no_log_in(init):
+    with Mailbox() as mail:
+        server = ("--smtp", f"127.0.0.1:{mail.port}", "--smtp-security", "none", "--smtp-user", "none")
+        for _ in range(2):
+            assert (result := init("--to", "a@example.com", *server)).status == 0, result.stderr
+    assert (len(mail.messages), load().smtp.username) == (2, None)

@@ -64,8 +64,11 @@ def test_a_change_that_ends_one_problem_and_begins_another_hides_neither(world, 
 def test_time_that_was_closed_on_purpose_is_called_that(world, site, live):
     live(GOOD, BLOCKED, GOOD, BLOCKED)
     world.run("approve", site.origin, "--note", "Relaunch")
-    live(BLOCKED, GOOD)
+    live(BLOCKED)
+    assert "The site is still closed." in shown(world)
+    live(GOOD)
     text = shown(world)
+    assert "still closed" not in text
     assert "Blocked: 1 hour\n  Closed on purpose: 2 hours\n" in text
     assert "The site was closed on purpose for 2 hours." in text and text.count("Relaunch") == 1
     assert world.json("summary")["sites"][0]["blocked_seconds"] == 3 * 3600

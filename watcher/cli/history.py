@@ -160,6 +160,11 @@ def diff(
         say()
     if change.old or shown_as == OutputFormat.JSON:
         show_report(change.comparison, shown_as, site=origin, fail_on=fail_on)
+    if shown_as == OutputFormat.TEXT and not refs and change.new.severity == Severity.NONE:
+        from watcher.app.base import Window
+
+        for last in context.app(ctx).history.changes(origin, window=Window(limit=1)).items:
+            say(f"The last change of meaning came with version {last.version}.")
     incomplete = "the comparison is incomplete, so the gate cannot pass; review the edited lines"
     gate(change.comparison.findings, fail_on, incomplete)
 

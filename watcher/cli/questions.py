@@ -45,10 +45,8 @@ def mail_server(server: MailServer, recipient: str, *, again: bool) -> MailServe
         address = _ask("Mail server, as HOST or HOST:PORT:", host_and_port, address)
     if again or not (username or server.password):
         username = _ask("User name there, or `none`:", _user_name, username or recipient)
-        if username.lower() == "none":
-            return replace(server, address=address, username=None, password=None)
     server = replace(server, address=address, username=username)
-    if again or not server.password:
+    if server.logs_in and (again or not server.password):
         if provider := provider_of(address):
             say(f"{provider.name} {provider.advice}")
         server = replace(server, password=password())

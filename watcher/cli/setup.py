@@ -56,7 +56,9 @@ def init(
         str | None,
         option("HOST[:PORT]", "The mail server. Its password is asked for, or read from SMTP_PASSWORD."),
     ] = None,
-    smtp_user: Annotated[str | None, option("NAME", "The user name there, if it is not the sender.")] = None,
+    smtp_user: Annotated[
+        str | None, option("NAME", "The user name there, if it is not the sender, or none for no log-in.")
+    ] = None,
     smtp_security: Annotated[
         str | None, option("MODE", "starttls, tls or none. By default tls on port 465, else starttls.")
     ] = None,
@@ -198,11 +200,10 @@ def _complete(server: MailServer, draft: Draft, recipient: str, *, asks: bool, a
         lacking = again or (smtp.unusable and not server.password)
         return replace(server, password=questions.password()) if asks and variable and lacking else server
     if asks:
-        return questions.mail_server(server, recipient, again=again)
-    own = None if server.address else provider_of(server.username or recipient)
-    if own and own.takes_passwords:
-        return replace(server, address=own.host, username=server.username or recipient)
-    return server
+        server = questions.mail_server(server, recipient, again=again)
+    elif not server.address and (own := provider_of(server.username or recipient)) and own.takes_passwords:
+        server = replace(server, address=own.host, username=server.username or recipient)
+    return server if server.logs_in else replace(server, username=None, password=None)
 
 
 def _watch(ctx: typer.Context, site: str, variants: bool | None, asks: bool) -> None:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
 from watcher.diff.files import ParsedFile
+from watcher.diff.stance import covered
 from watcher.judge import own_rules
 from watcher.judge.blocked import BlockedPages, home_file
 from watcher.judge.checked_pages import CheckedPages
@@ -143,16 +144,18 @@ def _analyse(given: AnalysisInput) -> Analysis:
         findings=tuple(_on_platform(each, judged.context) for each in analysis.findings),
         verdict=analysis.verdict._replace(problems=_shortened(analysis.verdict.problems, judged.context)),
         fix=_fix_for_alerts(judged),
-        reach=_with_stance(blocked.reach(), judged),
+        reach=_reach(blocked, judged),
         notices=(own_rules.notice(judged.granted, _GRACE.days),) if judged.granted else (),
     )
 
 
-def _with_stance(reach: Reach, judged: "_Judged") -> Reach:
+def _reach(home: BlockedPages, judged: "_Judged") -> Reach:
     if (stance := judged.context.stance) == Stance.NONE:
-        return reach
+        return home.reach()
     broken = any(key.kind == own_rules.STANCE for key in judged.finder.standing(judged.live))
-    return reach._replace(stance=stance.value, meets_stance=not broken)
+    # A closed site gets no second alert for its stance, but it does not meet it either.
+    wanted = (each for each in covered(catalogue(judged.context.policy)) if stance.lets_in(each.purpose))
+    return home.reach()._replace(stance=stance.value, meets_stance=not (broken or home.shut_out(wanted)))
 
 
 def _needs_pages(

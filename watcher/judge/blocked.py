@@ -84,8 +84,8 @@ class BlockedPages:
             failing=context.failing,
             home_origin=context.home_origin,
         )
-        if shut := [each.name for each in crawlers if self._file.reading(each).site_rule]:
-            return facts._replace(crawlers=tuple(shut), closed_by=BY_FILE)
+        if shut := self.shut_out(crawlers):
+            return facts._replace(crawlers=shut, closed_by=BY_FILE)
         worst = facts
         with suppress(OutOfBudgetError):  # which is a problem of its own
             for reading, sharing in self._sharing(crawlers).items():
@@ -98,6 +98,9 @@ class BlockedPages:
                     names = tuple(each.name for each in sharing) if lost else facts.crawlers
                     worst = facts._replace(crawlers=names, blocked=lost, spared=len(taken) - lost)
         return worst
+
+    def shut_out(self, crawlers: Iterable[Crawler]) -> tuple[str, ...]:
+        return tuple(each.name for each in crawlers if self._file.reading(each).site_rule)
 
     def few(self) -> list[str]:
         """The pages to look at before they are called a loss, for any search engine."""

@@ -176,6 +176,7 @@ class Site:
     needs_baseline: bool = True
     waits_from: int | None = None  # while its judgement waits for a page check, the version judged last
     reach: Reach | None = None  # as of its last judgement
+    judged_by: str | None = None  # the policy of that judgement, while it holds
     doubted_since: datetime | None = None  # it cannot be reached, and our own network may be why
     last_checked_at: datetime | None = None
     next_check_at: datetime | None = None
@@ -201,7 +202,9 @@ class Site:
     def status(self) -> str:
         if self.state != State.WATCHING:
             return self.state.value
-        return self.condition or ("pending" if self.needs_baseline else "ok")
+        # One that has moved here has a baseline, but no verdict yet.
+        is_judged = not self.needs_baseline and (self.reach or self.judged_by)
+        return self.condition or ("ok" if is_judged else "pending")
 
 
 def has_page_checks(deep: bool | None, expect: str, by_default: bool) -> bool:

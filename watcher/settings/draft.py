@@ -38,9 +38,13 @@ class MailServer:
     security: str | None = None
     password: str | None = field(default=None, repr=False)
 
+    @property
+    def logs_in(self) -> bool:
+        return (self.username or "").lower() != "none"
+
     def table(self) -> dict[str, Any]:
         """What was given, checked and under the keys of [smtp], without the password."""
-        given = {"security": self.security, "username": self.username, "from": self.sender}
+        given = {"security": self.security, "username": self.logs_in and self.username, "from": self.sender}
         if self.sender:
             checked("the sender", fields.sender, self.sender)
         return (host_and_port(self.address) if self.address else {}) | {k: v for k, v in given.items() if v}

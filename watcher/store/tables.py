@@ -25,7 +25,10 @@ from watcher.store.columns import Document, Id, Moment, Rank, Signature
 REVISION = "0014"
 
 # A query must spell these as their indexes do.
-UNKNOWN = "(needs_baseline OR doubted_since IS NOT NULL) AND condition IS NULL AND state = 'watching'"
+UNKNOWN = (
+    "(needs_baseline OR doubted_since IS NOT NULL OR (reach IS NULL AND judged_by IS NULL)) "
+    "AND condition IS NULL AND state = 'watching'"
+)
 STOPPED = "state = 'removed' AND (last_checked_at IS NOT NULL OR span_id IS NULL)"
 FOLLOWS_DEFAULT = "every_seconds IS NULL AND lease_owner IS NULL AND lane < 1"
 

@@ -135,6 +135,7 @@ class SummaryTotals:
     sites_unobserved: int = 0
     sites_with_gaps: int = 0
     sites_closed_on_purpose: int = 0
+    sites_still_closed: int = 0  # on purpose
     # Of the sites that are meant to be open.
     observed_seconds: float = 0
     open_seconds: float = 0
@@ -158,6 +159,7 @@ class SummaryTotals:
             sites_estimated=each.counts_estimated,
             sites_unobserved=not each.observed,
             sites_closed_on_purpose=bool(each.intended_seconds * meant_open),
+            sites_still_closed=meant_open and any(map(_is_closed_on_purpose, each.incidents)),
             sites_with_gaps=bool(each.unobserved_seconds),
             observed_seconds=each.observed_seconds * meant_open,
             open_seconds=each.open_seconds * meant_open,
@@ -165,6 +167,11 @@ class SummaryTotals:
         )
         figures = attrgetter(*self.__slots__)
         return SummaryTotals(*map(add, figures(self), figures(more)))
+
+
+def _is_closed_on_purpose(noted: NotedIncident) -> bool:
+    incident = noted.incident
+    return incident.lasts and incident.intended and incident.state == SiteState.BLOCKED
 
 
 @dataclass(frozen=True, slots=True)

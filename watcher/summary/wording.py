@@ -179,6 +179,9 @@ def _remarks(summary: Summary) -> Iterator[str]:
         which = plural(closed, "site was", "sites were") if totals.sites > 1 else "The site was"
         lasted = _lasted(totals.intended_seconds) + " in all" * (closed > 1)
         yield f"{which} closed on purpose for {lasted}. That is no incident, but counts as not open."
+    if still := totals.sites_still_closed:
+        which = plural(still, "site is", "sites are") if totals.sites > 1 else "The site is"
+        yield f"{which} still closed."
     if gaps := totals.sites_with_gaps:
         which = f"{gaps:,} of the {totals.sites:,} sites" if totals.sites > 1 else "the site"
         yield f"There are times in which {which} {'were' if gaps > 1 else 'was'} not observed."

@@ -59,6 +59,7 @@ def test_harm_stays_open_and_approvals_stand(world, site, move, tmp_path):
     ]
     move()
     assert world.json("history", site.origin) == history
+    assert world.json("list")[0]["status"] == "pending"
     world.check()
     assert open_examples(world) == [["/products/"]]
     serve(world, site, BLOCKED)
