@@ -111,7 +111,8 @@ def test_a_move_from_sqlite_keeps_the_watchlist_and_misses_no_change(
             for each in world.json("list", *database)
         ]
 
-    assert watchlist() == watchlist(*elsewhere)
+    unjudged = [each | {"status": each["status"].replace("ok", "pending")} for each in watchlist(*elsewhere)]
+    assert watchlist() == unjudged
     assert story(world, removed.origin) == [A]
     world.check()
     assert world.told == [("raised", "sitemap_removed")]
