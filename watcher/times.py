@@ -73,7 +73,7 @@ def day(moment: datetime, zone: tzinfo = UTC) -> str:
 def minute(moment: datetime, zone: tzinfo = UTC) -> str:
     """`5 Jan 2027, 09:30 CET`."""
     there = local(moment, zone)
-    return f"{day(moment, zone)}, {there:%H:%M} {_zone_label(there)}"
+    return f"{there:%d %b %Y, %H:%M} {_zone_label(there)}".removeprefix("0")
 
 
 def local(moment: datetime, zone: tzinfo) -> datetime:

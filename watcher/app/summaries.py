@@ -31,6 +31,7 @@ class Summaries(Part):
         until: str | None = None,
         month: str | None = None,
         limit: int | None = None,
+        charts: bool = True,
         progress: Progress = no_progress,
     ) -> Summary:
         """Of the sites that are named or tagged, else of all. More than `limit` sites are refused."""
@@ -53,6 +54,7 @@ class Summaries(Part):
             scope=self._app.scope,
             tags=which.tags,
             named=tuple(site.origin for site in which.named),
+            charts=charts,
             progress=progress,
         )
 

@@ -47,7 +47,13 @@ def summary(
     style = chosen(SummaryFormat, output_format, json=as_json)
     with progress_bar("Reading sites") as progress:
         found = context.app(ctx).summaries.of(
-            names or (), tags or (), since=since, until=until, month=month, progress=progress
+            names or (),
+            tags or (),
+            since=since,
+            until=until,
+            month=month,
+            charts=style == SummaryFormat.HTML,
+            progress=progress,
         )
     if not found.sites:
         context.note_if_empty(ctx)

@@ -52,10 +52,11 @@ class SiteResponse:
         self.redirects: tuple[Redirect, ...] = tuple(progress.redirects)
         self.status = response.status_code
         self.address = progress.address
-        self.raw_headers = {name.lower(): value for name, value in reversed(response.headers.raw)}
+        raw = [(name.lower(), value) for name, value in response.headers.raw]
+        self.raw_headers = dict(reversed(raw))
         self.headers: Headers = tuple(
-            (name.decode().lower(), without_credentials(value.decode(errors="replace")))
-            for name, value in response.headers.raw
+            (name.decode(), without_credentials(value.decode(errors="replace")))
+            for name, value in raw
             if not (secrets and any(each in value for each in secrets))  # an echo must not be stored
         )
         self.truncated = False  # the body went on past the cap

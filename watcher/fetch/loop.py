@@ -22,9 +22,8 @@ class _Loop(_BaseLoop):
         self, host: Any, port: Any, *, family: int = 0, type: int = 0, proto: int = 0, flags: int = 0
     ) -> Any:
         """The loop's own look-ups share a few threads, so one channel's dead name would hold up the rest."""
-        if isinstance(host, str) and is_address(host):
-            # uvloop asks before each connection, and needs no thread to answer if it is given a type.
-            return await super().getaddrinfo(host, port, family=family, type=type or socket.SOCK_STREAM)
+        if family and isinstance(host, str) and is_address(host):  # uvloop asks before each connection
+            return [(family, type, proto, "", (host, port))]
         return await in_daemon_thread(lambda: socket.getaddrinfo(host, port, family, type, proto, flags))
 
 

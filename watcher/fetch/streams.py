@@ -6,6 +6,7 @@ import socket
 import ssl
 from collections import deque
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import aiohappyeyeballs
 
@@ -39,12 +40,12 @@ async def connect(addresses: Sequence[str], port: int) -> tuple[socket.socket, s
     failures: list[tuple[OSError, str]] = []
     while groups:
         group, seconds = groups.popleft()
-        limit = asyncio.timeout(seconds if groups else None)
+        limit = asyncio.timeout(seconds) if groups else None
         try:
-            async with limit:
+            async with limit or nullcontext():
                 return await _race(group, port)
         except OSError as error:
-            if limit.expired():
+            if limit and limit.expired():
                 groups.append((group, 2 * seconds))
             elif error.errno is None and len(group) > 1:  # unlike errors come as one text, so ask each alone
                 groups.extend(([each], seconds) for each in group)

@@ -1,6 +1,5 @@
 """What a summary holds, and how it follows from a site's history. Nothing here does I/O."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -101,7 +100,7 @@ class SiteSummary:
     checks: int
     captures: int
     counts_estimated: bool
-    chart: TimelineChart
+    chart: TimelineChart | None
 
     @property
     def open_share(self) -> float | None:
@@ -194,6 +193,8 @@ def summarise_site(
     told: Iterable[Event],
     ai: AccessHistory,
     within: Range,
+    *,
+    charts: bool = True,
 ) -> SiteSummary:
     """`history` may reach beyond the range. `ai` goes from the version just before it to its end."""
     part = history.between(within.since, within.until)
@@ -252,7 +253,7 @@ def summarise_site(
         checks,
         sum(_checks_within(each, within) for each in spans) - checks,
         any(0 < _checks_within(each, within) < each.checks for each in spans),
-        chart.timeline(history, within.since, within.until, within.zone),
+        chart.timeline(history, within.since, within.until, within.zone) if charts else None,
     )
 
 
@@ -299,14 +300,14 @@ def _checks_within(span: Span, within: Range) -> int:
 def _ai_access(ai: AccessHistory) -> Iterator[AiAccess]:
     if not ai.runs:
         return
-    counts = Counter([each.purpose for each in ai.crawlers])
+    purposes = [each.purpose for each in ai.crawlers]
     before, after = (
         [each for each, cell in zip(ai.crawlers, run.cells, strict=False) if cell.access == _BLOCKED]
         for run in (ai.runs[0], ai.runs[-1])
     )
-    for purpose in filter(counts.get, Purpose):
+    for purpose in filter(purposes.count, Purpose):
         names = (tuple([each.name for each in side if each.purpose is purpose]) for side in (before, after))
-        yield AiAccess(purpose, counts[purpose], *names)
+        yield AiAccess(purpose, purposes.count(purpose), *names)
 
 
 def _ai_moves(ai: AccessHistory) -> Iterator[AiMove]:

@@ -5,8 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from watcher.archive.periods import SitePeriods
 from watcher.archive.site_periods import periods_of
 from watcher.archive.transitions import AccessHistory, access_histories
+from watcher.model.alerts import OpenAlert
+from watcher.model.events import Event
 from watcher.model.policy import Policy
 from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import EVERYTHING, Scope, Site
@@ -15,7 +18,7 @@ from watcher.store import alerts, events
 from watcher.store.bodies import DamagedBodyError
 from watcher.store.columns import chunks
 from watcher.store.database import Database
-from watcher.summary.figures import SiteSummary, Summary, SummaryTotals, summarise_site
+from watcher.summary.figures import Summary, SummaryTotals, summarise_site
 from watcher.summary.ranges import Range
 
 
@@ -30,12 +33,14 @@ def summarise(
     named: tuple[str, ...] = (),
     tags: tuple[str, ...] = (),
     most_sites: int | None = None,
+    charts: bool = True,
     progress: Progress = no_progress,
 ) -> Summary:
     """The totals are of all sites, also where `most_sites` leaves the calmer ones out."""
     totals, kept, done = SummaryTotals(), [], 0
     for chunk in chunks(sites, 100):
-        for each in _read(database, chunk, policy, within, now, scope):
+        for facts in _read(database, chunk, policy, within, now, scope):
+            each = summarise_site(*facts, within, charts=charts)
             # A site that came later is no part of that time.
             if (each.first_seen or within.until) <= within.until or each.site.origin in named:
                 totals = totals.plus(each)
@@ -49,13 +54,13 @@ def summarise(
 
 def _read(
     database: Database, sites: Sequence[Site], policy: Policy, within: Range, now: datetime, scope: Scope
-) -> Iterator[SiteSummary]:
+) -> Iterator[tuple[SitePeriods, list[OpenAlert], list[Event], AccessHistory]]:
     with database.reading() as connection:
         conditions = alerts.conditions_of(connection, (site.id for site in sites))
         histories = periods_of(connection, sites, policy, now, scope, within.since, _followed(policy))
         told = events.of_sites(connection, histories, within.since)
         for site, ai in zip(sites, _ai_access(connection, sites, policy, within), strict=True):
-            yield summarise_site(histories[site.id], conditions[site.id], told[site.id], ai, within)
+            yield histories[site.id], conditions[site.id], told[site.id], ai
 
 
 def _followed(policy: Policy) -> tuple[Crawler, ...]:

@@ -76,7 +76,7 @@ class SiteText(NamedTuple):
     changes: int
     figures: Facts
     sections: tuple[Section, ...]
-    chart: TimelineChart
+    chart: TimelineChart | None
     ai_blocked: str
     in_full: bool  # otherwise its row says it all
 
