@@ -58,7 +58,8 @@ def fill(database, site_count, version_count):
             for n in range(site_count)
         )
         first, *rest = created = sites.create(connection, list(new))
-        connection.execute(update(tables.sites).values(needs_baseline=False, last_checked_at=hour_ago))
+        checked = {"needs_baseline": False, "judged_by": "1", "last_checked_at": hour_ago}
+        connection.execute(update(tables.sites).values(checked))
         baseline = {"number": 1, "first_seen": NOW - timedelta(days=9), "outcome": "ok", "truncated": False}
         baseline |= {
             "body_id": bodies.put(connection, {0: (BODY, 1)})[0],
