@@ -1,4 +1,4 @@
-"""Versions that repeat an earlier one with another timestamp, and sites without a verdict."""
+"""Versions that repeat an earlier one with another timestamp, and indexes for what the overview counts."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,3 +17,5 @@ def upgrade() -> None:
     )
     op.drop_index("ix_sites_unknown", "sites")
     op.create_index("ix_sites_unknown", "sites", ["state"], sqlite_where=where, postgresql_where=where)
+    where = sa.text("notify IS NOT NULL")
+    op.create_index("ix_sites_notifying", "sites", ["state"], sqlite_where=where, postgresql_where=where)

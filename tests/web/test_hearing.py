@@ -132,3 +132,24 @@ def test_cron_without_a_secret_says_so_before_an_alert_waits(world, site, monkey
     world.run("status", status=1)
     world.run("check", "--due")
     world.run("status")
+
+
+def test_each_unheard_site_is_counted_once(world, serve):
+    client = serve(only_hook(world, 'tags = ["shop", "blog"]'), channels=False)
+    options = {
+        "bare": (),
+        "other": ("--tag", "other"),
+        "shop": ("--tag", "shop", "--tag", "other"),
+        "both": ("--tag", "shop", "--tag", "blog"),
+        "own": ("--notify", "owner@example.com"),
+        "twice": ("--tag", "shop", "--notify", "owner@example.com"),
+        "paused": (),
+        "paused-shop": ("--tag", "shop", "--tag", "blog"),
+        "removed-shop": ("--tag", "shop"),
+    }
+    for name, own in options.items():
+        world.run("add", f"{name}.example", "--no-fetch", *own)
+    world.run("pause", "paused.example", "paused-shop.example")
+    world.run("remove", "removed-shop.example")
+    assert sum(each["reaches_nobody"] for each in world.json("list")) == 2
+    assert "Alerts about 2 sites are shown here, but sent to nobody." in text(client.get("/"))

@@ -32,10 +32,15 @@ def broken_channels(connection: Connection) -> set[str]:
 def count_unheard(connection: Connection, settings: Settings) -> int:
     """The watched sites about which nobody would hear a critical alert."""
     broken = broken_channels(connection)
-    if told_of_critical(Site(0, ""), settings, broken):  # whoever hears of a bare site hears of all
+
+    def is_heard(tags: tuple[str, ...] = (), notify: tuple[str, ...] = ()) -> bool:
+        return bool(told_of_critical(Site(0, "", tags=tags, notify=notify), settings, broken))
+
+    if is_heard():  # whoever hears of a bare site hears of all
         return 0
-    alike = sites.routed_alike(connection)
-    return sum(count for site, count in alike if not told_of_critical(site, settings, broken))
+    heard = {tag for each in settings.channels.values() for tag in each.tags or () if is_heard((tag,))}
+    counts = sites.count_by_notify(connection, without_tags=heard)
+    return sum(count for notify, count in counts.items() if not is_heard(notify=notify))
 
 
 def silenced_by_tags(
@@ -67,5 +72,5 @@ def any_unmuted(connection: Connection, mutes: Sequence[Mute], settings: Setting
     if not mutes:
         return sites.any_watching(connection)
     named = {each.site_id for each in mutes if each.site_id}
-    alike = {site for site, _ in sites.routed_alike(connection, without=named)}
+    alike = set(sites.routed_alike(connection, without=named))
     return bool(alike - silent(connection, alike, mutes, settings))

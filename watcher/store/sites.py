@@ -148,19 +148,30 @@ def any_watching(connection: Connection) -> bool:
     return connection.scalar(select(sites.c.id).where(_WATCHING).limit(1)) is not None
 
 
-def routed_alike(connection: Connection, without: Collection[int] = ()) -> Iterator[tuple[Site, int]]:
-    """For each set of tags and recipients, a nameless site that has them, and how many watched ones do."""
+def routed_alike(connection: Connection, without: Collection[int]) -> Iterator[Site]:
+    """For each set of tags and recipients among the watched sites, a nameless site that has them."""
     joined = func.aggregate_strings(site_tags.c.tag, "\n")
     tags = select(joined).where(site_tags.c.site_id == sites.c.id).scalar_subquery().label("tags")
     left_out: BindParameter[Any] = bindparam(None, list(without), expanding=True, literal_execute=True)
-    each = (
-        select(tags, sites.c.notify, sites.c.notify_owners)
-        .where(_WATCHING, sites.c.id.not_in(left_out))
-        .subquery()
-    )
-    for named, notify, owners, count in connection.execute(select(each, func.count()).group_by(*each.c)):
+    query = select(tags, sites.c.notify, sites.c.notify_owners).where(_WATCHING, sites.c.id.not_in(left_out))
+    for named, notify, owners in connection.execute(query.distinct()):
         own = tuple(sorted(named.split("\n"))) if named else ()
-        yield Site(0, "", tags=own, notify=tuple(notify or ()), notify_owners=_owners(owners)), count
+        yield Site(0, "", tags=own, notify=tuple(notify or ()), notify_owners=_owners(owners))
+
+
+def count_by_notify(connection: Connection, without_tags: Collection[str]) -> dict[tuple[str, ...], int]:
+    """The watched sites that have none of these tags. Most name nobody, and those are counted in indexes."""
+    has_tag = site_tags.c.tag.in_(without_tags)
+    is_tagged = exists().where(site_tags.c.site_id == sites.c.id, has_tag)
+    naming = select(sites.c.notify, func.count()).where(_WATCHING, sites.c.notify.is_not(None), ~is_tagged)
+    counts = {tuple(names): count for names, count in connection.execute(naming.group_by(sites.c.notify))}
+    rest = connection.execute(select(func.count()).where(_WATCHING)).scalar_one() - sum(counts.values())
+    if without_tags:
+        with_tag = select(func.count(site_tags.c.site_id.distinct())).where(has_tag)
+        is_idle = sites.c.state.in_([State.PAUSED.value, State.REMOVED.value])
+        idle = select(func.count()).where(is_idle, is_tagged)
+        rest -= connection.execute(with_tag).scalar_one() - connection.execute(idle).scalar_one()
+    return counts | {(): rest}
 
 
 def count(connection: Connection, which: SiteFilter) -> int:

@@ -112,6 +112,7 @@ sites = Table(
     _partial("ix_sites_default_pace", "next_check_at", where=FOLLOWS_DEFAULT),
     _partial("ix_sites_doubted", "doubted_since", where="doubted_since IS NOT NULL"),
     _partial("ix_sites_judge_again", "judge_again_at", where="judge_again_at IS NOT NULL"),
+    _partial("ix_sites_notifying", "state", where="notify IS NOT NULL"),
     _partial("ix_sites_stopped", "state", "origin", where=STOPPED),
     _partial("ix_sites_unknown", "state", where=UNKNOWN),
     _partial("ix_sites_problems", "severity", "origin", where="condition IS NOT NULL"),
