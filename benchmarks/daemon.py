@@ -200,6 +200,8 @@ def huge():
             daemon.wait(3)
         changed = f"SELECT count(*) FROM versions WHERE number > 1 AND site_id <= {len(pairs)}"
         ((compared,),) = query(options, changed)
+        if compared < (1 if QUICK else len(pairs)):
+            raise SystemExit(f"only {compared} hostile changes were stored in {seconds} s")
         ((failed,),) = query(options, "SELECT count(*) FROM spans WHERE outcome = 'unreachable'")
         print(f"Beside {compared} hostile comparisons in {seconds} s: {failed} checks failed (target: 0)")
         print(f"  change to webhook, {spread(at.farm.ask('delays', 'change'))} (target: 2 s at the 99th)")

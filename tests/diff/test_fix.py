@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.data import archived_files
 from watcher.diff.context import SiteContext
+from watcher.judge import patches
 from watcher.judge.fix import Fixer
 from watcher.judge.good_versions import ProblemFinder
 from watcher.model.comparison import Expect
@@ -148,8 +149,10 @@ def test_a_block_of_ai_crawlers_beside_an_accident_may_have_been_meant():
 def test_a_search_that_runs_out_of_time_gives_a_sound_fix_or_none():
     case = Case(GOOD, f"{GOOD}Disallow: /login\nDisallow: /blog/\nDisallow: /tmp/\n")
     assert case.fixed(lambda: False) is None
-    fixed = case.fixed(iter([True, False]).__next__)
-    assert not case.problems_of(fixed.body) and "cut short" in fixed.fix.notes[0]
+    stopped = (case.fixed(chain(repeat(True, times), repeat(False)).__next__) for times in range(30))
+    fixed, *later = filter(None, stopped)
+    assert not any(case.problems_of(each.body) for each in (fixed, *later))
+    assert "cut short" in fixed.fix.notes[0] and not later[-1].fix.notes
 
 
 def applied(body, edits):
@@ -260,3 +263,21 @@ def test_real_histories():
             assert set(lines_of(unrelated)) <= set(lines_of(further.fixed().body)), name
     print(dict(counts))
     assert counts["edited"] > 100
+
+
+OWN_GROUPS = "".join(f"User-agent: b{n}\nDisallow: /p{n}\n" for n in range(300))
+STAR_GROUPS = "".join(f"User-agent: *\nDisallow: /q{n}\n" for n in range(300))
+
+
+def test_no_group_is_held_against_the_others_once_the_time_is_up(monkeypatch):
+    case, tried = Case(OWN_GROUPS, STAR_GROUPS), []
+    monkeypatch.setattr(patches, "shapes", lambda pattern: tried.append(pattern) or shapes(pattern))
+    assert case.fixed(lambda: len(tried) < 1000) is None
+    assert len(tried) == 1000  # of 90,000
+
+
+def test_an_agent_with_many_groups_is_brought_back_once(monkeypatch):
+    case, read, text = Case(STAR_GROUPS, OWN_GROUPS), [], patches.Draft.text
+    monkeypatch.setattr(patches.Draft, "text", lambda draft, line: read.append(line) or text(draft, line))
+    assert not case.problems_of(case.fixed().body)
+    assert len(read) < 3 * STAR_GROUPS.count("\n")

@@ -151,5 +151,5 @@ def test_each_unheard_site_is_counted_once(world, serve):
         world.run("add", f"{name}.example", "--no-fetch", *own)
     world.run("pause", "paused.example", "paused-shop.example")
     world.run("remove", "removed-shop.example")
-    assert sum(each["reaches_nobody"] for each in world.json("list")) == 2
+    assert sum(each["reaches_nobody"] for each in world.json("list") if each["status"] != "paused") == 2
     assert "Alerts about 2 sites are shown here, but sent to nobody." in text(client.get("/"))

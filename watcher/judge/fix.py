@@ -169,8 +169,8 @@ class Fixer:
             start = self._draft
             if not self._problems or start.too_intricate or good.too_intricate:
                 return
-            differences = differences or Differences(start, good, self._problems, self._known)
-            if patches := list(filter(None, patches_of(differences))):
+            differences = differences or Differences(start, good, self._problems, self._known, self._in_time)
+            if patches := list(dict.fromkeys(filter(None, patches_of(differences)))):
                 draft = start.patched(patches)
                 left = self._judged(draft)
                 if not _keys(self._problems) <= _keys(left):

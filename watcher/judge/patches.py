@@ -5,9 +5,9 @@ from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple, Self
+from functools import cache, cached_property
+from itertools import chain, pairwise
+from typing import NamedTuple, Self, TypeVar
 
 from watcher.diff.coverage import PAGE, Classifier, stem
 from watcher.diff.files import ParsedFile
@@ -19,7 +19,9 @@ from watcher.robots.crawlers import Catalogue
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS, decoded
 from watcher.robots.parser import STAR, Field, Group, RobotsFile
 from watcher.robots.rules import Rule, RuleSet
-from watcher.robots.shapes import shapes
+from watcher.robots.shapes import OutOfBudgetError, shapes
+
+T = TypeVar("T")
 
 _MOST_PAIRS = 500_000  # of an agent and a line in its group
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -122,11 +124,11 @@ class Draft:
     def _keep_groups_apart(self, removed: set[int], added: list[Addition]) -> None:
         """Rules without their agents would join the group above, and agents without rules the one below."""
         gains = {(each.group, each.role) for each in added}
-        appending = (None, GROUP) in gains
+        appending, gone = (None, GROUP) in gains, set()
         for position, group in enumerate(self.robots.groups):
             if (position, AGENT) not in gains and all(each.line in removed for each in group.agents):
                 removed.update(_body_lines(group))
-                added[:] = [each for each in added if each.group != position]
+                gone.add(position)
                 continue
             for field in _own_fields(group):
                 if field.agents and all(each.line in removed for each in field.agents):
@@ -134,6 +136,7 @@ class Draft:
             ruleless = (position, RULE) not in gains and all(each.line in removed for each in group.rules)
             if ruleless and (group.rules or appending):
                 added.append(Addition(last_line(group), RULE, (), b"Disallow:", position))
+        added[:] = [each for each in added if each.group not in gone]
 
 
 def _own_fields(group: Group) -> list[Field]:
@@ -176,10 +179,21 @@ def _covering(blocks: RuleSet, rule: Rule) -> Rule | None:
 
 
 class Differences:
-    """Between a draft and a good file, as patches that each take one back."""
+    """Between a draft and a good file, as patches that each take one back.
 
-    def __init__(self, draft: Draft, good: Draft, problems: Collection[Problem], known: Catalogue) -> None:
+    Each group may bear on every other, so the loops ask `in_time`, and raise OutOfBudgetError.
+    """
+
+    def __init__(
+        self,
+        draft: Draft,
+        good: Draft,
+        problems: Collection[Problem],
+        known: Catalogue,
+        in_time: Callable[[], bool],
+    ) -> None:
         self._draft, self._good, self._problems, self._known = draft, good, problems, known
+        self._in_time = in_time
         self._groups, self._end = draft.robots.groups, len(draft.lines)
         self._has, self._had = _rules_by_agent(draft.robots), _rules_by_agent(good.robots)
         findings = {id(each.finding): each.finding.details for each in problems}.values()
@@ -191,7 +205,7 @@ class Differences:
 
     def regroupings(self) -> list[Patch]:
         """For rules that reach the wrong crawlers. These keep what the change was meant to say."""
-        return [*self._splits(), *self._lost_headings(), *self._general_rules()]
+        return list(self._timed(chain(self._splits(), self._lost_headings(), self._general_rules())))
 
     def reversions(self) -> list[Patch]:
         """All together they give the good file's meaning. Those with the widest effect come first."""
@@ -199,8 +213,8 @@ class Differences:
         lone: list[Patch] = []
         listed: list[Patch] = []
         rules: list[Patch] = []
-        for position, group in enumerate(self._groups):
-            (listed if group.agents[1:] else lone).extend(self._new_agents(group))
+        for position, group in self._timed(enumerate(self._groups)):
+            (listed if group.agents[1:] else lone).extend(self._timed(self._new_agents(group)))
             rules += self._rule_patches(position, lost_rules[position], lost_agents)
         return [*lone, *(patch for patch, _ in lost_agents), *rules, *listed, *self._field_patches()]
 
@@ -209,6 +223,12 @@ class Differences:
         sections = tuple({each.key.subject for each in self._problems if each.key.kind == "paths_blocked"})
         rules = (rule for group in self._groups for rule in group.rules)
         return {rule.line for rule in rules if stem(rule.pattern).startswith(sections)}
+
+    def _timed(self, items: Iterable[T]) -> Iterator[T]:
+        for each in items:
+            if not self._in_time():
+                raise OutOfBudgetError
+            yield each
 
     def _restored(self, line: int, after: int, role: int, group: int | None = None) -> Addition:
         return Addition(after, role, (line,), self._good.text(line), group)
@@ -280,8 +300,8 @@ class Differences:
 
     def _lost_agents(self) -> Iterator[tuple[Patch, Sequence[Rule]]]:
         """Each with the rules that it brings back."""
-        good = self._good.robots
-        for group in good.groups:
+        appended = cache(self._appended)  # an agent may have thousands of groups
+        for group in self._timed(self._good.robots.groups):
             lost = [agent for agent in group.agents if agent.name not in self._has]
             homes = {self._home[agent.name] for agent in group.agents if agent.name in self._has}
             keys = _keys(group.rules)
@@ -291,7 +311,7 @@ class Differences:
                 for agent in lost:
                     yield frozenset([self._restored(agent.line, after, AGENT, same)]), group.rules
             elif lost:
-                yield self._appended({agent.name for agent in lost}), group.rules
+                yield appended(frozenset(agent.name for agent in lost)), group.rules
 
     def _lost_rules(self) -> dict[int, dict[Rule, Addition]]:
         """By the group that they return to, each after the rule that it used to follow."""
@@ -313,7 +333,7 @@ class Differences:
         group = self._groups[position]
         # Lost blocks return together: half of them would end the alert, and leave the rest open.
         if lost and (lost_blocks := RuleSet(rule for rule in lost if not rule.allow)).rules:
-            returning = [rule for rule in lost if not rule.allow or _covering(lost_blocks, rule)]
+            returning = [rule for rule in self._timed(lost) if not rule.allow or _covering(lost_blocks, rule)]
             miswritten = Reading(self._draft.robots, None, (position,)).miswritten
             slips = (miswritten[rule[:2]].line for rule in returning if rule[:2] in miswritten)
             yield frozenset([*(lost[rule] for rule in returning), *slips])
@@ -331,7 +351,7 @@ class Differences:
         blocks = RuleSet(rule for rule in new if not rule.allow)
         replaced = [(frozenset([addition]), [rule]) for rule, addition in lost.items()]
         for patch, rules in (*replaced, *(lost_agents if STAR in group.agent_named else ())):
-            for wider in filter(None, {_covering(blocks, rule) for rule in rules}):
+            for wider in filter(None, {_covering(blocks, rule) for rule in self._timed(rules)}):
                 removals[wider[:2]] |= patch
         if any((each.key.kind, each.key.subject) == ("paths_blocked", "*") for each in self._problems):
             words = Classifier(blocks)  # many small blocks are one harm
