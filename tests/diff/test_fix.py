@@ -281,3 +281,9 @@ def test_an_agent_with_many_groups_is_brought_back_once(monkeypatch):
     monkeypatch.setattr(patches.Draft, "text", lambda draft, line: read.append(line) or text(draft, line))
     assert not case.problems_of(case.fixed().body)
     assert len(read) < 3 * STAR_GROUPS.count("\n")
+
+
+def test_a_file_too_long_to_search_still_gets_a_fix():
+    long = GOOD + "#\n" * 20_000
+    assert Case(long, f"{long}Disallow: /blog/\n").fixed().fix.restores == 1
+    assert Case(long, f"{long}Disallow: /\n").fixed().body == long.encode()
