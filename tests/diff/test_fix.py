@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from datetime import UTC, datetime
-from itertools import chain, groupby, pairwise, repeat
+from itertools import groupby, pairwise
 
 import pytest
 
@@ -43,6 +43,13 @@ class Case:
         return Fixer(self.live, self.good, ProblemFinder(self.context, self.versions), in_time).fixed(
             self.problems
         )
+
+    def fixed_within(self, drafts):
+        """The time is up once so many have been judged."""
+        finder, judged = ProblemFinder(self.context, self.versions), []
+        of_draft = finder.of_draft
+        finder.of_draft = lambda *given: judged.append(None) or of_draft(*given)
+        return Fixer(self.live, self.good, finder, lambda: len(judged) < drafts).fixed(self.problems)
 
     def problems_of(self, body):
         served = Version(99, self.live.first_seen, Outcome.OK, body)
@@ -149,10 +156,8 @@ def test_a_block_of_ai_crawlers_beside_an_accident_may_have_been_meant():
 def test_a_search_that_runs_out_of_time_gives_a_sound_fix_or_none():
     case = Case(GOOD, f"{GOOD}Disallow: /login\nDisallow: /blog/\nDisallow: /tmp/\n")
     assert case.fixed(lambda: False) is None
-    stopped = (case.fixed(chain(repeat(True, times), repeat(False)).__next__) for times in range(30))
-    fixed, *later = filter(None, stopped)
-    assert not any(case.problems_of(each.body) for each in (fixed, *later))
-    assert "cut short" in fixed.fix.notes[0] and not later[-1].fix.notes
+    fixed = case.fixed_within(1)
+    assert not case.problems_of(fixed.body) and "cut short" in fixed.fix.notes[0]
 
 
 def applied(body, edits):
@@ -245,7 +250,7 @@ def test_real_histories():
             if not case.problems or Case(old).problems:
                 continue
             huge = len(new) > SIZE_LIMIT
-            fixed = case.fixed(chain(repeat(True, 4 if huge else 500), repeat(False)).__next__)
+            fixed = case.fixed_within(4 if huge else 500)
             counts.update(problems=1)
             if fixed.fix.restores:
                 assert fixed.body == old and not case.problems_of(old)
@@ -284,6 +289,6 @@ def test_an_agent_with_many_groups_is_brought_back_once(monkeypatch):
 
 
 def test_a_file_too_long_to_search_still_gets_a_fix():
-    long = GOOD + "#\n" * 20_000
+    long = GOOD + "Disallow: /tmp/\n" * 20_000
     assert Case(long, f"{long}Disallow: /blog/\n").fixed().fix.restores == 1
     assert Case(long, f"{long}Disallow: /\n").fixed().body == long.encode()

@@ -24,7 +24,7 @@ from watcher.robots.shapes import OutOfBudgetError, shapes
 T = TypeVar("T")
 
 _MOST_PAIRS = 500_000  # of an agent and a line in its group
-_MOST_LINES = 20_000  # each draft of a longer file would take tens of MB
+_MOST_LINES = 20_000  # agents and rules; each draft of a longer file would take tens of MB
 _LINE_END = re.compile(rb"\r\n?|\n")
 # Lines that are added at one place stand in this order.
 AGENT, FIELD, RULE, GROUP, FILE_WIDE = range(5)
@@ -80,7 +80,7 @@ class Draft:
     def too_intricate(self) -> bool:
         groups = self.robots.groups
         pairs = sum(len(each.agents) * (len(each.rules) + len(each.fields)) for each in groups)
-        return pairs > _MOST_PAIRS or len(self.lines) > _MOST_LINES
+        return pairs > _MOST_PAIRS or sum(len(each.agents) + len(each.rules) for each in groups) > _MOST_LINES
 
     @property
     def lost_line_ends(self) -> bool:
