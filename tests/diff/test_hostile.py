@@ -3,6 +3,7 @@
 import json
 from functools import cache
 
+import deepdiff
 import pytest
 
 from benchmarks.compare import HOSTILE
@@ -103,3 +104,12 @@ def test_thousands_of_groups_that_stay_as_they_are_take_no_room():
     groups = agents(cohorts.MOST_COHORTS + 1, "Disallow: /{}\n")
     result = report(groups, groups + "User-agent: last\nDisallow: /\n")
     assert (summary(result), named(result, "site_blocked")) == ({"site_blocked": "info"}, {"last"})
+
+
+def test_only_lines_about_one_subject_are_searched_for_pairs(monkeypatch):
+    sizes, real = [], deepdiff.DeepDiff
+    monkeypatch.setattr(deepdiff, "DeepDiff", lambda a, b, **more: sizes.append(len(a)) or real(a, b, **more))
+    old, new = (STAR + "".join(f"Disallow: /{tag}{n}\n" for n in range(500)) for tag in "pq")
+    edits = report(old + "Allow: /shop\n", new + "Disallow: /shop\n").edits
+    assert (sizes, len(edits)) == ([1], 1002)
+    assert [(each.op, each.value) for each in edits[-2:]] == [("removed", "/shop"), ("added", "/shop")]

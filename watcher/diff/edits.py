@@ -19,7 +19,7 @@ MOST_AGENT_TEXT = 1000
 _FILE: frozenset[str] = frozenset()
 _LineKey = tuple[str, str]  # a field and its value, as they are compared
 _GroupLine = tuple[int, _LineKey]  # the number of a group, and a line in it
-_Subject = tuple[int, str, int]
+_Subject = tuple[int, str]
 
 
 @dataclass
@@ -120,13 +120,13 @@ def _line_changes(
     old: Sequence[_GroupLine], new: Sequence[_GroupLine]
 ) -> Iterator[tuple[_GroupLine | None, _GroupLine | None]]:
     """(old, None), (None, new), or (old, new) for a new value or a path that changed sides."""
-    # Only a group that both lost and gained lines has anything to pair.
-    mixed = {group for group, _ in old} & {group for group, _ in new}
-    yield from ((entry, None) for entry in old if entry[0] not in mixed)
-    yield from ((None, entry) for entry in new if entry[0] not in mixed)
+    # Only a subject that both lost and gained lines has anything to pair.
+    mixed = set(map(_subject, old)).intersection(map(_subject, new))
+    yield from ((entry, None) for entry in old if _subject(entry) not in mixed)
+    yield from ((None, entry) for entry in new if _subject(entry) not in mixed)
     if not mixed:
         return
-    before, after = (_by_subject([entry for entry in side if entry[0] in mixed]) for side in (old, new))
+    before, after = (_numbered(entry for entry in side if _subject(entry) in mixed) for side in (old, new))
     from deepdiff import DeepDiff  # slow to import, and most changes have nothing to pair
 
     tree = DeepDiff(before, after, view="tree", threshold_to_diff_deeper=0)
@@ -138,16 +138,19 @@ def _line_changes(
         yield _group_line(level.t1), _group_line(level.t2)
 
 
-def _by_subject(entries: Sequence[_GroupLine]) -> dict[_Subject, str]:
-    """A rule is about its path and any other line about its field. Repeats are numbered.
+def _subject(entry: _GroupLine) -> _Subject:
+    """A rule is about its path and any other line about its field."""
+    group, (name, value) = entry
+    return group, ":" + value if name in ("allow", "disallow") else name
 
-    The values are one-line strings because deepdiff hands lists and longer texts to a line differ.
-    """
-    seen: Counter[tuple[int, str]] = Counter()
+
+def _numbered(entries: Iterable[_GroupLine]) -> dict[tuple[int, str, int], str]:
+    """The values are one-line strings because deepdiff hands lists and longer texts to a line differ."""
+    seen: Counter[_Subject] = Counter()
     found = {}
-    for group, (name, value) in entries:
-        subject = (group, ":" + value if name in ("allow", "disallow") else name)
-        seen[subject] += 1
+    for entry in entries:
+        group, (name, value) = entry
+        seen[subject := _subject(entry)] += 1
         found[*subject, seen[subject]] = f"{group}:{name}:{value}"
     return found
 
