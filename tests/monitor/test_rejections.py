@@ -1,5 +1,7 @@
 """A message that a receiver objects to holds up no other, and gets one more try in a short form."""
 
+import re
+
 import pytest
 
 from tests.support.receivers import Hook
@@ -30,6 +32,19 @@ def test_a_rejected_mail_arrives_without_what_the_site_wrote(world, make_site):
     (delivery,) = (each for each in world.json("alerts")[0]["deliveries"] if each["channel"] == "mail")
     assert delivery["state"] == "sent" and "554 5.7.1" in delivery["error"]
     world.run("status")
+
+
+def test_a_short_form_calls_only_the_same_alerts_the_same(world, make_site):
+    first, twin, other = sites = [make_site(GOOD) for _ in range(3)]
+    for site in sites:
+        world.add(site)
+    world.mail.rejects = "casino"
+    for site in sites:
+        site.serve(GOOD + b"Disallow: /shop/\n" if site is other else SPAMMY)
+    world.check()
+    (mail,) = world.mail.messages
+    assert re.findall("The same on: (.*)", mail.text) in ([first.origin], [twin.origin])
+    assert f"watcher fix {other.origin}\n" in mail.text and "/shop/" not in mail.text + mail.html
 
 
 def test_a_mail_that_is_rejected_in_both_forms_is_refused_and_the_next_goes_out(world, make_site):

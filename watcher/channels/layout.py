@@ -91,9 +91,9 @@ def lay_out(message: Message) -> Layout:
     folds: dict[Hashable, list[Event]] = {}
     repeats: Counter[Hashable] = Counter()
     for event in message.events:
-        likeness = (_likeness(event), endings.get(event.uuid))
-        repeats[likeness, event.site] += 1  # twice on one site is not "the same on another"
-        folds.setdefault((likeness, repeats[likeness, event.site]), []).append(event)
+        alike = (likeness(event), endings.get(event.uuid))
+        repeats[alike, event.site] += 1  # twice on one site is not "the same on another"
+        folds.setdefault((alike, repeats[alike, event.site]), []).append(event)
 
     def urgency(fold: list[Event]) -> tuple[object, ...]:
         # News leads what is known already, and what is wrong now leads what is over.
@@ -163,7 +163,7 @@ def _endings(events: Sequence[Event]) -> dict[str, str]:
     return endings
 
 
-def _likeness(event: Event) -> Hashable:
+def likeness(event: Event) -> Hashable:
     """Equal for events that differ only in their site, line numbers and timing."""
     if event.site is None:
         return event.uuid

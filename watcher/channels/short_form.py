@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import replace
 
+from watcher.channels.layout import likeness
 from watcher.model.comparison import Finding
 from watcher.model.events import Event, EventType, Message, SummaryMessage
 from watcher.model.kinds import KINDS
@@ -50,7 +51,7 @@ def _short_event(event: Event, for_people: bool, client: bool) -> Event:
     return replace(
         event,
         title=title,
-        gist="",
+        gist=repr(likeness(event)),  # never shown; alerts that differ would now read the same
         findings=() if for_people else tuple(findings),
         notes=tuple(notes),
         fix=None,
