@@ -1,7 +1,9 @@
 import asyncio
 import signal
 import subprocess
+import tracemalloc
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +11,8 @@ from tests.support.sites import BLOCKED, OPEN
 from tests.support.world import eventually
 from watcher.diff.context import SiteContext
 from watcher.fetch import loop
-from watcher.judge.analysis import AnalysisInput
+from watcher.judge import good_versions
+from watcher.judge.analysis import AnalysisInput, analyse
 from watcher.model.fetched import Outcome
 from watcher.model.history import GoodVersions, Version
 from watcher.monitor import analysis_pool
@@ -96,3 +99,34 @@ def test_an_analysis_that_was_given_up_does_not_answer_for_the_next():
 
     with closing(analysis_pool.AnalysisPool()) as it:
         assert loop.run(main(it)).version.body == blocking(101).fetched.body
+
+
+def test_more_recent_versions_of_a_large_file_take_no_more_memory(monkeypatch):
+    bodies = [
+        b"".join(b"User-agent: b%d\nDisallow: /%d-%d\n" % (n, tag, n) for n in range(300))
+        for tag in range(10)
+    ]
+    monkeypatch.setattr(good_versions, "SIZE_LIMIT", len(bodies[0]))
+    versions = {n: Version(n, utc_now(), Outcome.OK, body, 200) for n, body in enumerate(bodies, 1)}
+
+    def peak(earlier):
+        live = replace(versions[2], number=11)
+        given = AnalysisInput(
+            SiteContext("https://a.example"),
+            versions[10],
+            live,
+            utc_now(),
+            GoodVersions(1, 1),
+            versions,
+            earlier,
+        )
+        tracemalloc.start()
+        try:
+            assert analyse(given).returns_to == 2
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    every = range(9, 1, -1)
+    peak(every)  # fills the caches of lines and crawlers
+    assert peak(every) < 1.2 * peak([3, 2])

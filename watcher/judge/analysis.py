@@ -404,7 +404,7 @@ def _with_change(
         return analysis
     candidates = (given.versions[number] for number in given.could_return_to)
     returns_to = (
-        each.number for each in candidates if _form(each) == _form(new) and not finder.findings(each, new)
+        each.number for each in candidates if _form(each) == _form(new) and not finder.differ(each, new)
     )
     return replace(
         analysis,

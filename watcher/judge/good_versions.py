@@ -24,6 +24,7 @@ from watcher.model.problems import Problem, ProblemKey, problems_of
 from watcher.origins import short_name
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.crawlers import catalogue
+from watcher.robots.lines import SIZE_LIMIT
 from watcher.robots.parser import STAR
 
 _MORE_PAGES = 5  # beyond twice as many, before an approved block is news again
@@ -65,7 +66,12 @@ class ProblemFinder:
         self._of_text: dict[bytes, tuple[Problem, ...]] = {}
 
     def parsed(self, version: Version) -> ParsedFile:
-        file = self._parsed[version.body] = self.file(version.body)
+        """Those used last are kept: a parsed file may take forty times the room of its text."""
+        file = self.file(version.body)
+        self._parsed.pop(version.body, None)
+        self._parsed[version.body] = file
+        while sum(min(len(body), SIZE_LIMIT) for body in self._parsed) > 2 * SIZE_LIMIT:
+            del self._parsed[next(iter(self._parsed))]
         return file
 
     def file(self, body: bytes) -> ParsedFile:
@@ -100,6 +106,13 @@ class ProblemFinder:
             )
             self._compared[pair] = found.findings
         return self._compared[pair]
+
+    def differ(self, old: Version, new: Version) -> bool:
+        """Keeps no findings, since it is asked of many versions."""
+        kept = self._compared.copy()
+        found = self.findings(old, new)
+        self._compared = kept
+        return bool(found)
 
     def standing(self, version: Version) -> dict[ProblemKey, Problem]:
         """The problems that a version has by itself."""
