@@ -11,6 +11,7 @@ from watcher.model.comparison import Finding, Severity
 from watcher.model.events import EventType
 from watcher.model.fix import Fix, LineEdit
 from watcher.model.kinds import KINDS
+from watcher.wording import advice
 
 STORY = "example.com now blocks Googlebot and Bingbot"
 
@@ -182,3 +183,14 @@ def test_one_real_change_on_two_sites_folds():
         return blocked(f"https://{name}", findings=report.findings)
 
     assert len(headlines(event("a.example", b""), event("shop.b.example", b"# moved down\n"))) == 1
+
+
+def test_each_of_many_findings_is_read_only_twice_for_its_cause(monkeypatch):
+    """An alert is worded in the transaction that stores it, so all other sites wait for that."""
+    read, lines = [], advice._lines
+    monkeypatch.setattr(advice, "_lines", lambda finding: read.append(finding) or lines(finding))
+    blocks = [Finding("paths_blocked", Severity.WARNING, "Blocked", new_line=n) for n in range(1, 301)]
+    effect = Finding("sitemap_blocked", Severity.INFO, "Blocked too", new_line=200)
+    causes = advice.by_cause([*blocks, effect])
+    assert [each.findings for each in causes if each.findings[1:]] == [[blocks[199], effect]]
+    assert len(causes) == 300 and len(read) <= 2 * 301

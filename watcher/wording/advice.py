@@ -1,5 +1,6 @@
 """Groups findings by their cause, and says what they cost and what to do, for messages and pages alike."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _BLOCKED = {
     "key_url_blocked": "the blocked pages",
     "paths_blocked": "the blocked pages",
 }
+_Line = tuple[str, int]  # in which of the two files, and its number
 _BY_SETTING = ("sitemap_removed", "site_blocked")
 _GENERATED = (
     "WordPress writes robots.txt by itself, unless there is such a file. Look for the line in the SEO "
@@ -61,6 +63,8 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
     stances = [each for each in ranked if each.kind == "stance_broken" and not section]
     setting = next((each for each in ranked if each.details.get("case") == "discouraged"), None)
     causes: list[Cause] = []
+    of_root: dict[int, int] = {}  # both give places in `causes`, of which a hostile file has thousands
+    of_line: defaultdict[_Line, set[int]] = defaultdict(set)
     for finding in ranked:
         root = no_file if no_file and _follows_from_no_file(finding) else finding
         root = (
@@ -68,11 +72,16 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
         )
         root = next((each for each in stances if _is_side_of(each, finding)), root)
         root = setting if setting and finding.kind in _BY_SETTING else root
-        cause = next((each for each in causes if each.root is root or _explains(each.root, finding)), None)
-        if cause:
-            cause.findings.append(finding)
-        else:
-            causes.append(Cause(root, [finding]))
+        # Where every line that decides the finding decides a root too, mending that root mends both.
+        sharing = [of_line[line] for line in _lines(finding)]
+        explaining = set.intersection(*sharing) if sharing else ()
+        place = min((of_root.get(id(root), len(causes)), *explaining))
+        if place == len(causes):
+            causes.append(Cause(root, []))
+            of_root[id(root)] = place
+            for line in _lines(root):
+                of_line[line].add(place)
+        causes[place].findings.append(finding)
     return causes
 
 
@@ -109,22 +118,17 @@ def _follows_from_no_file(finding: Finding) -> bool:
     return KINDS[finding.kind].opens or finding.kind in (*NO_FILE_KINDS, *lost)
 
 
-def _explains(root: Finding, finding: Finding) -> bool:
-    """Every line that decides the finding decides the root too, so mending the root mends both."""
-    lines = _lines(finding)
-    same_way = KINDS[root.kind].blocks == KINDS[finding.kind].blocks
-    return bool(lines) and same_way and lines <= _lines(root)
-
-
-def _lines(finding: Finding) -> set[int]:
+def _lines(finding: Finding) -> set[_Line]:
     kind, details = KINDS[finding.kind], finding.details
+    if not (kind.blocks or kind.opens):
+        return set()
     side = "new_line" if kind.blocks else "old_line"
     deciding = [
         {side: getattr(finding, side)},
         *details.get("changes", ()),
         *details.get("lines", {}).values(),
     ]
-    return {each[side] for each in deciding if each.get(side)} if kind.blocks or kind.opens else set()
+    return {(side, each[side]) for each in deciding if each.get(side)}
 
 
 def _costs(finding: Finding, harms: Sequence[Finding]) -> Iterator[str | None]:
