@@ -209,7 +209,11 @@ def _analysis(given: AnalysisInput, judged: "_Judged", new: Version | None) -> A
         return analysis
     if old is None:
         return replace(analysis, version=rated(new, [_UNANALYSED]), findings=(_UNANALYSED,), switched=True)
-    return _with_change(analysis, given, old, new, judged.finder)
+    analysis = _with_change(analysis, given, old, new, judged.finder)
+    for each in (given.versions[number] for number in given.could_return_to if analysis.switched):
+        if _form(each) == _form(new) and not judged.finder.differ(each, new):
+            return replace(analysis, returns_to=each.number)
+    return analysis
 
 
 class _Judged(NamedTuple):
@@ -402,10 +406,6 @@ def _with_change(
         return replace(analysis, findings=findings)
     if given.good is None:
         return analysis
-    candidates = (given.versions[number] for number in given.could_return_to)
-    returns_to = (
-        each.number for each in candidates if _form(each) == _form(new) and not finder.differ(each, new)
-    )
     return replace(
         analysis,
         findings=findings,
@@ -414,7 +414,6 @@ def _with_change(
         mistakes=_mistakes(*linted, findings=findings)
         if findings and old.outcome != Outcome.MISSING and after.kind == BodyKind.TEXT
         else (),
-        returns_to=next(returns_to, None),
         file_is_back=old.number > 1 and not is_robots_file(old) and is_robots_file(new),
         was_missing=old.outcome == Outcome.MISSING and not old.ignored_text,
     )
