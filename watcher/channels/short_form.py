@@ -51,7 +51,7 @@ def _short_event(event: Event, for_people: bool, client: bool) -> Event:
     return replace(
         event,
         title=title,
-        gist=repr(likeness(event)),  # never shown; alerts that differ would now read the same
+        gist=repr(likeness(event)),  # never shown; it keeps apart the alerts that differ in full
         findings=() if for_people else tuple(findings),
         notes=tuple(notes),
         fix=None,

@@ -210,8 +210,9 @@ def _analysis(given: AnalysisInput, judged: "_Judged", new: Version | None) -> A
     if old is None:
         return replace(analysis, version=rated(new, [_UNANALYSED]), findings=(_UNANALYSED,), switched=True)
     analysis = _with_change(analysis, given, old, new, judged.finder)
+    # Only now, when the two files of the change are no longer held.
     for each in (given.versions[number] for number in given.could_return_to if analysis.switched):
-        if _form(each) == _form(new) and not judged.finder.differ(each, new):
+        if _form(each) == _form(new) and not judged.finder.findings_once(each, new):
             return replace(analysis, returns_to=each.number)
     return analysis
 

@@ -86,33 +86,21 @@ class ProblemFinder:
         return finder.verdict(replace(live, number=-1, outcome=Outcome.OK, body=draft.body), good).problems
 
     def findings(self, old: Version, new: Version) -> tuple[Finding, ...]:
-        pair = (old.number, new.number)
-        if pair not in self._compared:
-            # To take out a rule that did harm is no loss of rules.
-            mended = self._mended(old, new)
-            freed = [key.subject for key in mended if key.kind in _OF_RULES]
-            freed += (key.subject.partition(" ")[2].rstrip("*") for key in mended if key.kind == RULE)
-            freed = [each for each in freed if each != "/"]
-            context = (
-                replace(self.context, routine=(*self.context.routine, *freed)) if freed else self.context
-            )
-            found = compare_versions(
-                old,
-                new,
-                context,
-                with_edits=False,
-                with_parts=True,
-                parsed=(self.parsed(old), self.parsed(new)),
-            )
-            self._compared[pair] = found.findings
-        return self._compared[pair]
+        found = self._compared[old.number, new.number] = self.findings_once(old, new)
+        return found
 
-    def differ(self, old: Version, new: Version) -> bool:
-        """Keeps no findings, since it is asked of many versions."""
-        kept = self._compared.copy()
-        found = self.findings(old, new)
-        self._compared = kept
-        return bool(found)
+    def findings_once(self, old: Version, new: Version) -> tuple[Finding, ...]:
+        """Not kept, for a caller that asks about many versions."""
+        if (known := self._compared.get((old.number, new.number))) is not None:
+            return known
+        # To take out a rule that did harm is no loss of rules.
+        mended = self._mended(old, new)
+        freed = [key.subject for key in mended if key.kind in _OF_RULES]
+        freed += (key.subject.partition(" ")[2].rstrip("*") for key in mended if key.kind == RULE)
+        freed = [each for each in freed if each != "/"]
+        context = replace(self.context, routine=(*self.context.routine, *freed)) if freed else self.context
+        parsed = self.parsed(old), self.parsed(new)
+        return compare_versions(old, new, context, with_edits=False, with_parts=True, parsed=parsed).findings
 
     def standing(self, version: Version) -> dict[ProblemKey, Problem]:
         """The problems that a version has by itself."""
