@@ -7,11 +7,13 @@ import h11
 
 from watcher.fetch.failures import FetchError, malformed_response
 from watcher.fetch.streams import Stream
+from watcher.model.fetched import Cause
 
 RawHeaders = list[tuple[bytes, bytes]]
 
 _MAX_HEAD_BYTES = 100 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
+_INTERIM = re.compile(rb"HTTP/\S++ (?!101)1\d\d\s.*\n\r?\n", re.DOTALL)
 _NAME = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
 _FAULTY_LINE = re.compile(rb"\n(?![ \t]|" + _NAME + rb":)([^:\n]*+)(:[^\n]*+)")
 _PADDED_NAME = re.compile(rb"(" + _NAME + rb")[ \t]+")
@@ -28,18 +30,17 @@ class Exchange:
         self, method: bytes, target: bytes, headers: RawHeaders, body: bytes = b""
     ) -> tuple[int, RawHeaders]:
         """The status and headers of the response."""
-        head = self._parser.send(h11.Request(method=method, target=target, headers=headers))
         try:
-            await self._stream.write(head + body)
+            await self._stream.write(_head(method, target, headers) + body)
         except FetchError:
             if not body:
                 raise  # otherwise the server may have refused it early, and said why
-        rest = b""
-        while True:
+        head, rest = await self._read_head(b"")
+        while _INTERIM.match(head):
             head, rest = await self._read_head(rest)
-            self._parser.receive_data(head)
-            if isinstance(event := await self._next_event(), h11.Response):
-                break  # any other is an interim response
+        self._parser.receive_data(head)
+        if not isinstance(event := await self._next_event(), h11.Response):
+            raise FetchError(Cause.PROTOCOL, "the server closed the connection without a reply")
         if rest:  # nothing would mean the end
             self._parser.receive_data(rest)
         return event.status_code, event.headers.raw_items()
@@ -68,6 +69,14 @@ class Exchange:
             searched = max(0, len(seen) - 2)
             seen += data
         return _without_slips(seen[: end.start()]) + end[0], seen[end.end() :]
+
+
+def _head(method: bytes, target: bytes, headers: RawHeaders) -> bytes:
+    """h11 only reads, since its checks of what we wrote ourselves are a large part of a fetch."""
+    head = b"\r\n".join([b"%s %s HTTP/1.1" % (method, target), *map(b": ".join, headers), b"\r\n"])
+    if not head.count(b"\r") == head.count(b"\n") == len(headers) + 2:
+        raise ValueError("a header of the request holds a line break")
+    return head
 
 
 def _without_slips(head: bytes) -> bytes:

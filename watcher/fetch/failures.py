@@ -21,7 +21,6 @@ _CERTIFICATE_CAUSES = {CERTIFICATE_EXPIRED: Cause.TLS_EXPIRED} | dict.fromkeys(
 )
 # By a phrase of h11's. Its own messages quote the response, which may hold a cookie or a password.
 _RESPONSE_FAULTS = {
-    "ConnectionClosed": "the server closed the connection without a reply",
     "without sending complete": "the reply was cut off before its end",
     "peer unexpectedly closed": "the reply was cut off before its end",
     "buffer too long": "the reply's headers are too large",
