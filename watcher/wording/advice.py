@@ -61,7 +61,7 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
     no_file = next((each for each in ranked if each.kind in NO_FILE_KINDS), None)
     section = next((each for each in ranked if each.kind == "cdn_section_added"), None)
     stances = [each for each in ranked if each.kind == "stance_broken" and not section]
-    setting = next((each for each in ranked if each.details.get("case") == "discouraged"), None)
+    setting = next(filter(_is_setting, ranked), None)
     causes: list[Cause] = []
     of_root: dict[int, int] = {}  # both give places in `causes`, of which a hostile file has thousands
     of_line: defaultdict[_Line, set[int]] = defaultdict(set)
@@ -87,9 +87,13 @@ def by_cause(findings: Sequence[Finding]) -> list[Cause]:
 
 def by_setting(findings: Sequence[Finding]) -> bool:
     """All that is wrong comes of one setting in WordPress, so an edit of the file would be no cure."""
-    return all(
-        each.root.details.get("case") == "discouraged" for each in by_cause(findings) if each.needs_person
+    return any(map(_is_setting, findings)) and all(
+        _is_setting(each.root) for each in by_cause(findings) if each.needs_person
     )
+
+
+def _is_setting(finding: Finding) -> bool:
+    return finding.details.get("case") == "discouraged"
 
 
 def advice_for(findings: Sequence[Finding], expect: Expect = Expect.OPEN) -> Advice:

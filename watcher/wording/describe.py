@@ -38,10 +38,10 @@ class Words(NamedTuple):
 def describe(step: AlertStep, judgement: Judgement, site: str, version: int | None, now: datetime) -> Words:
     """`site` is as titles spell it, and `version` is the one that it serves."""
     alert = step.alert
-    title, gist = (_title(step, judgement, name, version) for name in (site, ""))
+    title = _title(step, judgement, site, version)
+    gist = title.removeprefix(site)
     if alert is None:
-        leading = _leading(step)
-        consequence = titles.consequence(leading) if step.problems else None
+        consequence = titles.consequence(_leading(step)) if step.problems else None
         return Words(title, gist, tuple(_notes_on_news(step, judgement, site, now)), consequence)
     if step.type == EventType.REMINDER:
         stop = "To be reminded only weekly" if step.severity == "critical" else "To stop these reminders"

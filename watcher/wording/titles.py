@@ -33,18 +33,21 @@ def state(site: str, findings: Sequence[Finding], adverb: str = "") -> str:
     # A line that does nothing is often why there is another routine finding.
     idle = [each for each in findings if each.kind == "idle_line" and worst(findings) == Severity.INFO]
     findings = _flapping(findings) or idle or findings
-    return _filled(kind_of_finding(lead(findings)).title, site, findings, adverb)
+    words = _Words(site, findings, lead(findings), adverb)
+    return words.filled(kind_of_finding(words.first).title)
 
 
 def recovery(site: str, findings: Sequence[Finding]) -> str:
-    return _filled(kind_of_finding(lead(findings)).recovery, site, findings)
+    words = _Words(site, findings, lead(findings))
+    return words.filled(kind_of_finding(words.first).recovery)
 
 
 def consequence(findings: Sequence[Finding]) -> str | None:
     """What follows for the owner from their title, as a clause to come after "so"."""
     findings = _flapping(findings) or findings
     first = lead(findings)
-    return (first.needs_person and _filled(kind_of_finding(first).consequence, "", findings)) or None
+    words = _Words("", findings, first)
+    return (first.needs_person and words.filled(kind_of_finding(first).consequence)) or None
 
 
 def _flapping(findings: Sequence[Finding]) -> list[Finding]:
@@ -60,10 +63,6 @@ def _just_now(finding: Finding) -> str:
     return " (just now it has a problem)" if wrong else " (just now it is well)"
 
 
-def _filled(template: str, site: str, findings: Sequence[Finding], adverb: str = "") -> str:
-    return template.format_map(_Words(site, findings, lead(findings), adverb)).replace(" ()", "")
-
-
 @dataclass(slots=True)
 class _Words:
     """What templates name. Each is worked out only if it is asked for."""
@@ -71,7 +70,10 @@ class _Words:
     site: str
     findings: Sequence[Finding]
     first: Finding
-    adverb: str
+    adverb: str = ""
+
+    def filled(self, template: str) -> str:
+        return template.format_map(self).replace(" ()", "")
 
     def __getitem__(self, name: str) -> str:
         first, details = self.first, self.first.details
