@@ -11,8 +11,9 @@ from tests.support.sites import BLOCKED, NO_SITEMAP, OPEN
 from watcher.alerts.reconcile import reconcile
 from watcher.diff.context import SiteContext
 from watcher.judge import flapping
-from watcher.judge.analysis import AnalysisInput, analyse
+from watcher.judge.analysis import analyse
 from watcher.judge.judge import Failed, Served, SiteState, judge
+from watcher.judge.live import AnalysisInput
 from watcher.judge.recent_checks import RecentChecks
 from watcher.model.alerts import OpenAlert, holds
 from watcher.model.comparison import Expect, Severity

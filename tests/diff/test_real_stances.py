@@ -9,8 +9,8 @@ from tests.robots.oracle import google_allows
 from tests.support.data import archived_files
 from watcher.diff.context import SiteContext
 from watcher.diff.stance import covered
-from watcher.judge.analysis import AnalysisInput, problems_and_fix
 from watcher.judge.good_versions import standing
+from watcher.judge.live import AnalysisInput, problems_and_fix
 from watcher.model.fetched import Outcome
 from watcher.model.history import Accepted, GoodVersions, Version
 from watcher.model.policy import Stance

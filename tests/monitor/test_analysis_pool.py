@@ -12,7 +12,8 @@ from tests.support.world import eventually
 from watcher.diff.context import SiteContext
 from watcher.fetch import loop
 from watcher.judge import good_versions
-from watcher.judge.analysis import AnalysisInput, analyse
+from watcher.judge.analysis import analyse
+from watcher.judge.live import AnalysisInput
 from watcher.model.fetched import Outcome
 from watcher.model.history import GoodVersions, Version
 from watcher.monitor import analysis_pool

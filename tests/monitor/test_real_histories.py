@@ -7,8 +7,9 @@ from itertools import groupby
 from tests.support.data import archived_files
 from watcher.alerts.reconcile import reconcile
 from watcher.diff.context import SiteContext
-from watcher.judge.analysis import AnalysisInput, analyse
+from watcher.judge.analysis import analyse
 from watcher.judge.judge import Served, SiteState, judge
+from watcher.judge.live import AnalysisInput
 from watcher.model.comparison import Severity
 from watcher.model.fetched import Outcome
 from watcher.model.history import Approval, Version

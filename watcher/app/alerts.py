@@ -12,8 +12,8 @@ from watcher.app.fix import SiteFix, site_fix
 from watcher.app.history import find_version
 from watcher.archive.refs import parse_period
 from watcher.errors import InputError, NotFoundError
-from watcher.judge.analysis import AnalysisInput, problems_and_fix
 from watcher.judge.judge import can_be_approved
+from watcher.judge.live import AnalysisInput, problems_and_fix
 from watcher.model.activity import Action
 from watcher.model.alerts import AlertCourse, ApprovalResult, DeliveryState, EventRecord, Mute, Muted, Routing
 from watcher.model.checks import PassRequest

@@ -7,7 +7,7 @@ from datetime import datetime
 from watcher.app.files import Review
 from watcher.diff.context import SiteContext
 from watcher.judge import own_rules
-from watcher.judge.analysis import AnalysisInput, Trial, trial
+from watcher.judge.live import AnalysisInput, Trial, trial
 from watcher.lint.linter import lint
 from watcher.lint.remark import Remark
 from watcher.model.comparison import Expect, Finding, Severity

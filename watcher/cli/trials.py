@@ -19,7 +19,7 @@ from watcher.robots.crawlers import Catalogue, Crawler, catalogue
 from watcher.text import nearest, shorten
 
 if TYPE_CHECKING:
-    from watcher.judge.analysis import AnalysisInput
+    from watcher.judge.live import AnalysisInput
 
 
 def watched(

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
-from watcher.judge.analysis import Analysis, AnalysisInput, analyse, unanalysed
+from watcher.judge.analysis import Analysis, analyse, unanalysed
+from watcher.judge.live import AnalysisInput
 from watcher.model.history import Version
 from watcher.monitor.analysis_process import AnalysisProcess, ProcessDiedError
 from watcher.robots.lines import SIZE_LIMIT

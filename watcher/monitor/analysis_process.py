@@ -15,7 +15,8 @@ from queue import SimpleQueue
 from typing import IO
 
 from watcher import log_format
-from watcher.judge.analysis import Analysis, AnalysisInput, analyse
+from watcher.judge.analysis import Analysis, analyse
+from watcher.judge.live import AnalysisInput
 
 
 class ProcessDiedError(Exception):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from watcher.errors import InputError, NotFoundError
-from watcher.judge.analysis import Analysis, AnalysisInput, analyse
+from watcher.judge.analysis import Analysis, analyse
 from watcher.judge.judge import Approved, Judgement, can_be_approved, judge
+from watcher.judge.live import AnalysisInput
 from watcher.judge.pages import Part, extent_of, is_changed_sitemap, may_be_meant
 from watcher.model.activity import Action, Activity
 from watcher.model.alerts import ApprovalResult, OpenAlert, holds

@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 
 from watcher.alerts import pacing
 from watcher.diff.versions import moved
-from watcher.judge.analysis import Analysis, AnalysisInput
+from watcher.judge.analysis import Analysis
+from watcher.judge.live import AnalysisInput
 from watcher.model.checks import LeasedSite
 from watcher.model.comparison import Expect
 from watcher.model.fetched import Fetched, Outcome, Validators, too_many_redirects

@@ -12,12 +12,13 @@ from sqlalchemy import Connection
 
 from watcher.diff.context import context_of
 from watcher.judge import flapping
-from watcher.judge.analysis import Analysis, AnalysisInput
+from watcher.judge.analysis import Analysis
 from watcher.judge.judge import (
     Judgement,
     Served,
     SiteState,
 )
+from watcher.judge.live import AnalysisInput
 from watcher.judge.pages import Part, dead_sitemaps, excuses
 from watcher.judge.recent_checks import RecentChecks
 from watcher.model.alerts import OpenAlert

@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 
 from watcher.alerts import pacing
 from watcher.deep.visit import Visited
-from watcher.judge.analysis import Analysis, AnalysisInput
+from watcher.judge.analysis import Analysis
 from watcher.judge.judge import Judgement, PagesSeen, judge
+from watcher.judge.live import AnalysisInput
 from watcher.judge.pages import Part, Seen
 from watcher.model.alerts import OpenAlert
 from watcher.model.checks import LeasedSite
