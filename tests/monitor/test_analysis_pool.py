@@ -64,8 +64,13 @@ def test_a_huge_case_that_never_ends_holds_up_no_smaller_one_and_survives_its_pr
         assert loop.run(main(it)) == ["site_blocked"] * 3
 
 
-def test_an_idle_process_ends_and_another_takes_its_place(monkeypatch, children):
-    monkeypatch.setattr(analysis_pool, "_IDLE_SECONDS", 0)
+@pytest.mark.parametrize("limit", ["_IDLE_SECONDS", "_LONG_SECONDS"])
+def test_a_process_that_is_idle_or_has_worked_long_ends_and_another_takes_its_place(
+    monkeypatch, children, limit
+):
+    monkeypatch.setattr(analysis_pool, "_IDLE_SECONDS", 1000)
+    monkeypatch.setattr(analysis_pool, "_LONG_SECONDS", 1000)
+    monkeypatch.setattr(analysis_pool, limit, 0)
 
     async def main(it):
         for count in (1, 2):

@@ -18,6 +18,7 @@ log = logging.getLogger("watcher")
 _LARGE = 64 * 1024  # bytes in all; below this a thread is done before a process could start
 _HUGE = 400 * 1024
 _IDLE_SECONDS = 20
+_LONG_SECONDS = 1  # such an analysis leaves its memory in pieces, and beside it a new start costs little
 
 
 class AnalysisPool:
@@ -71,7 +72,7 @@ def _trimmed(given: AnalysisInput) -> AnalysisInput:
 
 
 class _Process:
-    """Started when it is needed. When it is idle it ends, which gives its memory back."""
+    """Started when it is needed. It ends when idle and after a long analysis, to give its memory back."""
 
     def __init__(self) -> None:
         self._child: AnalysisProcess | None = None
@@ -91,6 +92,8 @@ class _Process:
                         return await loop.run_in_executor(self._waiter, self._child.analyse, given)
                     self.close()
             finally:
+                if self._child and self._child.last_seconds > _LONG_SECONDS:
+                    self.close()
                 self._ending = loop.call_later(_IDLE_SECONDS, self.close)
         log.error(
             "%s could not be analysed: the process that compares large files died twice", given.context.site

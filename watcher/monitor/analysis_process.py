@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO
@@ -25,6 +26,7 @@ class ProcessDiedError(Exception):
 
 class AnalysisProcess:
     def __init__(self) -> None:
+        self.last_seconds = 0.0  # of processor time, for the last analysis
         command = [sys.executable, "-P", "-m", __name__, log_format.in_use() or ""]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         try:
@@ -39,7 +41,8 @@ class AnalysisProcess:
         assert self._child.stdin and self._child.stdout
         try:
             _send(given, self._child.stdin)
-            analysis: Analysis = pickle.load(self._child.stdout)
+            analysis: Analysis
+            analysis, self.last_seconds = pickle.load(self._child.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             raise ProcessDiedError from error
         return analysis
@@ -69,7 +72,8 @@ def _serve() -> None:
     log_format.start(log_format.LogFormat(sys.argv[1]) if sys.argv[1] else None)
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        _send(analyse(inputs.get()), sys.stdout.buffer)
+        began = time.thread_time()
+        _send((analyse(inputs.get()), time.thread_time() - began), sys.stdout.buffer)
         gc.collect()  # or the next analysis would come on top of this one's cycles
 
 
