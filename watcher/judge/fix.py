@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from watcher.diff.files import ParsedFile
 from watcher.diff.wording import some
 from watcher.judge import expectation
 from watcher.judge.direct_patches import DirectPatches
@@ -83,10 +84,10 @@ class Fixer:
             cdn.split(fixed.body).own, replace(fixed.fix, notes=(*fixed.fix.notes, note)), fixed.left
         )
 
-    def _as_served_now(self, version: Version) -> Draft:
+    def _as_served_now(self, version: Version) -> bytes:
         """An earlier file of the owner's, behind what the CDN adds today."""
         own = self._finder.parsed(version).served.own if is_robots_file(version) else b""
-        return Draft.of(self._served.with_own(own), self._finder.file)
+        return self._served.with_own(own)
 
     def _to_end(self, body: bytes, problems: Sequence[Problem]) -> tuple[Problem, ...]:
         self._spared[body] = tuple(filter(self._blocks_ai, problems)) if self._keep_ai_blocks else ()
@@ -108,16 +109,16 @@ class Fixer:
         fix = replace(fixed.fix, notes=(*fixed.fix.notes, note), keeps_ai_blocks=True)
         return FixedFile(fixed.body, fix, (*fixed.left, *spared))
 
-    def _judged(self, draft: Draft) -> tuple[Problem, ...]:
+    def _judged(self, draft: ParsedFile) -> tuple[Problem, ...]:
         if not self._in_time():
             raise OutOfBudgetError
-        return self._to_end(draft.body, self._finder.of_draft(self._live, draft.file, self._good))
+        return self._to_end(draft.body, self._finder.of_draft(self._live, draft, self._good))
 
     def _restored(self, problems: Sequence[Problem]) -> FixedFile | None:
         last = self._versions.get(self._good.last)
         if not (problems and last and last.number != self._live.number and is_robots_file(last)):
             return None
-        left = self._judged(draft := self._as_served_now(last))
+        left = self._judged(draft := self._finder.file(self._as_served_now(last)))
         fix = Fix(self._live.number, restores=last.number)
         return FixedFile(draft.body, fix, left) if _keys(left) < _keys(problems) else None
 
@@ -125,7 +126,7 @@ class Fixer:
         body, self._problems = self._live.body, tuple(problems)
         if body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             self._draft = Draft.of(body.decode("utf-16", "replace").encode(), self._finder.file)
-            self._problems = self._judged(self._draft)
+            self._problems = self._judged(self._draft.file)
             self._notes.append(_AS_UTF8)
         unedited = self._draft
         is_unfit = unedited.lost_line_ends or any(
@@ -162,9 +163,13 @@ class Fixer:
     def _towards(self, number: int, *kinds: Callable[[Differences], list[Patch]]) -> None:
         """Applies as few of the patches as do all that they can do together."""
         version = self._versions.get(number)
-        if not self._problems or version is None or version.number == self._live.number:
+        if (
+            not (self._problems and version)
+            or version.number == self._live.number
+            or self._draft.too_intricate
+        ):
             return
-        good, differences = self._as_served_now(version), None
+        good, differences = Draft.of(self._as_served_now(version), self._finder.file), None
         for patches_of in kinds:
             start = self._draft
             if not self._problems or start.too_intricate or good.too_intricate:
@@ -172,7 +177,7 @@ class Fixer:
             differences = differences or Differences(start, good, self._problems, self._known, self._in_time)
             if patches := list(dict.fromkeys(filter(None, patches_of(differences)))):
                 draft = start.patched(patches)
-                left = self._judged(draft)
+                left = self._judged(draft.file)
                 if not _keys(self._problems) <= _keys(left):
                     self._draft, self._problems = draft, left
                     if patches[1:]:
@@ -190,7 +195,7 @@ class Fixer:
             chunk = waiting.pop()
             if (rest := kept.difference(chunk)) not in failed and rest != kept:
                 draft = start.patched(patches[each] for each in rest)
-                if _keys(left := self._judged(draft)) <= allowed:
+                if _keys(left := self._judged(draft.file)) <= allowed:
                     kept, self._draft, self._problems = rest, draft, left
                 else:
                     failed.add(rest)
@@ -220,7 +225,7 @@ class Fixer:
             if not patches:
                 return
             draft = self._draft.patched(patches)
-            self._draft, self._problems = draft, self._judged(draft)
+            self._draft, self._problems = draft, self._judged(draft.file)
 
     def _perhaps_meant(self, unedited: Draft, problems: Sequence[Problem]) -> Iterator[str]:
         agents = dict.fromkeys(agent.name for group in unedited.robots.groups for agent in group.agents)

@@ -136,6 +136,8 @@ def redundant(file: LintedFile, *, only_overruled: bool = False) -> Iterator[Rem
     """Rules that can never decide anything, because another always wins over them."""
     robots, budget = file.robots, Budget(_REDUNDANCY_STEPS)
     indexed: set[tuple[int, ...]] = set()
+    if only_overruled and not any(rule.allow for group in robots.groups for rule in group.rules):
+        return
     for group in robots.groups:
         rule_sets, suspects = _rule_sets(robots, group, indexed, budget), group.rules
         if only_overruled:

@@ -1,7 +1,7 @@
 """Ranks crawlers and findings by what the site's owner stands to lose, so that the accident leads."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from operator import attrgetter
@@ -17,6 +17,8 @@ from watcher.text import listing, plural, shorten, visible
 
 _MOST_NAMED = 8  # in a sentence; past that, `*` is the usual cause, and a message lists them apart
 _ABOUT_SITEMAPS = re.compile("site.?map|xml", re.IGNORECASE)
+
+_Names = tuple[tuple[str, ...], tuple[tuple[str, str], ...]]  # of crawlers, and the purposes of some
 
 
 def brings_visitors(crawler: Crawler) -> bool:
@@ -49,25 +51,26 @@ def crawlers_of(findings: Iterable[Finding]) -> list[Crawler]:
     """Each once, the most missed first."""
     found: dict[str, Crawler] = {}
     for finding in findings:
-        for crawler in _of_finding(finding):
+        for crawler in _crawlers(_names(finding)):
             found.setdefault(crawler.name, crawler)
     return sorted(found.values(), key=attrgetter("harm"))
 
 
-def _of_finding(finding: Finding) -> tuple[Crawler, ...]:
+def _names(finding: Finding) -> _Names:
     """A finding carries the purposes that the catalogue lacks."""
-    return _by_harm((finding.crawlers, tuple(finding.details.get("purposes", {}).items())))
+    return finding.crawlers, tuple(finding.details.get("purposes", {}).items())
 
 
-@remembered(64, lambda key: len(key[0]) <= 200 and len("".join(key[0])) <= 4000)
-def _by_harm(key: tuple[tuple[str, ...], tuple[tuple[str, str], ...]]) -> tuple[Crawler, ...]:
-    purposes, shipped = dict(key[1]), catalogue()
-    crawlers = (
-        (name not in purposes and shipped.get(name))
-        or Crawler(name, "", Purpose(purposes.get(name, "other")))
-        for name in key[0]
-    )
-    return tuple(sorted(crawlers, key=attrgetter("harm")))
+def _crawlers(names: _Names) -> Iterator[Crawler]:
+    purposes, shipped = dict(names[1]), catalogue()
+    for name in names[0]:
+        known = name not in purposes and shipped.get(name)
+        yield known or Crawler(name, "", Purpose(purposes.get(name, "other")))
+
+
+@remembered(64, lambda names: len(names[0]) <= 200 and len("".join(names[0])) <= 4000)
+def _most_missed(names: _Names) -> Crawler | None:
+    return min(_crawlers(names), key=attrgetter("harm"), default=None)
 
 
 def own_purposes(crawlers: Iterable[Crawler]) -> dict[str, str]:
@@ -87,7 +90,7 @@ def _shipped_purposes() -> dict[str, Purpose]:
 
 def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
     """Within a severity: a fault of the whole file, then lost visitors, then the rest, then AI crawlers."""
-    kind, first = KINDS[finding.kind], next(iter(_of_finding(finding)), None)
+    kind, first = KINDS[finding.kind], _most_missed(_names(finding))
     if finding.details.get("case") == "looks_hacked":
         tier = -1  # whatever else has changed may be the intruder's work
     elif finding.kind in ("rule_broken", "stance_broken"):
