@@ -41,10 +41,10 @@ class AnalysisProcess:
         assert self._child.stdin and self._child.stdout
         try:
             _send(given, self._child.stdin)
-            analysis: Analysis
-            analysis, self.last_seconds = pickle.load(self._child.stdout)
+            answer: tuple[Analysis, float] = pickle.load(self._child.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             raise ProcessDiedError from error
+        analysis, self.last_seconds = answer
         return analysis
 
     def end(self) -> None:
