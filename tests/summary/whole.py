@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, timedelta
 
-from watcher.archive.periods import site_periods, version_state
-from watcher.archive.site_periods import approvals_of
+from watcher.archive.periods import site_periods
+from watcher.archive.site_periods import approvals_of, version_state
 from watcher.archive.timeline import with_approvals
 from watcher.archive.transitions import access_histories
 from watcher.diff.context import context_of

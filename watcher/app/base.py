@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 from functools import partial
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from sqlalchemy import Connection
 
@@ -21,7 +21,6 @@ from watcher.model.progress import Progress, no_progress
 from watcher.model.sites import EVERYTHING, Scope, Site, State
 from watcher.model.users import OPERATOR, User, UserRole
 from watcher.monitor import policy
-from watcher.monitor.health import ChannelHealth, all_channels
 from watcher.origins import host_of, parse_site, short_name
 from watcher.settings.values import Settings
 from watcher.store import activity, alerts, overview, sites
@@ -31,6 +30,9 @@ from watcher.text import nearest
 from watcher.times import Clock, zone_of
 from watcher.watchlist.sites import require_whole
 from watcher.wording.readers import for_reader
+
+if TYPE_CHECKING:
+    from watcher.monitor.health import ChannelHealth
 
 T = TypeVar("T")
 
@@ -70,7 +72,7 @@ class CheckSummary:
     sent: int = 0  # deliveries
     unconfirmed: tuple[tuple[str, tuple[Finding, ...]], ...] = ()  # by deep-checked origin, what failed once
     conditions: tuple[Headline, ...] = ()
-    unsent: tuple[ChannelHealth, ...] = ()
+    unsent: tuple["ChannelHealth", ...] = ()
 
     @property
     def severity(self) -> Severity:
@@ -199,7 +201,8 @@ class AppBase:
 
     def check(self, selection: PassRequest, progress: Progress = no_progress) -> CheckSummary:
         """Also sends every alert that waits, so that no daemon is needed."""
-        from watcher.monitor.once import run_pass  # which reading does without
+        from watcher.monitor.health import all_channels  # which reading does without
+        from watcher.monitor.once import run_pass
 
         settings, everything = self.settings, self.scope.is_everything
         which = SiteFilter(self.scope, tags=selection.tags)
@@ -257,7 +260,7 @@ def _summary_message(*what: Any) -> SummaryMessage | None:
     return summary_message(*what)
 
 
-def _explained(health: ChannelHealth, settings: Settings) -> ChannelHealth:
+def _explained(health: "ChannelHealth", settings: Settings) -> "ChannelHealth":
     channel = settings.channel(health.name)
     return replace(health, error=channel.unusable) if channel and channel.unusable else health
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -47,7 +47,9 @@ class CellFinder:
     """Remembers each file that it has judged, by its content, so what it knows never goes out of date."""
 
     def __init__(self, crawlers: Sequence[Crawler]) -> None:
-        self._crawlers = crawlers
+        self._names = frozenset(name for each in crawlers for name in each.chain)
+        # Most files name the same few crawlers.
+        self._obeyed = lru_cache(1024)(lambda named: [obeyed_name(named, each) for each in crawlers])
         self._by_digest: dict[bytes, Cells] = {}
         self._by_shortened: dict[bytes, Cells] = {}
         self._seen: dict[Cells, Cells] = {}
@@ -70,16 +72,18 @@ class CellFinder:
         digest = hashlib.sha256(short).digest()
         if cells := self._by_shortened.get(digest):
             return cells
-        readings = _readings(parse(short), self._crawlers)
-        if any(map(_has_idle_disallow, set(readings))):
-            return self._of(_readings(parse(whole), self._crawlers) if short != whole else readings)
-        cells = self._by_shortened[digest] = self._of(readings)
+        cells, has_idle_disallow = self._of(parse(short))
+        if has_idle_disallow:
+            return self._of(parse(whole))[0] if short != whole else cells
+        self._by_shortened[digest] = cells
         return cells
 
-    def _of(self, readings: Sequence[Reading]) -> Cells:
-        by_reading = {each: Cell(each.access.value, each.via) for each in set(readings)}
-        cells = tuple([by_reading[each] for each in readings])
-        return self._seen.setdefault(cells, cells)
+    def _of(self, robots: RobotsFile) -> tuple[Cells, bool]:
+        names = self._obeyed(self._names.intersection(robots.named))
+        readings = [Reading.of(robots, name) for name in set(names)]
+        by_name = {each.via: Cell(each.access.value, each.via) for each in readings}
+        cells = tuple(map(by_name.__getitem__, names))
+        return self._seen.setdefault(cells, cells), any(map(_has_idle_disallow, readings))
 
 
 @lru_cache(maxsize=4)
@@ -90,20 +94,15 @@ def cell_finder(crawlers: tuple[Crawler, ...]) -> CellFinder:
 
 def deciding_lines(body: bytes, crawlers: Iterable[Crawler]) -> Iterator[int | None]:
     """For each crawler, the line of the rule that gives it its access."""
-    rules = (reading.access_rule for reading in _readings(parse(body), crawlers))
+    robots = parse(body)
+    rule_for = cache(lambda name: Reading.of(robots, name).access_rule)
+    rules = (rule_for(obeyed_name(robots.named, each)) for each in crawlers)
     return (rule.line if rule else None for rule in rules)
 
 
 def without_comments(body: bytes) -> bytes:
     """What crawlers read of it. Many files differ only in a timestamp."""
     return _COMMENT.sub(b"#", body[:SIZE_LIMIT])
-
-
-def _readings(robots: RobotsFile, crawlers: Iterable[Crawler]) -> list[Reading]:
-    """Most crawlers share that of `*`."""
-    names = [obeyed_name(robots, crawler) for crawler in crawlers]
-    by_name = {name: Reading(robots, name, robots.named[name] if name else ()) for name in set(names)}
-    return [by_name[name] for name in names]
 
 
 def _has_idle_disallow(reading: Reading) -> bool:

@@ -10,14 +10,10 @@ from typing import NamedTuple
 
 from watcher.archive.problem_runs import ProblemRun, problem_runs
 from watcher.archive.timeline import holds_at, with_gaps
-from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
-from watcher.judge import expectation
-from watcher.judge.good_versions import standing
 from watcher.model.alerts import AlertCourse
 from watcher.model.comparison import Expect, Finding, Severity, worst
 from watcher.model.fetched import Outcome
-from watcher.model.history import GAP, OWN_SOURCE, Span, Version
+from watcher.model.history import GAP, OWN_SOURCE, Span
 from watcher.model.kinds import FETCH_KINDS
 from watcher.model.problems import Ending, Problem, ProblemKey, ProblemRecord
 from watcher.model.sites import Site
@@ -121,16 +117,6 @@ class SitePeriods:
         """In which the file was served and let in every critical crawler."""
         observed = (each for each in self.periods if each.state != SiteState.UNOBSERVED)
         return _total(each for each in observed if each.span.version and not each.blocked)
-
-
-def version_state(version: Version, context: SiteContext, *, only_blocks: bool) -> VersionState:
-    file = ParsedFile(version.body)
-    whole = expectation.of_expectation(file, SiteContext(policy=context.policy))
-    others = () if only_blocks else standing(version, context, file)
-    return VersionState(
-        tuple(each for each in whole if each.key.kind == "site_blocked"),
-        tuple(each for each in others if not each.is_whole_block),
-    )
 
 
 def site_periods(
@@ -259,7 +245,10 @@ def _coloured(name: str, period: Period, lasting: Sequence[ProblemRun]) -> Perio
 def _findings(runs: Iterable[ProblemRun]) -> list[Finding]:
     """Without how a switching site stood at its last check, which is not true of the whole time."""
     found = findings_of(each.problem for each in runs)
-    return [replace(each, details={**each.details, "wrong_now": None}) for each in found]
+    return [
+        replace(each, details={**each.details, "wrong_now": None}) if "wrong_now" in each.details else each
+        for each in found
+    ]
 
 
 def _incidents(

@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 
 from watcher.alerts.about_monitor import OFFLINE
 from watcher.archive.cells import cell_finder, without_comments
-from watcher.archive.periods import SitePeriods, SiteState, VersionState, site_periods, version_state
+from watcher.archive.periods import SitePeriods, SiteState, VersionState, site_periods
 from watcher.archive.timeline import with_approvals
-from watcher.diff.context import context_of
-from watcher.model.history import OWN_SOURCE, Approval, Span, VersionMark
+from watcher.diff.context import SiteContext, context_of
+from watcher.model.history import OWN_SOURCE, Approval, Span, Version, VersionMark
 from watcher.model.policy import Policy
 from watcher.model.problems import ProblemKey, ProblemRecord
 from watcher.model.sites import Scope, Site
@@ -123,6 +123,21 @@ def _on_record(
         for number, own in keys.items()
         if all(key in blocks for key in own)
     }
+
+
+def version_state(version: Version, context: SiteContext, *, only_blocks: bool) -> VersionState:
+    # Most summaries find all that they need on record.
+    from watcher.diff.files import ParsedFile
+    from watcher.judge import expectation
+    from watcher.judge.good_versions import standing
+
+    file = ParsedFile(version.body)
+    whole = expectation.of_expectation(file, SiteContext(policy=context.policy))
+    others = () if only_blocks else standing(version, context, file)
+    return VersionState(
+        tuple(each for each in whole if each.key.kind == "site_blocked"),
+        tuple(each for each in others if not each.is_whole_block),
+    )
 
 
 def _states(

@@ -78,7 +78,7 @@ def scopes(found: Iterable[Statement]) -> dict[StatementKey, AgentSet]:
 def obeyed_agents(body: bytes, crawlers: Iterable[Crawler], *, by_name: bool) -> AgentSet:
     """The agents by which these crawlers obey a group of the file. `by_name` leaves out `*`."""
     robots = parse(body)
-    names = {obeyed_name(robots, crawler) for crawler in crawlers} - ({STAR} if by_name else set())
+    names = {obeyed_name(robots.named, crawler) for crawler in crawlers} - ({STAR} if by_name else set())
     agents = (agent for group in robots.groups for agent in group.agents)
     return frozenset(agent.spelling.lower() for agent in agents if names & {agent.token, agent.name})
 

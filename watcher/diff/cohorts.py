@@ -164,7 +164,7 @@ class _Names:
         self._content: dict[str | None, _Content] = {None: frozenset()}
 
     def of(self, crawler: Crawler) -> str | None:
-        if (via := obeyed_name(self._robots, crawler)) and via not in self._by_name:
+        if (via := obeyed_name(self._robots.named, crawler)) and via not in self._by_name:
             self._by_name[via] = self._by_groups.setdefault(self._robots.named[via], via)
         return self._by_name[via]
 

@@ -60,7 +60,7 @@ def _delays(robots: RobotsFile) -> dict[str, _Delay]:
 
 
 def _delay_for(crawler: Crawler, robots: RobotsFile, delays: dict[str, _Delay]) -> _Delay:
-    via = obeyed_name(robots, crawler)
+    via = obeyed_name(robots.named, crawler)
     if via in delays:
         return delays[via]
     return delays.get(STAR, _Delay()) if crawler.inherits_star_delay else _Delay()

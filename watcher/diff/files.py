@@ -40,7 +40,7 @@ class ParsedFile:
 
     def reading(self, crawler: Crawler) -> Reading:
         """Crawlers that obey the same name share one, and with it all that it has worked out."""
-        return self.reading_via(obeyed_name(self.robots, crawler))
+        return self.reading_via(obeyed_name(self.robots.named, crawler))
 
     def reading_via(self, via: str | None) -> Reading:
         if via not in self._readings:

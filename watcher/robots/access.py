@@ -1,7 +1,7 @@
 """One file as one crawler reads it: its groups, its verdicts, and how much of the site it may crawl."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -98,6 +98,10 @@ class Reading:
     def _access(self) -> tuple[Access, Rule | None]:
         if self.site_rule:
             return Access.BLOCKED, self.site_rule
+        rules = [rule for group in self.groups for rule in group.rules]
+        first = next((rule for rule in rules if not rule.allow and rule.reachable), None)
+        if first and not any(rule.allow and rule.priority > first.priority for rule in rules):
+            return Access.PARTLY_BLOCKED, first  # nothing can overrule it, so no index is needed
         try:
             blocked = next(self.exceptions(False, Budget(_ACCESS_STEPS)), None)
         except OutOfBudgetError:
@@ -124,11 +128,11 @@ class Reading:
 
 def resolve(robots: RobotsFile, crawler: Crawler) -> Reading:
     """Resolve a crawler once, and keep the reading for every path."""
-    return Reading.of(robots, obeyed_name(robots, crawler))
+    return Reading.of(robots, obeyed_name(robots.named, crawler))
 
 
-def obeyed_name(robots: RobotsFile, crawler: Crawler) -> str | None:
-    named = robots.named
+def obeyed_name(named: Container[str], crawler: Crawler) -> str | None:
+    """Of the names that a file has groups for."""
     for name in crawler.chain:
         if name in named:
             return name

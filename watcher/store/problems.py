@@ -12,6 +12,8 @@ from watcher.store.columns import add_each, chunks, execute_each, one_of
 from watcher.store.tables import alerts, findings, problems
 
 OPEN = problems.c.ended_at.is_(None)
+_COURSE = "since", "version", "from_start", "alert_id", "ended_at", "ending", "ended_by"
+_RECORDS = select(*problems.c["finding_id", "kind", "about", *_COURSE])
 _ADD = insert(problems)
 _CHANGE_ONE = update(problems).where(
     problems.c.alert_id == bindparam("alert"),
@@ -27,28 +29,20 @@ def of_alerts(
     """In the order in which they were stored."""
     found = []
     for chunk in chunks(alert_ids):
-        query = select(problems).where(one_of(problems.c.alert_id, chunk), *which)
+        query = _RECORDS.where(one_of(problems.c.alert_id, chunk), *which)
         rows = connection.execute(query.order_by(problems.c.id)).all()
         shared = {
             id_: Finding.from_dict(data)
-            for ids in chunks({row.finding_id for row in rows})
+            for ids in chunks({row[0] for row in rows})
             for id_, data in connection.execute(
                 select(*findings.c["id", "data"]).where(one_of(findings.c.id, ids))
             )
         }
-        found += [
-            ProblemRecord(
-                Problem(ProblemKey(row.kind, *row.about), shared[row.finding_id]),
-                row.since,
-                row.version,
-                row.from_start,
-                row.alert_id,
-                row.ended_at,
-                row.ending and Ending(row.ending),
-                row.ended_by,
+        for finding, kind, about, since, version, from_start, alert_id, ended_at, ending, ended_by in rows:
+            problem, how = Problem(ProblemKey(kind, *about), shared[finding]), ending and Ending(ending)
+            found.append(
+                ProblemRecord(problem, since, version, from_start, alert_id, ended_at, how, ended_by)
             )
-            for row in rows
-        ]
     return found
 
 

@@ -316,7 +316,7 @@ def _ai_moves(ai: AccessHistory) -> Iterator[AiMove]:
         moved: dict[tuple[str, str], list[str]] = {}
         for crawler, before, after in zip(ai.crawlers, old.cells, new.cells, strict=False):
             move = before.access, after.access
-            if before.access != after.access and (before.by_name or after.by_name or _BLOCKED in move):
+            if before.access != after.access and (_BLOCKED in move or before.by_name or after.by_name):
                 moved.setdefault(move, []).append(crawler.name)
         for move, names in sorted(moved.items()):
             yield AiMove(new.first.first_seen, new.first.number, *move, tuple(names))
