@@ -3,6 +3,7 @@
 from collections.abc import Sized
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 MAX_BODY_BYTES = 10 * 1024 * 1024
 PROMISED_REDIRECTS = 5  # RFC 9309 and Google both say "at least five"
@@ -16,12 +17,12 @@ class Outcome(StrEnum):
     ADDRESS_REFUSED = "address_refused"
     UNREACHABLE = "unreachable"
 
-    @property
+    @cached_property
     def failed(self) -> bool:
         """A failed fetch never replaces the last rules."""
         return self not in (Outcome.OK, Outcome.NOT_MODIFIED, Outcome.MISSING)
 
-    @property
+    @cached_property
     def archived(self) -> "Outcome":
         """To the history, a 304 is the same file again."""
         return Outcome.OK if self == Outcome.NOT_MODIFIED else self
