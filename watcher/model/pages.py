@@ -38,6 +38,11 @@ class Reach(NamedTuple):
     stance: str | None = None  # on AI
     meets_stance: bool | None = None
 
+    def to_dict(self) -> dict[str, Any]:
+        """Without the defaults, since every site's row holds it."""
+        defaults = self._field_defaults.items()
+        return {name: value for name, value in self._asdict().items() if (name, value) not in defaults}
+
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Reach":
         return cls(**data)._replace(crawlers=tuple(data["crawlers"]))

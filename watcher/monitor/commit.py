@@ -234,7 +234,7 @@ class _Transaction:
             row |= review.store_verdict(self._connection, site, judgement)
         if is_shut(fetched.outcome, expect):
             row |= {"needs_baseline": False, "judged_by": None, "last_well_at": check.at, "waits_from": None}
-            row["reach"] = Reach((), Look.LOGIN)._asdict()
+            row["reach"] = Reach((), Look.LOGIN).to_dict()
         row |= {"memory": judgement.memory.to_dict(), "lane": int(Lane.HEALTHY), "doubted_since": None}
         if failure := judgement.memory.failure:
             row["lane"] = int(pacing.lane(failure.in_a_row, has_worked=site.version is not None))

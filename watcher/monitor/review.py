@@ -177,7 +177,7 @@ def store_verdict(connection: Connection, site: LeasedSite, judgement: Judgement
     return {
         "good": analysis.verdict.good.to_dict(),
         "judge_again_at": analysis.judge_again_at,
-        "reach": analysis.reach and analysis.reach._asdict(),
+        "reach": analysis.reach and analysis.reach.to_dict(),
         "waits_from": None,
         "needs_baseline": False,
         "memory": judgement.memory.to_dict(),
