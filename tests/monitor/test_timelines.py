@@ -1,5 +1,7 @@
 """What people are told as a site changes: real servers, one `watcher check` a step, counting messages."""
 
+import re
+
 import pytest
 
 from tests.support.sites import BLOCKED, NO_SITEMAP, OPEN
@@ -135,6 +137,7 @@ def test_two_alternating_versions_make_at_most_four_messages(world, site):
     assert [kind for kind, _ in world.told] == ["raised", "resolved", "raised"]
     assert world.told[2] == ("raised", "flapping")
     assert world.status_of(site) == "flapping"
+    assert re.search(r"Versions:? +1 and 2\n +Search", world.mail.messages[2].text)
     world.check(9)
     assert len(world.told) == 3
     world.check()
