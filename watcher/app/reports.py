@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from watcher.app.base import WHOLE, Part, Window
 from watcher.app.files import report_crawlers
-from watcher.app.sites import search_text
+from watcher.app.site_listing import search_text
 from watcher.archive.matrix import Matrix, MatrixRow, Question, Tally, matrix, tally
 from watcher.archive.refs import PeriodUnit, fitting_step, moments_between, parse_period, require_order
 from watcher.archive.transitions import Transition, TransitionFilter, parse_access, transitions

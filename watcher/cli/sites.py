@@ -24,7 +24,7 @@ from watcher.text import listing
 from watcher.times import format_duration, roughly
 
 if TYPE_CHECKING:
-    from watcher.app.sites import ListedSite
+    from watcher.app.site_listing import ListedSite
 
 app = typer.Typer()
 

@@ -20,7 +20,8 @@ from watcher.text import legible, listing, plural
 from watcher.times import format_duration
 
 if TYPE_CHECKING:
-    from watcher.app.sites import AddedSite, SiteStatus
+    from watcher.app.site_listing import SiteStatus
+    from watcher.app.sites import AddedSite
     from watcher.watchlist.variants import Variant
 
 

@@ -9,7 +9,8 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from watcher.app.fix import SiteFix
-from watcher.app.sites import AddedSite, ListedSite, SiteStatus
+from watcher.app.site_listing import ListedSite, SiteStatus
+from watcher.app.sites import AddedSite
 from watcher.decoding import EncodingError
 from watcher.errors import InputError
 from watcher.model.alerts import ApprovalResult
