@@ -86,17 +86,16 @@ def group_cell(agents: tuple[str, ...]) -> str:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Aligned columns, never wrapped or cut, so that a row stays one line for grep."""
     titles: list[Cell] = [(title, "bright_black") for title in header]
-    table = [list(map(_split, row)) for row in (titles, *rows)]
-    widths = [max(len(row[column][0]) for row in table) for column in range(len(header) - 1)]
-    coloured = sys.stdout.isatty()  # to paint thousands of rows for echo to strip again takes a while
-    lines = (
-        "  ".join(
-            typer.style(text.ljust(width), fg=colour) if colour and coloured else text.ljust(width)
-            for (text, colour), width in zip(row, [*widths, 0], strict=True)
-        ).rstrip()
-        for row in table
-    )
-    typer.echo("\n".join(lines))
+    table = [titles, *rows]
+    texts = [[visible(cell if isinstance(cell, str) else cell[0]) for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)][:-1]
+    padded: Iterable[Iterable[str]] = (map(str.ljust, row, [*widths, 0]) for row in texts)
+    if sys.stdout.isatty():  # to paint thousands of rows for echo to strip again takes a while
+        padded = (
+            map(_painted, zip(row, (_split(cell)[1] for cell in cells), strict=True))
+            for row, cells in zip(padded, table, strict=True)
+        )
+    typer.echo("\n".join("  ".join(row).rstrip() for row in padded))
 
 
 def _split(cell: Cell) -> tuple[str, str | None]:
