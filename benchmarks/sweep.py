@@ -302,7 +302,7 @@ def cpu():
 
 def main():
     require_every_row()
-    gc.set_threshold(50_000, 1, 4)  # as `watcher` does
+    gc.set_threshold(200_000, 1, 4)  # as `watcher` does
     wanted = next((each for each in sys.argv[1:] if each != "--quick"), "")
     sizes, files, costs = (SMALL, Size(*(FACTOR * each for each in SMALL))), farm.bodies(), {}
     with bench(latency=0) as at:

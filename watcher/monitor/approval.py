@@ -204,8 +204,8 @@ def _store(
     }
     deep.remember(connection, site.id, Part.PAGES, "accepted", ends, now)
     subject = AlertSubject(site.id, site.origin, Expect(site.expect), new_version=site.version)
-    record(connection, subject, conditions, judgement, now)
-    route(connection, settings, now)
+    if record(connection, subject, conditions, judgement, now):
+        route(connection, settings, now)
 
 
 def _taken(judgement: Judgement, conditions: Sequence[OpenAlert]) -> list[Problem]:

@@ -57,6 +57,8 @@ _IDLE = (sites.c.lease_owner.is_(None), sites.c.next_check_at.is_not(None))
 _DUE = select(sites.c.id).where(sites.c.next_check_at <= bindparam("now"))
 _DUE_LANES = select(*(_DUE.where(sites.c.lane == lane).exists() for lane in _LANES))
 _FINISH = update(sites).where(sites.c.id == bindparam("site"))
+_IF_LEASED = _FINISH.where(_WATCHING, sites.c.lease_owner.is_not(None))
+_VOID = _FINISH.values(lease_owner=None, revision=sites.c.revision + 1)
 _EXTEND = update(spans).where(spans.c.id == bindparam("span")).values(checks=spans.c.checks + 1)
 
 
@@ -133,9 +135,8 @@ def as_it_stands(connection: Connection, site_id: int) -> LeasedSite | None:
 
 def void_lease(connection: Connection, site_id: int, now: datetime, **values: Any) -> None:
     """A check in flight knows nothing of `values`, so it is dropped and made again."""
-    site = update(sites).where(sites.c.id == site_id)
-    connection.execute(site.where(_WATCHING, sites.c.lease_owner.is_not(None)).values(next_check_at=now))
-    connection.execute(site.values(lease_owner=None, revision=sites.c.revision + 1, **values))
+    connection.execute(_IF_LEASED, {"site": site_id, "next_check_at": now})
+    connection.execute(_VOID, {"site": site_id, **values})
 
 
 def note_judged(connection: Connection, site_id: int, **values: Any) -> None:
