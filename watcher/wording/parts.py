@@ -175,8 +175,8 @@ def _closed(sentence: str) -> str:
 
 def _evidence(cause: Cause, event: Event) -> Iterator[tuple[str, str]]:
     shown = next((each for each in cause.findings if each.examples or deciding_lines(each)), cause.root)
-    if shown.kind == "flapping":
-        yield "Versions", listing(list(map(str, shown.details["versions"])), 6)
+    if versions := shown.details.get("versions"):
+        yield "Versions", listing(list(map(str, versions)), 6)
     pages = shown.details.get("impact", {}).get("examples") or shown.examples
     for example in pages[:1]:
         yield "Example", legible((event.site or "") + example if example.startswith("/") else example)
