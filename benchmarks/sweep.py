@@ -27,6 +27,7 @@ import httpx
 
 from benchmarks import farm
 from benchmarks.bench import QUICK, bench
+from watcher.__main__ import collect_less
 from watcher.app.application import App
 from watcher.archive.cells import cell_finder
 from watcher.cli import main as cli
@@ -302,7 +303,7 @@ def cpu():
 
 def main():
     require_every_row()
-    gc.set_threshold(200_000, 1, 4)  # as `watcher` does
+    collect_less()
     wanted = next((each for each in sys.argv[1:] if each != "--quick"), "")
     sizes, files, costs = (SMALL, Size(*(FACTOR * each for each in SMALL))), farm.bodies(), {}
     with bench(latency=0) as at:
