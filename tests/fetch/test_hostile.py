@@ -1,11 +1,14 @@
+import asyncio
 import gzip
 import random
+from unittest.mock import Mock
 
 import pytest
 
 from tests.support.hostile import bomb, drips, endless, hangs, head, redirect, reply, resets, sends
 from tests.support.packing import PACKERS
 from tests.support.sites import OPEN
+from watcher.fetch.exchange import Exchange
 from watcher.model.fetched import MAX_BODY_BYTES, Cause, Outcome
 
 GZIP = b"Content-Encoding: gzip"
@@ -99,3 +102,9 @@ def test_mangled_replies_raise_nothing_and_invent_no_file(using, serve):
         return bodies
 
     assert using(work) - {b""} == {OPEN}
+
+
+@pytest.mark.parametrize("value", [b"a\r\nCookie: b", b"a\nCookie: b", b"a\r"])
+def test_no_value_can_add_a_line_to_a_request(value):
+    with pytest.raises(ValueError, match="line break"):
+        asyncio.run(Exchange(Mock()).request(b"GET", b"/", [(b"Host", value)]))

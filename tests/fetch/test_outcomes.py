@@ -200,6 +200,7 @@ CHUNKS = b"%x\r\n%s\r\n0\r\n\r\n" % (len(OPEN), OPEN)
         head(200, b"Transfer-Encoding: identity, Chunked") + CHUNKS,
         head(200, b"Transfer-Encoding: identity") + OPEN,
         b"HTTP/1.1  200  OK\r\n\r\n" + OPEN,
+        b"HTTP/1.1 100\n\nHTTP/1.1 200\n\n" + OPEN,
         head(103, b"Link : </a.css>") + head(200, b"Server : old") + OPEN,
     ],
 )

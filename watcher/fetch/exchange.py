@@ -13,7 +13,7 @@ RawHeaders = list[tuple[bytes, bytes]]
 
 _MAX_HEAD_BYTES = 100 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
-_INTERIM = re.compile(rb"HTTP/\S++ (?!101)1\d\d\s.*\n\r?\n", re.DOTALL)
+_INTERIM = re.compile(rb"HTTP/\S++ (?!101)1\d\d\b.*\n\r?\n", re.DOTALL)
 _NAME = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
 _FAULTY_LINE = re.compile(rb"\n(?![ \t]|" + _NAME + rb":)([^:\n]*+)(:[^\n]*+)")
 _PADDED_NAME = re.compile(rb"(" + _NAME + rb")[ \t]+")
