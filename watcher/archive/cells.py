@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from watcher.diff.files import ParsedFile
 from watcher.robots.access import Access, Reading, obeyed_name
 from watcher.robots.crawlers import Crawler
 from watcher.robots.lines import SIZE_LIMIT
@@ -94,9 +95,7 @@ def cell_finder(crawlers: tuple[Crawler, ...]) -> CellFinder:
 
 def deciding_lines(body: bytes, crawlers: Iterable[Crawler]) -> Iterator[int | None]:
     """For each crawler, the line of the rule that gives it its access."""
-    robots = parse(body)
-    rule_for = cache(lambda name: Reading.of(robots, name).access_rule)
-    rules = (rule_for(obeyed_name(robots.named, each)) for each in crawlers)
+    rules = (reading.access_rule for reading in map(ParsedFile(body).reading, crawlers))
     return (rule.line if rule else None for rule in rules)
 
 
