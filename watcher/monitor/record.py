@@ -14,7 +14,7 @@ from watcher.alerts.reconcile import AlertStep, next_reminder, reconcile, remind
 from watcher.judge.judge import Judgement
 from watcher.judge.pages import may_be_meant
 from watcher.model.alerts import OpenAlert
-from watcher.model.comparison import Expect, Finding, Severity, worst
+from watcher.model.comparison import Expect, Finding
 from watcher.model.events import ApprovalTerms, Event, EventType
 from watcher.model.fix import Fix
 from watcher.model.kinds import FETCH_KINDS, KINDS, Source
@@ -180,7 +180,7 @@ def _event(alert_id: int, of: _Step, fix: Fix | None, other_forms: tuple[str, ..
     approval = judgement.analysis.approval
     approved = Ending.APPROVED in step.ended.values() or bool(approval and not step.problems)
     about_file = any(each.is_of_file for each in step.problems)
-    needs_edit = about_file and worst(step.findings) >= Severity.WARNING and not by_setting(step.findings)
+    needs_person = any(each.needs_person for each in step.findings)
     return Event(
         str(uuid.uuid4()),
         step.type,
@@ -198,7 +198,7 @@ def _event(alert_id: int, of: _Step, fix: Fix | None, other_forms: tuple[str, ..
         tuple(each.id for each in step.replaces),
         _command(subject, step),
         approved=approved,
-        fix=fix if needs_edit else None,
+        fix=fix if about_file and needs_person and not by_setting(step.findings) else None,
         consequence=words.consequence,
         reply=subject.reply,
         expect=subject.expect,
