@@ -217,7 +217,8 @@ class _Visit(asyncio.Protocol):
             asyncio.get_running_loop().call_later(self._sites.latency, self._answer, head)
         elif len(body) >= int(_LENGTH.search(head)[1]):
             self._sites.hear(json.loads(body))
-            self._send(_HEAD % (b"204 No Content", b""))
+            self._received = b""  # like any receiver of today, it leaves the connection open
+            self._transport.write((_HEAD % (b"204 No Content", b"")).replace(b"Connection: close\r\n", b""))
 
     def _answer(self, head):
         if not self._transport.is_closing():

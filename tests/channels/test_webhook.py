@@ -1,3 +1,4 @@
+import asyncio
 import ssl
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -10,8 +11,11 @@ from tests.channels.samples import blocked, message, saying, send
 from tests.support.receivers import Hook
 from tests.support.tls import Authority
 from watcher.channels.connection import tls_context
+from watcher.channels.sender import Sender
+from watcher.fetch import loop, transport
 from watcher.fetch.streams import new_tls_context
 from watcher.model.events import Attempt
+from watcher.settings.values import Settings
 
 
 @pytest.fixture
@@ -29,6 +33,66 @@ def test_an_event_arrives_signed_under_its_own_id(hook, clock):
     assert request.headers["webhook-id"] == event.uuid
     assert request.headers["content-type"] == "application/json"
     assert request.json == {"type": "alert.raised", "timestamp": "2027-01-05T09:30:00Z", "data": event.data()}
+
+
+def in_a_row(channel, count, after_each=None):
+    async def run():
+        sender, attempts = Sender(Settings()), []
+        async with sender.in_a_row(channel):
+            for _ in range(count):
+                attempts.append(await sender.send(channel, message()))
+                if after_each:
+                    await after_each()
+        return attempts
+
+    return loop.run(run())
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    monkeypatch.setattr(transport, "_KEPT_SECONDS", 60)
+
+
+@pytest.mark.parametrize("tls", [False, True])
+@pytest.mark.parametrize(("keep_alive", "connections"), [(9, [5]), (2, [2, 2, 1]), (0, [1] * 5)])
+def test_events_in_a_row_share_connections_and_each_arrives_once(
+    tmp_path, monkeypatch, unhurried, tls, keep_alive, connections
+):
+    with Hook(tls=tls, keep_alive=keep_alive) as hook:
+        if tls:
+            monkeypatch.setenv("SSL_CERT_FILE", hook.trust(tmp_path))
+        assert in_a_row(hook.channel(), 5) == [Attempt()] * 5
+    assert list(hook.connections.values()) == connections
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"),
+    [(503, {}), (200, {"connection": "close"}), (200, {"content-length": 1}), (200, {"content-length": 9})],
+)
+def test_a_connection_is_kept_only_after_a_whole_success(unhurried, status, headers):
+    with Hook(keep_alive=9) as hook:
+        hook.status, hook.headers = status, headers
+        assert [each.error is None for each in in_a_row(hook.channel(), 2)] == [status == 200] * 2
+    assert list(hook.connections.values()) == [1, 1]
+
+
+def test_an_idle_connection_is_let_go(monkeypatch):
+    monkeypatch.setattr(transport, "_KEPT_SECONDS", 0.2)
+
+    async def wait_and_look():
+        await asyncio.sleep(1)
+        assert all(each.rfile.closed for each in hook.connections)
+
+    with Hook(keep_alive=9) as hook:
+        assert in_a_row(hook.channel(), 2, wait_and_look) == [Attempt()] * 2
+    assert list(hook.connections.values()) == [1, 1]
+
+
+def test_a_kept_connection_to_a_proxy_still_names_the_receiver(hook, monkeypatch, unhurried):
+    with Hook(signed=False, keep_alive=9) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{proxy.port}")
+        in_a_row(hook.channel(), 2)
+    assert ([each.path for each in proxy.requests], len(proxy.connections)) == ([hook.url] * 2, 1)
 
 
 def test_any_text_survives(hook):

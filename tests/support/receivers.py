@@ -9,6 +9,7 @@ import os
 import socket
 import ssl
 import threading
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
@@ -170,10 +171,12 @@ class Hook(Receiver):
 
     `requests` holds what it accepted and `attempts` everything that arrived. It answers `status`, `headers`
     and `body`, but 401 to a POST that is not rightly signed with `secret`. For chat, use `signed=False`.
-    A body with the bytes `rejects` gets the status `rejection`.
+    A body with the bytes `rejects` gets the status `rejection`. With `keep_alive`, it takes that many
+    requests on a connection, and then hangs up unannounced. `connections` counts the requests on each.
     """
 
-    def __init__(self, signed=True, tls=False):
+    def __init__(self, signed=True, tls=False, keep_alive=0):
+        self.keep_alive, self.connections = keep_alive, Counter()
         self.secret = "whsec_" + base64.b64encode(os.urandom(32)).decode() if signed else None
         self.status, self.headers, self.body = 200, {}, b"ok"
         self.requests, self.attempts = [], []
@@ -199,6 +202,8 @@ class Hook(Receiver):
     def start(self):
         if not self._server:
             methods = {"do_GET": self._handler(), "do_POST": self._handler(), "log_message": lambda *_: None}
+            methods["protocol_version"] = "HTTP/1.1" if self.keep_alive else "HTTP/1.0"
+            methods["wbufsize"] = -1 if self.keep_alive else 0  # head and body leave together
             self._server = _Server((HOST, self.port), type("Handler", (BaseHTTPRequestHandler,), methods))
             self.port = self._server.server_address[1]
             if self._tls:
@@ -224,6 +229,8 @@ class Hook(Receiver):
                 status = self.rejection
             request = Request(exchange.command, exchange.path, headers, body, verified, status)
             self.attempts.append(request)
+            self.connections[exchange] += 1
+            exchange.close_connection = self.connections[exchange] >= self.keep_alive
             if 200 <= status < 300:
                 self.requests.append(request)
             with suppress(OSError):

@@ -7,7 +7,7 @@ from watcher.app.application import App
 from watcher.app.status import ChannelTest
 from watcher.app.watching import WatchingPart
 from watcher.model.events import Attempt
-from watcher.monitor.delivery import note_direct_attempt
+from watcher.monitor.outbox import note_direct_attempt
 from watcher.origins import parse_site
 from watcher.settings.draft import Draft
 from watcher.store import sites

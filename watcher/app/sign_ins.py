@@ -55,7 +55,7 @@ class SignIns(Part):
         """Does nothing for an address that no user has. `url_of` makes the link from its secret."""
         from watcher.channels.sign_in import send_link  # with the mail libraries
         from watcher.fetch import loop
-        from watcher.monitor.delivery import note_direct_attempt
+        from watcher.monitor.outbox import note_direct_attempt
 
         with self._database.reading() as connection:
             if not ((smtp := self._app.settings.smtp) and users.by_email(connection, address)):

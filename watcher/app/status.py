@@ -16,9 +16,9 @@ from watcher.fetch import loop
 from watcher.model.checks import PassRequest
 from watcher.model.comparison import Severity
 from watcher.model.events import Attempt, Event, EventType, Message
-from watcher.monitor.delivery import hurry, note_direct_attempt
 from watcher.monitor.health import ChannelHealth, Health, all_channels, health
 from watcher.monitor.hearing import count_unheard
+from watcher.monitor.outbox import hurry, note_direct_attempt
 from watcher.monitor.registration import live_daemons
 from watcher.monitor.runtime import Runtime
 from watcher.origins import short_name

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -47,7 +46,7 @@ async def send(channel: Channel, message: Message, settings: Settings, now: date
     if response.status == 429:
         with suppress(ValueError, LookupError, TypeError):
             asked = http.wait(str(json.loads(response.body)["retry_after"]))
-            return replace(attempt, retry_after=asked or attempt.retry_after)
+            return attempt._replace(retry_after=asked or attempt.retry_after)
     return attempt
 
 

@@ -2,8 +2,9 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Mapping
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
@@ -14,7 +15,7 @@ from watcher.channels.connection import tls_context
 from watcher.fetch.failures import FetchError
 from watcher.fetch.limits import FetchProgress
 from watcher.fetch.resolver import system_resolver
-from watcher.fetch.transport import GuardedTransport
+from watcher.fetch.transport import KeepAliveTransport
 from watcher.model.events import Attempt
 from watcher.network import retry_after
 from watcher.settings.values import AGENT_NAME, Watch
@@ -25,6 +26,7 @@ from watcher.version import __version__
 LONGEST_WAIT = 3600.0
 _HEADERS = {"user-agent": f"{AGENT_NAME}/{__version__}", "accept": "*/*", "accept-encoding": "identity"}
 _ANYWHERE = Watch(allow_private=True)  # the operator chose the address
+_TRANSPORT = ContextVar[KeepAliveTransport]("transport")
 _START_BYTES = 4096
 _BAD_CONTENT = (400, 413, 422)
 _FORBIDDEN = 403  # for wrong credentials, but also a firewall's answer to a text that it dislikes
@@ -64,22 +66,35 @@ def encode(payload: object) -> bytes:
     return json.dumps(payload, separators=(",", ":")).encode()
 
 
+@asynccontextmanager
+async def keep_alive() -> AsyncIterator[None]:
+    """The requests that this task makes meanwhile share a connection, where the server lets them."""
+    async with KeepAliveTransport(_ANYWHERE, 1, system_resolver, tls_context) as transport:
+        token = _TRANSPORT.set(transport)
+        try:
+            yield
+        finally:
+            _TRANSPORT.reset(token)
+
+
 async def request(
     url: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
 ) -> ServiceResponse:
     """POSTs JSON, or GETs when there is no body. It follows no redirect, and the caller limits its time."""
+    if not (transport := _TRANSPORT.get(None)):
+        async with keep_alive():
+            return await request(url, body, headers)
     to, own = _address(url)
     method, kind = ("GET", {}) if body is None else ("POST", {"content-type": "application/json"})
     limits = {"progress": FetchProgress(url, LONGEST_WAIT, None), "max_bytes": _START_BYTES}
     sent = httpx.Request(
         method, to, content=body, headers={**own, **kind, **(headers or {})}, extensions=limits
     )
-    async with GuardedTransport(_ANYWHERE, 1, system_resolver, tls_context) as transport:
-        response, start = await transport.handle_async_request(sent), b""
-        async with aclosing(response):
-            if body is None or not response.is_success:
-                with suppress(FetchError):
-                    start = await anext(response.aiter_raw(_START_BYTES), b"")
+    response, start = await transport.handle_async_request(sent), b""
+    async with aclosing(response):
+        if body is None or not response.is_success:
+            with suppress(FetchError):
+                start = await anext(response.aiter_raw(_START_BYTES), b"")
     return ServiceResponse(response.status_code, response.headers, start)
 
 

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from importlib import import_module
 from types import ModuleType
@@ -61,7 +62,7 @@ class Sender:
         if not (limit := self._limits.get(key := (channel.type, channel.url))):
             limit = self._limits[key] = _Destination(asyncio.Semaphore(CHANNEL_TYPES[channel.type].at_once))
         try:
-            async with asyncio.timeout(self._timeout):
+            async with asyncio.timeout(self._timeout) if limit.slots.locked() else nullcontext():
                 await limit.slots.acquire()
         except TimeoutError:
             return Attempt("earlier messages to this channel are still being sent", accepted=message.accepted)
@@ -69,7 +70,15 @@ class Sender:
             attempt = await self._send_within(limit, channel, message)
         finally:
             limit.slots.release()
-        return replace(attempt, accepted=attempt.accepted or message.accepted)
+        return attempt._replace(accepted=attempt.accepted or message.accepted)
+
+    def in_a_row(self, channel: Channel) -> AbstractAsyncContextManager[None]:
+        """Around the messages that one task sends. Only programs get so many that it pays."""
+        if channel.for_people:
+            return nullcontext()
+        from watcher.channels import http
+
+        return http.keep_alive()
 
     async def ping(self, url: str) -> Attempt:
         """One GET of the heartbeat's address."""
@@ -84,7 +93,7 @@ class Sender:
 
     async def _send_within(self, limit: _Destination, channel: Channel, message: Message) -> Attempt:
         if limit.refused_until and (left := (limit.refused_until - self._clock()).total_seconds()) > 0:
-            return replace(limit.refusal, retry_after=left)
+            return limit.refusal._replace(retry_after=left)
         if (early := limit.free_at - time.monotonic()) > 0:
             await asyncio.sleep(early)
 
@@ -102,7 +111,7 @@ class Sender:
             limit.refused_until = self._clock() + timedelta(seconds=pause)
         else:
             limit.free_at = time.monotonic() + max(pause, CHANNEL_TYPES[channel.type].interval)
-        return attempt if attempt.error else replace(attempt, retry_after=None)
+        return attempt if attempt.error else attempt._replace(retry_after=None)
 
     async def _attempt(self, work: Awaitable[Attempt]) -> Attempt:
         try:

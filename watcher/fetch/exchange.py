@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 import h11
 
@@ -48,6 +49,13 @@ class Exchange:
     async def body(self) -> AsyncIterator[bytes]:
         while isinstance(event := await self._next_event(), h11.Data):
             yield bytes(event.data)
+
+    def leaves_stream_ready(self) -> bool:
+        """Whether another request may follow: all of the response has come, and the server will not close."""
+        with suppress(h11.RemoteProtocolError, ValueError):
+            while isinstance(self._parser.next_event(), h11.Data):
+                pass
+        return self._parser.their_state is h11.DONE and self._parser.trailing_data == (b"", False)
 
     async def _next_event(self) -> object:
         while True:

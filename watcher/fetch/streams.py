@@ -80,8 +80,12 @@ class SocketStream:
     def __init__(self, sock: socket.socket, progress: FetchProgress) -> None:
         self.from_site = True  # False while it is a proxy that speaks
         self._socket = sock
-        self._progress = progress
         self._loop = asyncio.get_running_loop()
+        self.begin(progress)
+
+    def begin(self, progress: FetchProgress) -> None:
+        """For each request."""
+        self._progress = progress
         self._allowance = _BYTES_BEFORE_BODY
         self._excess = "the reply's headers are too large"
 

@@ -1,13 +1,16 @@
-"""The httpx transport: one guarded, polite connection for each request.
+"""The httpx transports: a guarded, polite connection for each request, or one for several in a row.
 
 Sites are checked minutes apart, so a pool would keep nothing worth having. httpx's own transport
 takes much more CPU for each request.
 """
 
+import asyncio
 import os
 import ssl
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 
 import httpx
 
@@ -26,6 +29,7 @@ from watcher.text import status_words
 
 _MAX_ADDRESSES = 64
 _GATEWAY_STATUSES = (502, 503, 504)
+_KEPT_SECONDS = 1  # a server that takes one connection at a time keeps all others waiting for as long
 
 
 class Connection(httpx.AsyncByteStream):
@@ -34,7 +38,10 @@ class Connection(httpx.AsyncByteStream):
     def __init__(self, slots: HeldSlots) -> None:
         self.slots = slots
         self.socket: SocketStream | None = None
+        self.stream: Stream | None = None  # once HTTP can be spoken over it
+        self.forwarder: Proxy | None = None  # that is asked for the whole address, in place of the server
         self.exchange: Exchange | None = None
+        self.keep: Callable[[Connection], bool] | None = None  # says whether it has taken over the socket
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         assert self.exchange
@@ -42,7 +49,7 @@ class Connection(httpx.AsyncByteStream):
 
     async def aclose(self) -> None:
         self.slots.release()
-        if self.socket:
+        if self.socket and not (self.keep and self.keep(self)):
             self.socket.close()
 
 
@@ -72,9 +79,12 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         self._resolver.close()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        connection = Connection(HeldSlots(*self._slots))
+        return await self._respond(request, Connection(HeldSlots(*self._slots)))
+
+    async def _respond(self, request: httpx.Request, connection: Connection) -> httpx.Response:
         try:
-            status, headers = await self._request(request, connection)
+            stream = connection.stream or await self._open(request, connection)
+            status, headers = await _ask(request, connection, stream)
         except BaseException as error:
             await connection.aclose()
             # ssl imports modules on first use, which needs a free file too.
@@ -83,7 +93,7 @@ class GuardedTransport(httpx.AsyncBaseTransport):
             raise
         return httpx.Response(status, headers=headers, stream=connection)
 
-    async def _request(self, request: httpx.Request, connection: Connection) -> tuple[int, RawHeaders]:
+    async def _open(self, request: httpx.Request, connection: Connection) -> Stream:
         progress: FetchProgress = request.extensions["progress"]
         url = request.url
         host, port = url.raw_host.decode(), url.port or DEFAULT_PORTS[url.scheme]
@@ -94,7 +104,6 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         await progress.untimed(connection.slots.wait(url.netloc.decode(), addresses, progress.max_queue))
 
         stream: Stream
-        target, headers = url.raw_path, request.headers.raw
         if proxy is None:
             progress.stage = f"connecting to {host}"
             sock, progress.address = await progress.timed(connect(addresses, port))
@@ -107,24 +116,13 @@ class GuardedTransport(httpx.AsyncBaseTransport):
                 await _tunnel(stream, proxy, host, port, progress)
                 connection.socket.from_site = True
             else:
-                target, headers = b"http://" + url.netloc + target, [*headers, *proxy.headers]
+                connection.forwarder = proxy
         if context:
             progress.stage = f"setting up TLS with {host}"
             stream = TlsStream(stream, context, host)
             await stream.handshake()
-
-        progress.stage = "waiting for a reply"
-        connection.exchange = Exchange(stream)
-        if request.method == "POST":
-            response = await connection.exchange.request(b"POST", target, headers, request.content)
-        elif proxy and not context:
-            response = await _forward(connection.exchange, proxy, target, headers)
-            progress.answered = True
-        else:
-            response = await connection.exchange.request(b"GET", target, headers)
-        progress.stage = "reading the reply"
-        connection.socket.allow_body(request.extensions["max_bytes"])
-        return response
+        connection.stream = stream
+        return stream
 
     async def _permitted(self, host: str, progress: FetchProgress, *, proxied: bool) -> Sequence[str]:
         """The addresses to use. Sockets open to these very ones, so DNS cannot change its mind."""
@@ -179,6 +177,68 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         except FetchError as error:
             raise proxy.fault(error.detail) from None
         return stream
+
+
+class KeepAliveTransport(GuardedTransport):
+    """For requests in a row, one at a time, whose handshakes would cost more than all the rest."""
+
+    _idle: tuple[httpx.URL, Connection, asyncio.TimerHandle] | None = None
+    _until = 0.0
+
+    async def aclose(self) -> None:
+        self._drop()
+        await super().aclose()
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        if self._idle and self._idle[0] == request.url:
+            (_, connection, expiry), self._idle = self._idle, None
+            expiry.cancel()
+            assert connection.socket
+            connection.socket.begin(request.extensions["progress"])
+            with suppress(FetchError):  # the server may have closed it meanwhile
+                return await self._respond_and_keep(request, connection)
+        self._drop()
+        self._until = time.monotonic() + _KEPT_SECONDS
+        return await self._respond_and_keep(request, Connection(HeldSlots(*self._slots)))
+
+    async def _respond_and_keep(self, request: httpx.Request, connection: Connection) -> httpx.Response:
+        connection.keep = None
+        response = await self._respond(request, connection)
+        connection.keep = partial(self._keep, request.url) if response.is_success else None
+        return response
+
+    def _keep(self, url: httpx.URL, connection: Connection) -> bool:
+        left = self._until - time.monotonic()
+        if left > 0 and connection.exchange and connection.exchange.leaves_stream_ready():
+            self._idle = url, connection, asyncio.get_running_loop().call_later(left, self._drop)
+        return self._idle is not None
+
+    def _drop(self) -> None:
+        if self._idle:
+            (_, connection, expiry), self._idle = self._idle, None
+            expiry.cancel()
+            assert connection.socket
+            connection.socket.close()
+
+
+async def _ask(request: httpx.Request, connection: Connection, stream: Stream) -> tuple[int, RawHeaders]:
+    progress: FetchProgress = request.extensions["progress"]
+    target, headers = request.url.raw_path, request.headers.raw
+    if proxy := connection.forwarder:
+        target, headers = b"http://" + request.url.netloc + target, [*headers, *proxy.headers]
+    progress.stage = "waiting for a reply"
+    connection.exchange = Exchange(stream)
+    if request.method == "POST":
+        response = await connection.exchange.request(b"POST", target, headers, request.content)
+    elif proxy:
+        response = await _forward(connection.exchange, proxy, target, headers)
+        progress.answered = True
+    else:
+        response = await connection.exchange.request(b"GET", target, headers)
+    progress.stage = "reading the reply"
+    assert connection.socket
+    connection.socket.allow_body(request.extensions["max_bytes"])
+    return response
 
 
 async def _tunnel(stream: Stream, proxy: Proxy, host: str, port: int, progress: FetchProgress) -> None:

@@ -128,8 +128,7 @@ class Message:
     for_client: bool = False  # its readers cannot run commands
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
+class Attempt(NamedTuple):
     error: str | None = None  # None when it was sent; never holds a secret or a channel's address
     permanent: bool = False
     retry_after: float | None = None
