@@ -1,8 +1,10 @@
 """From a judgement to the steps in the lives of a site's alerts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
+from types import MappingProxyType
+from typing import NamedTuple
 
 from watcher.alerts.pacing import ACKNOWLEDGED_REMINDERS, REMINDERS
 from watcher.judge import flapping
@@ -23,13 +25,12 @@ _WHOLE_FILE = frozenset({"site_blocked", "site_unblocked", *NO_FILE_KINDS})
 _LEADING = frozenset({flapping.KIND, "idle_line"})
 
 
-@dataclass(frozen=True, slots=True)
-class AlertStep:
+class AlertStep(NamedTuple):
     type: EventType | None  # without one it is stored, and nobody is told
     alert: OpenAlert | None  # None raises a new one
     problems: tuple[Problem, ...]  # what is open afterwards
     findings: tuple[Finding, ...] = ()
-    ended: Mapping[ProblemKey, Ending] = field(default_factory=dict)  # of the alert's problems
+    ended: Mapping[ProblemKey, Ending] = MappingProxyType({})  # of the alert's problems
     replaces: tuple[OpenAlert, ...] = ()  # which a new alert ends, in place of a recovery of their own
 
     @property
@@ -134,7 +135,7 @@ def _is_switch(step: AlertStep, judgement: Judgement) -> bool:
 
 def _eased(step: AlertStep, judgement: Judgement) -> AlertStep:
     findings = (*findings_of(step.problems), *map(_as_repair, judgement.findings))
-    return replace(step, type=EventType.UPDATED if step.problems else EventType.RESOLVED, findings=findings)
+    return step._replace(type=EventType.UPDATED if step.problems else EventType.RESOLVED, findings=findings)
 
 
 def _raised(fresh: tuple[Problem, ...], easing: Sequence[AlertStep], judgement: Judgement) -> AlertStep:

@@ -370,7 +370,7 @@ def _narrowed(
     shown = {} if site.id in following else {DeliveryState.FOLDED: DeliveryState.SENT}
     deliveries = tuple(
         # An error tells of the monitor's servers, and of other recipients.
-        replace(each, error=None, state=shown.get(each.state, each.state))
+        each._replace(error=None, state=shown.get(each.state, each.state))
         for each in record.deliveries
         if scope.has_recipient(each.channel, site)
     )

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from urllib.parse import urljoin
 
@@ -73,7 +73,7 @@ class _Listing(Memory):
         return file.children, file.urls
 
     def read(self, url: str, validators: Validators | None, children: Sequence[str], urls: int) -> None:
-        fields = astuple(validators) if validators else None
+        fields = validators and tuple(validators)
         self.paths.files[url] = SitemapFile(fields, self._now.isoformat(), children, urls, self._in_file)
 
 

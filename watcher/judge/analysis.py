@@ -4,9 +4,9 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from watcher.diff.context import SiteContext
 from watcher.diff.stance import covered
@@ -41,8 +41,7 @@ _REMARK_OF = {"crawl_delay_changed": "crawl_delay_long"}  # the others have the 
 _FIX_SECONDS = 1.5  # of processor time, by which the search for a fix may hold up an alert
 
 
-@dataclass(frozen=True, slots=True)
-class Analysis:
+class Analysis(NamedTuple):
     """What a file means."""
 
     version: Version | None = None  # to be stored
@@ -100,8 +99,7 @@ def _analyse(given: AnalysisInput) -> Analysis:
     if given.may_wait and _needs_pages(given, judged, analysis.findings, blocked):
         return Analysis(analysis.version, waits=_WAIT)
     assert analysis.verdict
-    return replace(
-        analysis,
+    return analysis._replace(
         findings=tuple(_on_platform(each, judged.context) for each in analysis.findings),
         verdict=analysis.verdict._replace(problems=_shortened(analysis.verdict.problems, judged.context)),
         fix=_fix_for_alerts(judged),
@@ -169,12 +167,12 @@ def _analysis(given: AnalysisInput, judged: Judged, new: Version | None) -> Anal
     if new is None or not (old or given.good):
         return analysis
     if old is None:
-        return replace(analysis, version=rated(new, [UNANALYSED]), findings=(UNANALYSED,), switched=True)
+        return analysis._replace(version=rated(new, [UNANALYSED]), findings=(UNANALYSED,), switched=True)
     analysis = _with_change(analysis, given, old, new, judged.finder)
     # Only now, when the two files of the change are no longer held.
     for each in (given.versions[number] for number in given.could_return_to if analysis.switched):
         if _form(each) == _form(new) and not judged.finder.findings_once(each, new):
-            return replace(analysis, returns_to=each.number)
+            return analysis._replace(returns_to=each.number)
     return analysis
 
 
@@ -201,13 +199,12 @@ def _with_change(
     # A graver change has its mistakes as notes. Servers out of step would bring a line in again and again.
     if given.good and worst(findings) < Severity.WARNING and is_robots_file(old) and not given.served_lately:
         findings = (*idle_lines(*linted, same_meaning=not switched), *findings)
-    analysis = replace(analysis, version=rated(new, findings))
+    analysis = analysis._replace(version=rated(new, findings))
     if not switched:
-        return replace(analysis, findings=findings)
+        return analysis._replace(findings=findings)
     if given.good is None:
         return analysis
-    return replace(
-        analysis,
+    return analysis._replace(
         findings=findings,
         switched=True,
         # Otherwise every line is new, or a finding says so already.

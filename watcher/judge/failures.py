@@ -1,7 +1,6 @@
 """When failed fetches amount to a problem, and what to say about it."""
 
 import re
-from dataclasses import replace
 from datetime import datetime
 
 from watcher.judge.recent_checks import WINDOW, Failure, RecentChecks
@@ -47,11 +46,11 @@ def after_failure(memory: RecentChecks, fetched: Fetched, now: datetime) -> Rece
         alike=same.alike + 1 if same else 1,
         alike_since=same.alike_since if same else now if last else None,
     )
-    return replace(memory, results=_with(memory.results, "x"), failure=failure)
+    return memory._replace(results=_with(memory.results, "x"), failure=failure)
 
 
 def after_success(memory: RecentChecks) -> RecentChecks:
-    return replace(memory, results=_with(memory.results, "."), failure=None)
+    return memory._replace(results=_with(memory.results, "."), failure=None)
 
 
 def confirmed(memory: RecentChecks, *, already_failing: bool) -> bool:

@@ -1,7 +1,6 @@
 """Telling when a site alternates between meanings, and when it has settled."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from watcher.judge.recent_checks import WINDOW, RecentChecks, Switch
 from watcher.model.comparison import Finding, Severity
@@ -15,10 +14,10 @@ _SWITCHES = 3  # between the same two meanings, within the window
 
 def aged(memory: RecentChecks) -> RecentChecks:
     """One check on. A meaning that no switch in the window touches no longer flaps."""
-    switches = tuple(replace(each, age=each.age + 1) for each in memory.switches if each.age + 1 < WINDOW)
+    switches = tuple(each._replace(age=each.age + 1) for each in memory.switches if each.age + 1 < WINDOW)
     recent = {meaning for each in switches for meaning in (each.old, each.new)}
     left = tuple(meaning for meaning in memory.flapping if meaning in recent)
-    return replace(memory, switches=switches, flapping=left if len(left) > 1 else ())
+    return memory._replace(switches=switches, flapping=left if len(left) > 1 else ())
 
 
 def present_meaning(memory: RecentChecks, version: int) -> int:
@@ -37,7 +36,7 @@ def switched(memory: RecentChecks, switch: Switch, *, is_known: bool) -> RecentC
     flapping = set(memory.flapping)
     if is_known or sum({each.old, each.new} == pair for each in switches) >= _SWITCHES:
         flapping |= pair
-    return replace(memory, switches=switches, flapping=tuple(sorted(flapping)))
+    return memory._replace(switches=switches, flapping=tuple(sorted(flapping)))
 
 
 def is_known(memory: RecentChecks, switch: Switch) -> bool:

@@ -147,7 +147,7 @@ class ProblemFinder:
         if all(each and not each.until for each in own):
             kept = tuple(each for each in own if each and not each.is_loss)
             return GoodVersions(version.number, version.number, kept), taken
-        return replace(good, accepted=tuple(accepted.values())), taken
+        return good._replace(accepted=tuple(accepted.values())), taken
 
     def verdict(self, live: Version, good: GoodVersions) -> Verdict:
         good = self._within_limits(live, good)
@@ -160,7 +160,7 @@ class ProblemFinder:
         excepted = {each.key for each in accepted}
         left = tuple(each for key, each in found.items() if key not in excepted)
         if left or any(each.until or each.key not in found for each in accepted):
-            return Verdict(left, replace(good, accepted=accepted), hides)
+            return Verdict(left, good._replace(accepted=accepted), hides)
         first = self.versions.get(good.first)
         stays = first and not (
             any(each.is_loss for each in accepted)
@@ -177,7 +177,7 @@ class ProblemFinder:
             return good
         sizes = {key: each.finding.details.get("extent", 0) for key, each in self.standing(live).items()}
         within = (each for each in good.accepted if not each.limit or sizes.get(each.key, 0) < each.limit)
-        return replace(good, accepted=tuple(within))
+        return good._replace(accepted=tuple(within))
 
     def _found(self, live: Version, good: GoodVersions) -> tuple[dict[ProblemKey, Problem], bool]:
         """Accepted or not, the gravest first. Also whether a fault of the whole file hides losses."""

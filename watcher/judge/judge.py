@@ -1,7 +1,7 @@
 """The one judge: from a site's state and one thing that was seen, to the problems that it has now."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from types import MappingProxyType
 from typing import NamedTuple, assert_never
@@ -21,11 +21,10 @@ from watcher.model.problems import Ending, Problem, ProblemKey
 _NO_ANALYSIS = Analysis()
 
 
-@dataclass(frozen=True, slots=True)
-class SiteState:
+class SiteState(NamedTuple):
     conditions: Sequence[OpenAlert] = ()
     expect: Expect = Expect.OPEN
-    memory: RecentChecks = field(default_factory=RecentChecks)
+    memory: RecentChecks = RecentChecks()
     version: int | None = None  # the one served until now
 
     def problems(self, kinds: Collection[str]) -> Iterator[Problem]:
@@ -71,23 +70,22 @@ class Approved(NamedTuple):
 Input = Served | Failed | Reviewed | Unexplained | PagesSeen | Approved
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
+class Judgement(NamedTuple):
     """An open problem that is neither present nor ended stays as it was."""
 
     problems: Sequence[Problem] = ()
-    ended: Mapping[ProblemKey, Ending] = field(default_factory=dict)
+    ended: Mapping[ProblemKey, Ending] = MappingProxyType({})
     since: datetime | None = None  # when the new problems began, if that was before now
     findings: tuple[Finding, ...] = ()  # of the change, as far as they are news
     analysis: Analysis = _NO_ANALYSIS
-    excuses: Mapping[ProblemKey, str] = field(default_factory=dict)  # a clause for each that has its own
+    excuses: Mapping[ProblemKey, str] = MappingProxyType({})  # a clause for each that has its own
     repair: bool = False  # the change mends a problem, and brings none
     switching: bool = False  # the site goes back and forth, and that has been told
     # The new state.
-    memory: RecentChecks = field(default_factory=RecentChecks)
+    memory: RecentChecks = RecentChecks()
     version: Version | None = None  # to be stored
     network_in_doubt: bool = False  # the fetch failed, and our own network may be why
-    suspects: Mapping[str, datetime] = field(default_factory=dict)
+    suspects: Mapping[str, datetime] = MappingProxyType({})
 
 
 def judge(state: SiteState, seen: Input, now: datetime) -> Judgement:
@@ -138,11 +136,11 @@ def _served(state: SiteState, seen: Served) -> Judgement:
         ended |= _ending(state, [failures.UNSTEADY], Ending.MENDED)
     elif last and not (is_shut(last.outcome, state.expect) or holds(state.conditions, FETCH_KINDS)):
         problems += filter(None, [failures.unsteadiness(last, memory)])
-    return _with(_file(replace(state, memory=memory), seen), problems, ended)
+    return _with(_file(state._replace(memory=memory), seen), problems, ended)
 
 
 def _with(judgement: Judgement, problems: Sequence[Problem], ended: Mapping[ProblemKey, Ending]) -> Judgement:
-    return replace(judgement, problems=[*judgement.problems, *problems], ended={**ended, **judgement.ended})
+    return judgement._replace(problems=[*judgement.problems, *problems], ended={**ended, **judgement.ended})
 
 
 def _file(state: SiteState, seen: Served, *, by_pages: bool = False) -> Judgement:
@@ -159,7 +157,7 @@ def _file(state: SiteState, seen: Served, *, by_pages: bool = False) -> Judgemen
         if is_known := flapping.is_known(state.memory, switch):
             findings = ()
         elif not live and any(state.problems(FILE_KINDS)):
-            memory = replace(memory, flapping=())  # another file has mended it, so no server is behind
+            memory = memory._replace(flapping=())  # another file has mended it, so no server is behind
         memory = flapping.switched(memory, switch, is_known=is_known)
     if memory.flapping:
         problems.append(flapping.problem(memory, seen.version, live))
@@ -249,7 +247,7 @@ def _approved(state: SiteState, seen: Approved) -> Judgement:
     ended |= _file_endings(state, analysis, Ending.APPROVED)
     if not analysis.approval.partial:  # if it goes on switching, that is news again
         ended |= _ending(state, [flapping.KIND], Ending.APPROVED)
-        memory = replace(memory, switches=(), flapping=())
+        memory = memory._replace(switches=(), flapping=())
     return Judgement(analysis.verdict.problems, ended, analysis=analysis, memory=memory)
 
 
@@ -270,7 +268,7 @@ def _failed(state: SiteState, seen: Failed, now: datetime) -> Judgement:
     network_works = fetched.answered or (seen_at is not None and seen_at > failure.since)
     if fetched.outcome == Outcome.UNREACHABLE and not network_works:
         return Judgement(memory=memory, network_in_doubt=True)
-    return _confirmed(replace(state, memory=memory))
+    return _confirmed(state._replace(memory=memory))
 
 
 def _confirmed(state: SiteState, *, network_in_doubt: bool = False) -> Judgement:
@@ -293,12 +291,11 @@ def _pages(state: SiteState, visit: PagesSeen, now: datetime) -> Judgement:
     present = {each.key: each for each in (*certain, *confirmed)}
     ended = dict.fromkeys(seen.cleared, Ending.MENDED) | dict.fromkeys(seen.excused, Ending.EXCUSED)
     file = _file(state, visit.file, by_pages=True) if visit.file else Judgement(memory=state.memory)
-    return replace(
-        _with(
-            file,
-            list(present.values()),
-            {key: how for key, how in ended.items() if key in known and key not in present},
-        ),
+    return _with(
+        file,
+        list(present.values()),
+        {key: how for key, how in ended.items() if key in known and key not in present},
+    )._replace(
         since=min((visit.suspects[str(key)] for key in present if str(key) in visit.suspects), default=None),
         findings=(*file.findings, *seen.notices),
         excuses=seen.excused,

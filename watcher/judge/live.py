@@ -109,7 +109,7 @@ def judge_live(
         good, approval, taken = _approve(given, approval, versions[approval.version], good, finder)
     good, granted = _with_grace(good, finder.standing(live).values(), context, given.now)
     verdict = finder.verdict(live, good)
-    verdict = verdict._replace(good=replace(verdict.good, crawlers=own_rules.demanded_of(context)))
+    verdict = verdict._replace(good=verdict.good._replace(crawlers=own_rules.demanded_of(context)))
     if unsettled := _unsettled(given, live, good, finder):
         found = {each.key: each for each in (*unsettled, *verdict.problems)}
         verdict = Verdict(tuple(found.values()), good, hides=True)
@@ -128,7 +128,7 @@ def _with_grace(
         if each.key.crawler not in ("", *good.crawlers) and each.key.crawler.lower() not in named
     ]
     accepted = (*good.accepted, *(Accepted(each.key, now + GRACE) for each in new))
-    return replace(good, accepted=accepted), new
+    return good._replace(accepted=accepted), new
 
 
 def _in_force(good: GoodVersions, policy: Policy, now: datetime) -> GoodVersions:
@@ -138,7 +138,7 @@ def _in_force(good: GoodVersions, policy: Policy, now: datetime) -> GoodVersions
         each._replace(until=now + BLOCK_APPROVED_FOR) if each.key in blocks and not each.until else each
         for each in good.accepted
     )
-    return replace(good, accepted=tuple(each for each in accepted if not each.until or each.until > now))
+    return good._replace(accepted=tuple(each for each in accepted if not each.until or each.until > now))
 
 
 def _approve(

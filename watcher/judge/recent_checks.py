@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from watcher.model.comparison import Severity
 from watcher.model.fetched import Cause, Outcome
@@ -27,8 +27,7 @@ class Failure:
     alike_since: datetime | None = None  # when the first of these came, if that was not `since`
 
 
-@dataclass(frozen=True, slots=True)
-class Switch:
+class Switch(NamedTuple):
     """A change of meaning. A meaning goes by the number of the first version that had it lately."""
 
     old: int
@@ -38,8 +37,7 @@ class Switch:
     age: int = 0  # in checks
 
 
-@dataclass(frozen=True, slots=True)
-class RecentChecks:
+class RecentChecks(NamedTuple):
     results: str = ""  # of the last checks, oldest first: x for a failure, . for a success
     failure: Failure | None = None  # only while the last check failed
     switches: tuple[Switch, ...] = ()
@@ -49,7 +47,7 @@ class RecentChecks:
         failure = asdict(self.failure) if self.failure else {}
         for name in _MOMENTS if failure else ():
             failure[name] = failure[name] and failure[name].isoformat()
-        switches = [{name: getattr(each, name) for name in Switch.__slots__} for each in self.switches]
+        switches = [each._asdict() for each in self.switches]
         data = {"results": self.results, "failure": failure, "switches": switches, "flapping": self.flapping}
         return {key: value for key, value in data.items() if value}
 

@@ -68,8 +68,7 @@ class DeliveryState(StrEnum):
     FOLDED = "folded"  # into the same alert of the site that this one redirects to
 
 
-@dataclass(frozen=True, slots=True)
-class Delivery:
+class Delivery(NamedTuple):
     """One event, or one summary, on its way to one channel."""
 
     id: int

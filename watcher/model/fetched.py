@@ -1,9 +1,9 @@
 """What came of asking a site for its robots.txt."""
 
 from collections.abc import Sized
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 MAX_BODY_BYTES = 10 * 1024 * 1024
 PROMISED_REDIRECTS = 5  # RFC 9309 and Google both say "at least five"
@@ -64,15 +64,13 @@ def may_be_ours_alone(cause: Cause | None, http_status: int | None, detail: str)
     return cause in (Cause.TLS, Cause.PROTOCOL, Cause.LOCAL) or http_status == 429 or "the proxy in" in detail
 
 
-@dataclass(frozen=True, slots=True)
-class Validators:
+class Validators(NamedTuple):
     etag: str | None = None
     last_modified: str | None = None
     url: str | None = None  # the address that issued them; they mean nothing at another
 
 
-@dataclass(frozen=True, slots=True)
-class Fetched:
+class Fetched(NamedTuple):
     outcome: Outcome
     url: str  # the last address asked
     http_status: int | None = None

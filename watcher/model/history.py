@@ -113,8 +113,7 @@ class Accepted(NamedTuple):
     limit: int | None = None  # at this many blocked pages or files, it is more than was approved
 
 
-@dataclass(frozen=True, slots=True)
-class GoodVersions:
+class GoodVersions(NamedTuple):
     """What a site's live file is judged against: two versions by number, and the exceptions."""
 
     first: int  # the baseline, or the latest approved: routine changes add up against it

@@ -42,7 +42,7 @@ class AnalysisPool:
         async with self._huge_turn:
             analysis = await self.analyse(ready or _trimmed(await load()))
         if fetched and analysis.version:
-            return replace(analysis, version=replace(analysis.version, body=fetched.body, whole_size=None))
+            return analysis._replace(version=replace(analysis.version, body=fetched.body, whole_size=None))
         return analysis
 
     async def analyse(self, given: AnalysisInput) -> Analysis:

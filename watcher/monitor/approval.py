@@ -86,8 +86,8 @@ def approve(
             analysis = Analysis(approval=approval._replace(partial=holds(conditions, FILE_KINDS)))
         if analysis.approval:
             ends = [analysis.approval.until, *(_end(each, approval) for each in of_pages)]
-            analysis = replace(
-                analysis, approval=analysis.approval._replace(until=min(filter(None, ends), default=None))
+            analysis = analysis._replace(
+                approval=analysis.approval._replace(until=min(filter(None, ends), default=None))
             )
         judgement = judge(site_state(site, conditions), Approved(analysis, of_pages), now)
         if dry_run:

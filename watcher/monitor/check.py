@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -73,7 +72,7 @@ class Checker:
         check = await self._analysed(Check(site, fetched, began, self._runtime.clock()))
         # Many checks wait for one commit, and a new version has the body itself.
         return (
-            check._replace(fetched=replace(fetched, body=b""), size=len(fetched.body))
+            check._replace(fetched=fetched._replace(body=b""), size=len(fetched.body))
             if fetched.body
             else check
         )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -245,5 +245,5 @@ class _Transaction:
         if judgement.problems or judgement.ended or judgement.findings:
             subject = review.subject_of(site, version, replies.describe(fetched, check.size))
             if not analysis.verdict:
-                subject = replace(subject, old_version=None)
+                subject = subject._replace(old_version=None)
             self._cases.append(Case(subject, conditions, judgement, check.at))

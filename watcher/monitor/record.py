@@ -3,7 +3,6 @@
 import shlex
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -32,8 +31,7 @@ from watcher.wording.advice import by_setting
 from watcher.wording.describe import Words, describe
 
 
-@dataclass(frozen=True, slots=True)
-class AlertSubject:
+class AlertSubject(NamedTuple):
     """The site that a judgement concerns. By default, the monitor itself."""
 
     site_id: int | None = None

@@ -137,7 +137,7 @@ def store_visit(
         else AlertSubject(site.id, site.origin, Expect(site.expect))
     )
     if not (judgement.analysis.findings or any(each.is_of_file for each in judgement.problems)):
-        subject = replace(subject, last_well_at=None, new_version=None)  # those speak of the file
+        subject = subject._replace(last_well_at=None, new_version=None)  # those speak of the file
     events = _record(connection, subject, part, conditions, judgement, settings, now)
     return DeepResult(
         events,

@@ -27,7 +27,7 @@ from watcher.store.columns import Moment, chunks, execute_each
 from watcher.store.tables import channels, deliveries
 
 _STATE = type_coerce(deliveries.c.state, Enum(DeliveryState, native_enum=False, values_callable=list))
-_COLUMNS = [_STATE if name == "state" else deliveries.c[name] for name in Delivery.__slots__]
+_COLUMNS = [_STATE if name == "state" else deliveries.c[name] for name in Delivery._fields]
 _WAITING = deliveries.c.state == DeliveryState.WAITING.value
 UNSENT = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFUSED.value])
 # What waits for its digest or for the end of quiet hours, and has never been tried, is not late.

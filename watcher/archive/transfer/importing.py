@@ -204,7 +204,7 @@ def _good_versions(connection: Connection, site: Site, listing: ExportedSite) ->
     if not (good := listing.good):
         return None
     first, last = (_number_here(connection, site, listing, each) for each in (good.first, good.last))
-    return replace(good, first=first or last, last=last) if last else None
+    return good._replace(first=first or last, last=last) if last else None
 
 
 def _number_here(connection: Connection, site: Site, listing: ExportedSite, number: int) -> int | None:
