@@ -3,10 +3,10 @@ import re
 from tests.robots.oracle import SITE, google_allows
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.judge import expectation
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import parse
 
 LOSSES = ("site_blocked", "paths_blocked")

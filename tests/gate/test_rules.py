@@ -8,11 +8,11 @@ import pytest
 from tests.diff.support import Oracle, covers
 from tests.diff.test_exactness import blocked, matched, random_change, written
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.judge.own_rules import problems
 from watcher.readers.gate_rules import parse_rules
 from watcher.robots import proof
 from watcher.robots.crawlers import catalogue
+from watcher.robots.parsed_file import ParsedFile
 
 RULES = '[allow]\nGooglebot = ["/pricing", "/blog/*"]\n[block]\nGPTBot = ["/*"]\n'
 GOOD = "User-agent: *\nDisallow: /admin/\n\nUser-agent: GPTBot\nDisallow: /\n"

@@ -7,6 +7,7 @@ from watcher.lint import linter
 from watcher.lint.file import LintedFile
 from watcher.lint.linter import lint
 from watcher.robots.crawlers import catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import parse
 from watcher.text import visible
 
@@ -30,7 +31,7 @@ def test_the_worst_comes_first():
 
 
 def introduced(old, new):
-    return linter.introduced(*(LintedFile(each, parse(each), catalogue()) for each in (old, new)), bool)
+    return linter.introduced(*(LintedFile(ParsedFile(each), catalogue()) for each in (old, new)), bool)
 
 
 def test_a_mistake_that_only_moved_is_not_introduced():

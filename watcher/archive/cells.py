@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from watcher.diff.files import ParsedFile
 from watcher.robots.access import Access, Reading, obeyed_name
 from watcher.robots.crawlers import Crawler
 from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR, RobotsFile, parse
 from watcher.store import past
 

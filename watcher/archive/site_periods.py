@@ -127,9 +127,9 @@ def _on_record(
 
 def version_state(version: Version, context: SiteContext, *, only_blocks: bool) -> VersionState:
     # Most summaries find all that they need on record.
-    from watcher.diff.files import ParsedFile
     from watcher.judge import expectation
     from watcher.judge.good_versions import standing
+    from watcher.robots.parsed_file import ParsedFile
 
     file = ParsedFile(version.body)
     whole = expectation.of_expectation(file, SiteContext(policy=context.policy))

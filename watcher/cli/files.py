@@ -136,8 +136,8 @@ def _note_standing_problems(
     after: SourceFile, key_urls: Sequence[str], expect: Expect, policy: Policy
 ) -> None:
     """'Nothing changes' must not read as 'all is well' when both files are wrong."""
-    from watcher.diff.files import ParsedFile
     from watcher.judge.expectation import problems
+    from watcher.robots.parsed_file import ParsedFile
 
     found = problems(ParsedFile(after.body), SiteContext(None, tuple(key_urls), expect, policy))
     for message in dict.fromkeys(problem.finding.message for problem in found):

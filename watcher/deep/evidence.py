@@ -10,7 +10,6 @@ from watcher.deep.guest import Guest
 from watcher.deep.visit import Visit
 from watcher.diff.context import context_of
 from watcher.diff.coverage import is_needed
-from watcher.diff.files import ParsedFile
 from watcher.judge.blocked import home_file
 from watcher.judge.paths import Paths
 from watcher.judge.sections import Section, sections_of
@@ -23,6 +22,7 @@ from watcher.pages.looks import BY_STATUS, look_of
 from watcher.pages.page import Page
 from watcher.robots.crawlers import Crawler, catalogue
 from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.parsed_file import ParsedFile
 
 _MOST_LINKS = 1000
 _MOST_FILES = 3  # of other origins

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from watcher.diff.cohorts import STEPS_TO_INDEX_A_RULE, Cohort
-from watcher.diff.files import ParsedFile
 from watcher.diff.wording import quoted, some
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import PROBES, STAR, Field
 from watcher.robots.rules import Rule, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, shapes

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
-from watcher.diff.files import FilePair, ParsedFile
+from watcher.diff.files import FilePair
 from watcher.diff.search import Search
 from watcher.model.policy import Purpose
 from watcher.robots.access import Reading, obeyed_name
 from watcher.robots.crawlers import Crawler
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import PROBES, STAR
 from watcher.robots.rules import Rule, permits
 from watcher.robots.shapes import Budget, OutOfBudgetError, readable

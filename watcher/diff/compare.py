@@ -10,7 +10,7 @@ from watcher.diff.context import NO_CONTEXT, SiteContext
 from watcher.diff.edits import edits
 from watcher.diff.effects import effects
 from watcher.diff.fields import delay_findings, field_findings
-from watcher.diff.files import FilePair, ParsedFile
+from watcher.diff.files import FilePair
 from watcher.diff.key_patterns import pattern_findings
 from watcher.diff.pages import KnownPages
 from watcher.diff.routine import Rater
@@ -24,6 +24,7 @@ from watcher.robots.body import BodyKind
 from watcher.robots.crawlers import catalogue
 from watcher.robots.harm import finding_rank
 from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.parsed_file import ParsedFile
 
 _DESCRIPTIONS = {
     BodyKind.HTML: ("an HTML page", "A catch-all route or an error page may be answering in its place"),

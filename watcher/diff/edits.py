@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
 
-from watcher.diff.files import ParsedFile
 from watcher.model.comparison import Edit
 from watcher.robots.body import BodyKind
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import Field
 from watcher.text import shorten
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from watcher.diff.files import FilePair, ParsedFile
+from watcher.diff.files import FilePair
 from watcher.diff.stance import SIGNAL_PURPOSES, signals
 from watcher.diff.wording import quoted, sentences, some, who
 from watcher.model.comparison import Expect, Finding, Severity
@@ -12,6 +12,7 @@ from watcher.model.policy import Purpose
 from watcher.robots.access import obeyed_name
 from watcher.robots.crawlers import Crawler
 from watcher.robots.lines import FILE_WIDE_FIELDS
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR, Field, RobotsFile, field_runs
 
 LONG_DELAY = 10.0

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from watcher.diff.files import FilePair, ParsedFile
+from watcher.diff.files import FilePair
 from watcher.diff.hacked import hacked
 from watcher.diff.wording import quoted, quoted_url, some_urls
 from watcher.model.comparison import Finding, Severity
 from watcher.origins import bare_name, domain_of, host_of, origin_of, same_domain, wire_path
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import Field, without_dots
 from watcher.text import plural
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from watcher.diff.files import ParsedFile
 from watcher.model.policy import Purpose, Stance
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Catalogue, Crawler
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR, Field
 from watcher.robots.shapes import Budget, OutOfBudgetError
 from watcher.robots.signals import signal_path, signals_in

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.model.comparison import Comparison, Finding, Severity
 from watcher.model.fetched import PROMISED_REDIRECTS, Outcome, too_many_redirects
 from watcher.model.history import Version
 from watcher.origins import bare_name, origin_of, short_name
 from watcher.robots.body import BodyKind
 from watcher.robots.harm import finding_rank
+from watcher.robots.parsed_file import ParsedFile
 from watcher.text import legible, shorten
 
 
@@ -36,7 +36,7 @@ def compare_versions(
         new_size=new.whole_size,
         parsed=parsed,
     )
-    found = replace(found, findings=tuple(as_served(each, new) for each in found.findings))
+    found = Comparison(tuple(as_served(each, new) for each in found.findings), found.edits)
     if found.findings and new.outcome == Outcome.OK and _is_empty(new) and not _is_empty(old):
         # It names the cause of the other findings, and makes the change no graver than they do.
         message = "The robots.txt is empty. Crawlers take that to mean that no rules apply."

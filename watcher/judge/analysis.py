@@ -192,10 +192,10 @@ def _fix_for_alerts(judged: Judged) -> Fix | None:
 def _with_change(
     analysis: Analysis, given: AnalysisInput, old: Version, new: Version, finder: ProblemFinder
 ) -> Analysis:
-    findings = tuple(replace(each, harms=(), parts={}) for each in finder.findings(old, new))
+    findings = tuple(each.as_stored() for each in finder.findings(old, new))
     before, after = map(finder.parsed, (old, new))
     switched = bool(findings) or _form(old) != _form(new)
-    linted = [LintedFile(each.body, each.robots, catalogue(given.context.policy)) for each in (before, after)]
+    linted = [LintedFile(each, catalogue(given.context.policy)) for each in (before, after)]
     # A graver change has its mistakes as notes. Servers out of step would bring a line in again and again.
     if given.good and worst(findings) < Severity.WARNING and is_robots_file(old) and not given.served_lately:
         findings = (*idle_lines(*linted, same_meaning=not switched), *findings)

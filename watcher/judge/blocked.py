@@ -9,7 +9,6 @@ from typing import Any
 from watcher.diff import causes
 from watcher.diff.context import SiteContext
 from watcher.diff.coverage import Classifier, stem
-from watcher.diff.files import ParsedFile
 from watcher.diff.pages import CRITICAL_SHARE, MOST_LOOKS, PAGE_STEPS, figure, in_words, known_pages, losses
 from watcher.diff.reach import reach
 from watcher.diff.sitemaps import sitemaps_on_site
@@ -20,6 +19,7 @@ from watcher.model.policy import Purpose
 from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule, RuleSet
 from watcher.robots.shapes import Budget, OutOfBudgetError

@@ -10,7 +10,6 @@ from watcher.diff import causes
 from watcher.diff.cohorts import SITE_STEPS
 from watcher.diff.compare import by_cdn
 from watcher.diff.context import NO_CONTEXT, SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.diff.key_patterns import pattern_finding
 from watcher.diff.stance import FOR_CRAWLERS
 from watcher.diff.wording import (
@@ -29,6 +28,7 @@ from watcher.model.policy import Policy
 from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import PROBES, without_dots
 from watcher.robots.proof import Proof, is_pattern, literal_paths, prove
 from watcher.robots.rules import Rule, RuleSet, permits

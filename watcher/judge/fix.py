@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from watcher.diff.files import ParsedFile
 from watcher.diff.wording import some
 from watcher.judge import expectation
 from watcher.judge.direct_patches import DirectPatches
@@ -24,6 +23,7 @@ from watcher.model.problems import Problem, ProblemKey
 from watcher.robots import cdn
 from watcher.robots.access import resolve
 from watcher.robots.crawlers import catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.shapes import OutOfBudgetError
 from watcher.text import plural
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
 from watcher.diff.coverage import stem
-from watcher.diff.files import ParsedFile
 from watcher.diff.pages import CRITICAL_SHARE
 from watcher.diff.versions import as_served, compare_versions, long_chain, missing, moved
 from watcher.judge import expectation
@@ -25,6 +24,7 @@ from watcher.origins import short_name
 from watcher.robots.body import BodyKind, body_kind
 from watcher.robots.crawlers import catalogue
 from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR
 
 _MORE_PAGES = 5  # beyond twice as many, before an approved block is news again

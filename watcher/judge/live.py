@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from watcher.diff.compare import compare
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.judge import own_rules
 from watcher.judge.checked_pages import CheckedPages
 from watcher.judge.fix import FixedFile, Fixer
@@ -22,6 +21,7 @@ from watcher.model.policy import Policy, Stance
 from watcher.model.problems import Problem, ProblemKey, problems_of
 from watcher.robots import cdn
 from watcher.robots.body import body_kind
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import parse
 
 GRACE = timedelta(days=30)

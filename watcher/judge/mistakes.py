@@ -6,7 +6,6 @@ from contextlib import suppress
 from watcher.diff import causes
 from watcher.diff.context import SiteContext
 from watcher.diff.coverage import Classifier, is_default, stem
-from watcher.diff.files import ParsedFile
 from watcher.diff.wording import at_line, quoted, quoted_url, sentences, who
 from watcher.judge.blocked import by_reading
 from watcher.lint.groups import escaped_rules
@@ -14,6 +13,7 @@ from watcher.model.comparison import Finding, Severity
 from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.access import Reading
 from watcher.robots.crawlers import Crawler, catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR
 from watcher.robots.rules import Rule
 from watcher.robots.shapes import Budget, OutOfBudgetError, readable, shapes

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from watcher.diff.context import SiteContext
-from watcher.diff.files import ParsedFile
 from watcher.diff.stance import Breach, breaches, covered
 from watcher.diff.wording import at_line, quoted, quoted_url, sentences, some, spoken, who
 from watcher.model.comparison import Finding, Severity
@@ -12,6 +11,7 @@ from watcher.model.policy import AI_PURPOSES, PURPOSES, OwnRule, Stance
 from watcher.model.problems import Problem, ProblemKey
 from watcher.robots.cdn import Marker
 from watcher.robots.crawlers import Catalogue, Crawler, catalogue
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.proof import Proof, is_pattern, prove
 
 RULE, STANCE = "rule_broken", "stance_broken"

@@ -10,13 +10,13 @@ from itertools import chain, pairwise
 from typing import NamedTuple, Self, TypeVar
 
 from watcher.diff.coverage import PAGE, Classifier, stem
-from watcher.diff.files import ParsedFile
 from watcher.model.fix import LineEdit
 from watcher.model.problems import Problem
 from watcher.robots import cdn
 from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Catalogue
 from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS, decoded
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR, Field, Group, RobotsFile
 from watcher.robots.rules import Rule, RuleSet
 from watcher.robots.shapes import OutOfBudgetError, shapes

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from watcher.lint.remark import Remark, quoted
 from watcher.model.comparison import Severity
-from watcher.robots.access import Reading, resolve
-from watcher.robots.body import BodyKind, body_kind
+from watcher.robots.access import Reading
+from watcher.robots.body import BodyKind
 from watcher.robots.crawlers import Catalogue, Crawler
-from watcher.robots.lines import SIZE_LIMIT, cut_line
+from watcher.robots.lines import SIZE_LIMIT
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import STAR, Group, RobotsFile
 from watcher.text import listing, shorten, visible
 
@@ -29,18 +30,17 @@ _OTHER_DATA = {
 
 @dataclass(frozen=True)
 class LintedFile:
-    body: bytes
-    robots: RobotsFile
+    parsed: ParsedFile
     crawlers: Catalogue
     site: str | None = None
 
-    @cached_property
-    def cut_line(self) -> int | None:
-        return cut_line(self.body)
+    @property
+    def robots(self) -> RobotsFile:
+        return self.parsed.robots
 
     def readings(self, crawlers: Iterable[Crawler]) -> dict[Crawler, Reading]:
         """Of those that heed the file."""
-        return {each: resolve(self.robots, each) for each in crawlers if not each.ignores_robots}
+        return {each: self.parsed.reading(each) for each in crawlers if not each.ignores_robots}
 
     @cached_property
     def critical(self) -> dict[Crawler, Reading]:
@@ -67,7 +67,7 @@ def names(spellings: list[str]) -> str:
 
 
 def other_data(file: LintedFile) -> Remark | None:
-    kind = body_kind(file.body)
+    kind = file.parsed.kind
     if kind is BodyKind.TEXT:
         return None
     what, fix = _OTHER_DATA[kind]
@@ -80,7 +80,7 @@ def other_data(file: LintedFile) -> Remark | None:
 
 
 def form_remarks(file: LintedFile) -> Iterator[Remark]:
-    body = file.body
+    body = file.parsed.body
     if body.startswith(codecs.BOM_UTF8):
         yield Remark(
             "byte_order_mark",
@@ -91,7 +91,7 @@ def form_remarks(file: LintedFile) -> Iterator[Remark]:
         )
     size = f"The file is {-(-len(body) // 1024):,} KiB, and crawlers read only the first 500 KiB"
     fix = "Replace lists of single pages with rules for folders or with * patterns."
-    if line := file.cut_line:
+    if line := file.parsed.cut_line:
         message = f"{size}: all after line {line:,} is ignored, and a rule cut short there matches more."
         message += " Yandex takes such a file as fully open." * bool(file.for_yandex)
         yield Remark("size_limit_exceeded", Severity.WARNING, line, message, fix)

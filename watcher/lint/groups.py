@@ -44,7 +44,7 @@ def _merged(file: LintedFile) -> Iterator[Remark]:
         return
     between = {each.line: each.field for each in file.robots.fields if each.field in EXTENSION_FIELDS}
     between |= {each.line: each.field for each in file.robots.sitemaps}
-    lines = file.body[:SIZE_LIMIT].splitlines()
+    lines = file.parsed.body[:SIZE_LIMIT].splitlines()
     blank = {number for number, line in enumerate(lines, 1) if not line.strip()}
     for group in shared:
         if blocks := [r for r in group.rules if not r.allow and r.reachable]:

@@ -38,11 +38,11 @@ _OFTEN_IDLE = frozenset(
 
 
 def idle_lines(old: LintedFile, new: LintedFile, *, same_meaning: bool) -> tuple[Finding, ...]:
-    kept = {raw for _, raw in numbered_lines(old.body)}
-    changed = (read_line(number, raw) for number, raw in numbered_lines(new.body) if raw not in kept)
+    kept = {raw for _, raw in numbered_lines(old.parsed.body)}
+    changed = (read_line(number, raw) for number, raw in numbered_lines(new.parsed.body) if raw not in kept)
     if not (lines := [line for line in changed if line.text]):
         return ()
-    before = {_said(line) for line in read_lines(old.body)}
+    before = {_said(line) for line in read_lines(old.parsed.body)}
     added = {line.number: line.text for line in lines if _said(line) not in before}
     kinds = _ALWAYS_IDLE | _OFTEN_IDLE if same_meaning else _ALWAYS_IDLE
 

@@ -11,7 +11,7 @@ from watcher.model.comparison import Severity
 from watcher.model.policy import DEFAULT_POLICY, Policy
 from watcher.robots.crawlers import catalogue
 from watcher.robots.lines import numbered_lines, read_line
-from watcher.robots.parser import parse
+from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.shapes import OutOfBudgetError
 
 # What these say of a line that cannot be read as meant would only distract from its real fault.
@@ -29,7 +29,7 @@ _INCOMPLETE = Remark(
 
 def lint(body: bytes, *, policy: Policy = DEFAULT_POLICY, site: str | None = None) -> tuple[Remark, ...]:
     """The remarks on a file, worst first. `site` is the origin that serves it, if that is known."""
-    return folded(_remarks(LintedFile(body, parse(body), catalogue(policy), site)))
+    return folded(_remarks(LintedFile(ParsedFile(body), catalogue(policy), site)))
 
 
 def introduced(old: LintedFile, new: LintedFile, wanted: Callable[[Remark], bool]) -> tuple[Remark, ...]:
@@ -38,7 +38,9 @@ def introduced(old: LintedFile, new: LintedFile, wanted: Callable[[Remark], bool
     A rule that is merely redundant is never among them.
     """
     kept = (
-        () if other_data(old) else {raw for number, raw in numbered_lines(old.body) if number != old.cut_line}
+        ()
+        if other_data(old)
+        else {raw for number, raw in numbered_lines(old.parsed.body) if number != old.parsed.cut_line}
     )
     found = list(filter(wanted, _remarks(new, skipped=kept, only_overruled=True)))
     before: dict[tuple[str, str], Severity] = {}
@@ -59,8 +61,8 @@ def _remarks(
         return
     yield from form_remarks(file)
     yield from yandex_remarks(file)
-    checker, lines = LineChecker(), dict(numbered_lines(file.body))
-    lines.pop(file.cut_line or 0, None)  # what is left of it is not what its author wrote
+    checker, lines = LineChecker(), dict(numbered_lines(file.parsed.body))
+    lines.pop(file.parsed.cut_line or 0, None)  # what is left of it is not what its author wrote
 
     def on_line(number: int) -> Remark | None:
         line = read_line(number, lines[number])

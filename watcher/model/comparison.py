@@ -91,6 +91,9 @@ class Finding(Rated):
             return self.message
         return f"{self.message.removesuffix('.')}. This is routine: {self.why_routine}"
 
+    def as_stored(self) -> Self:
+        return replace(self, harms=(), parts={}) if self.harms or self.parts else self
+
     def as_routine(self, reason: str | None) -> Self:
         return replace(self, severity=Severity.INFO, why_routine=reason)
 

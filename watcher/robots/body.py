@@ -40,7 +40,7 @@ def body_kind(body: bytes) -> BodyKind:
     start = body[: 16 * _SAMPLE].removeprefix(codecs.BOM_UTF8).lstrip()[:_SAMPLE].lower()
     if start.startswith(b"{\\rtf"):
         return BodyKind.RTF
-    return BodyKind.HTML if _is_markup(start) else BodyKind.TEXT
+    return BodyKind.HTML if b"<" in start and _is_markup(start) else BodyKind.TEXT
 
 
 def reads_as_robots_file(body: bytes) -> bool:
@@ -50,6 +50,8 @@ def reads_as_robots_file(body: bytes) -> bool:
 
 
 def _unmarked_utf16(sample: bytes) -> bool:
+    if b"\0" not in sample:
+        return False
     fewer, more = sorted((sample[0::2].count(0), sample[1::2].count(0)))
     return len(sample) >= 8 and more > len(sample) * 0.4 and fewer < len(sample) * 0.05
 

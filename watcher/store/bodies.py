@@ -6,6 +6,7 @@ the damaged body, and a purge never takes away a base that another site needs.
 
 import hashlib
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -38,7 +39,7 @@ _LARGE = 1024 * 1024  # beyond it, the best compression takes too long inside a 
 _SMALL = 100  # below it, a difference saves less than it costs
 _CANDIDATES = 8  # error pages and empty files may have come between two versions that are alike
 _RECENT_BYTES, _RECENT_BODIES = 4 * 1024 * 1024, 500
-_FETCHED_BYTES = 65_536
+_AT_ONCE, _FETCHED_BYTES = 100, 65_536
 
 _ROW = select(bodies).where(bodies.c.id == bindparam("body"))
 _SMALL_ROWS = select(bodies).where(
@@ -46,11 +47,11 @@ _SMALL_ROWS = select(bodies).where(
 )
 _BY_DIGEST = select(bodies).where(bodies.c.sha256 == bindparam("sha256"))
 _EARLIER = (
-    select(bodies.c.id, bodies.c.size, bodies.c.depth)
+    select(versions.c.site_id, bodies.c.id, bodies.c.size, bodies.c.depth)
     .join_from(versions, bodies)
-    .where(versions.c.site_id == bindparam("site"), versions.c.number < bindparam("number"))
+    .where(versions.c.site_id.in_(bindparam("sites", expanding=True)))
+    .where(versions.c.number >= bindparam("first"), versions.c.number < bindparam("number"))
     .order_by(versions.c.number.desc())
-    .limit(_CANDIDATES)
 )
 _SERVED = select(
     exists().where(versions.c.site_id == bindparam("site"), versions.c.body_id == bindparam("body"))
@@ -120,7 +121,7 @@ def expect(connection: Connection, ids: Collection[int]) -> None:
 
 def read_each(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     """Each with its id. Give a site's bodies together and oldest first, and each is unpacked once."""
-    for chunk in chunks(ids, 100):
+    for chunk in chunks(ids, _AT_ONCE):
         expect(connection, chunk)
         yield from ((each, read(connection, each)) for each in chunk)
 
@@ -133,10 +134,13 @@ def put(connection: Connection, new: Mapping[int, tuple[bytes, int]]) -> dict[in
     }
     first = {sha256: site_id for site_id, sha256 in reversed(digests.items()) if sha256 not in stored}
     rows = []
-    for sha256, site_id in reversed(first.items()):
-        body, number = new[site_id]
-        packed = _as_difference(connection, body, _base_for(connection, len(body), site_id, number))
-        rows.append({"sha256": sha256, "size": len(body), **(packed or {**_whole(body), "depth": 0})})
+    for some in chunks(reversed(first.values()), _AT_ONCE):
+        bases = _bases(connection, {site_id: new[site_id] for site_id in some})
+        expect(connection, [each.id for each in bases.values() if each])
+        for site_id in some:
+            body = new[site_id][0]
+            packed = _as_difference(connection, body, bases.get(site_id)) or {**_whole(body), "depth": 0}
+            rows.append({"sha256": digests[site_id], "size": len(body), **packed})
     ids = dict(zip(reversed(first.values()), add_each(connection, bodies, rows), strict=True))
     for site_id, (body, _) in new.items():
         if site_id in ids:
@@ -170,7 +174,7 @@ def convert(connection: Connection, body_id: int, body: bytes, site_id: int, num
     row = connection.execute(_ROW, {"body": body_id}).first()
     if not row or row.depth is not None or row.sha256 != digest(body):
         return False  # since it was read, it has become a base, or was purged
-    base = _base_for(connection, len(body), site_id, number)
+    base = _bases(connection, {site_id: (body, number)}).get(site_id)
     if base and (
         base.id == body_id
         or connection.execute(_SERVED_WITHOUT_BASE, {"body": body_id, "base": base.id}).all()
@@ -206,17 +210,22 @@ def _serves_as_it_is(connection: Connection, known: Row[Any], site_id: int) -> b
     return True
 
 
-def _base_for(connection: Connection, size: int, site_id: int, number: int) -> _Base | None:
-    """The site's latest body of about this size, unless its chain is full."""
-    if size < _SMALL:
-        return None
-    for row in map(_Base._make, connection.execute(_EARLIER, {"site": site_id, "number": number}).all()):
-        if size <= 2 * row.size and row.size <= 2 * size:
-            length = (row.depth or 0) + 2
-            return (
-                row if length <= MOST_IN_CHAIN and length * max(size, row.size) <= MOST_CHAIN_BYTES else None
-            )
-    return None
+def _bases(connection: Connection, new: Mapping[int, tuple[bytes, int]]) -> dict[int, _Base | None]:
+    """By site, its latest body of about the new one's size. None where the chain of that one is full."""
+    alike = defaultdict(list)
+    for site_id, (body, number) in new.items():
+        if len(body) >= _SMALL:
+            alike[number].append(site_id)
+    found: dict[int, _Base | None] = {}
+    for number, site_ids in alike.items():
+        which = {"sites": site_ids, "first": number - _CANDIDATES, "number": number}
+        for site_id, *row in connection.execute(_EARLIER, which):
+            size, base = len(new[site_id][0]), _Base(*row)
+            if size <= 2 * base.size and base.size <= 2 * size:
+                length = (base.depth or 0) + 2
+                fits = length <= MOST_IN_CHAIN and length * max(size, base.size) <= MOST_CHAIN_BYTES
+                found.setdefault(site_id, base if fits else None)
+    return found
 
 
 def _whole(body: bytes) -> dict[str, Any]:

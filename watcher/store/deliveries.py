@@ -34,7 +34,11 @@ UNSENT = deliveries.c.state.in_([DeliveryState.WAITING.value, DeliveryState.REFU
 KEPT = (deliveries.c.digest | deliveries.c.held) & (deliveries.c.attempts == 0)
 _OWED = (_WAITING, ~KEPT)
 _CHANGE = update(deliveries).where(deliveries.c.id == bindparam("delivery"))
-_ATTEMPTED = _CHANGE.where(_WAITING).values(attempts=deliveries.c.attempts + 1, held=False)
+_ATTEMPTED = (
+    update(deliveries)
+    .where(_WAITING, deliveries.c.id.in_(bindparam("some", expanding=True)))
+    .values(attempts=deliveries.c.attempts + 1, held=False)
+)
 _REROUTED = "the channel is gone, so the channels of today's settings took it"
 
 
@@ -92,8 +96,8 @@ def fix_members(connection: Connection, message_ids: Mapping[int, str]) -> None:
 
 
 def record_attempt(connection: Connection, ids: Iterable[int], state: DeliveryState, **values: Any) -> None:
-    row = {"state": state.value, **values}
-    execute_each(connection, _ATTEMPTED, ({"delivery": each, **row} for each in ids))
+    for chunk in chunks(ids):
+        connection.execute(_ATTEMPTED, {"some": chunk, "state": state.value, **values})
 
 
 def hold(connection: Connection, ids: Iterable[int], until: datetime) -> None:

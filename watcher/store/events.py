@@ -1,7 +1,7 @@
 """The events of alerts: written once, then routed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ from watcher.model.notes import Author, Note
 from watcher.store import deliveries as delivery_store
 from watcher.store.alerts import OPEN
 from watcher.store.columns import chunks, execute_each, one_of
+from watcher.store.database import kept_for_transaction
 from watcher.store.sites import SiteFilter
 from watcher.store.tables import alerts, deliveries, events, problems, sites
 from watcher.times import iso, iso_or_none
@@ -75,8 +76,13 @@ class EventFilter:
         return clauses
 
 
-def add(connection: Connection, new: Iterable[Event]) -> None:
+class _Added(dict[str, Event]):
+    """By UUID, those of one transaction, which goes on to route them."""
+
+
+def add(connection: Connection, new: Sequence[Event]) -> None:
     execute_each(connection, insert(events), map(_row, new))
+    kept_for_transaction(connection, _Added).update((each.uuid, each) for each in new)
 
 
 def _row(event: Event) -> dict[str, Any]:
@@ -98,13 +104,21 @@ def unrouted(
 ) -> list[UnroutedEvent]:
     """Oldest first. `notify_only` leaves out the sites that name no recipient of their own."""
     query = (
-        _WITH_ALERT.where(events.c.routing == routing.value, events.c.id > after)
+        select(events.c.id, alerts.c.site_id, alerts.c.open, events.c.uuid)
+        .join_from(events, alerts)
+        .where(events.c.routing == routing.value, events.c.id > after)
         .order_by(events.c.id)
         .limit(limit)
     )
     if notify_only:
         query = query.join(sites).where(sites.c.notify.is_not(None))
-    return [UnroutedEvent(row.id, row.site_id, row.open, _event(row)) for row in connection.execute(query)]
+    rows, added = connection.execute(query).all(), kept_for_transaction(connection, _Added)
+    read = {
+        row.uuid: _event(row)
+        for chunk in chunks(id_ for id_, _, _, uuid in rows if uuid not in added)
+        for row in connection.execute(select(events).where(one_of(events.c.id, chunk)))
+    }
+    return [UnroutedEvent(id_, site, open_, added.get(uuid) or read[uuid]) for id_, site, open_, uuid in rows]
 
 
 def count_unrouted(connection: Connection) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -230,17 +231,21 @@ class RedirectTarget(NamedTuple):
 
 def redirect_targets(connection: Connection, site_ids: Iterable[int]) -> dict[int, RedirectTarget]:
     """For each of these sites whose present version is the file of another watched site, that site."""
+    rows = (row for chunk in chunks(site_ids) for row in connection.execute(_with_target(), {"some": chunk}))
+    return {row[0]: RedirectTarget._make(row[1:]) for row in rows}
+
+
+@cache
+def _with_target() -> Select[Any]:
     target = sites.alias()
     is_its_file = target.c.origin == func.substr(repeats.URL, 1, func.length(repeats.URL) - len(_PATH))
     query = select(sites.c.id, *(target.c[name] for name in RedirectTarget._fields))
-    query = query.select_from(_PRESENT.join(target, is_its_file)).where(
-        repeats.URL.endswith(_PATH), target.c.id != sites.c.id, target.c.state == State.WATCHING.value
+    return query.select_from(_PRESENT.join(target, is_its_file)).where(
+        sites.c.id.in_(_SOME),
+        repeats.URL.endswith(_PATH),
+        target.c.id != sites.c.id,
+        target.c.state == State.WATCHING.value,
     )
-    return {
-        site_id: RedirectTarget(*rest)
-        for chunk in chunks(site_ids)
-        for site_id, *rest in connection.execute(query.where(one_of(sites.c.id, chunk)))
-    }
 
 
 def redirecting(connection: Connection, origins: Iterable[str]) -> list[tuple[str, str]]:

@@ -24,11 +24,10 @@ def for_reader(
     client: bool = False,
 ) -> Event:
     """With only what this reader may have, in their time, and its page. A `client` can run no commands."""
-    event = replace(
-        event,
-        note=event.note if event.note and event.note.author.is_known_in(scope) else None,
-        also_for=event.also_for * scope.is_everything,  # another form of the name may be another client's
-    )
+    if event.note and not event.note.author.is_known_in(scope):
+        event = replace(event, note=None)
+    if event.also_for and not scope.is_everything:  # another form of the name may be another client's
+        event = replace(event, also_for=())
     notes = [*event.notes, *asides(event, zone)]
     if not client:
         notes += filter(None, [*event.operator_notes, how_to_approve(event)])

@@ -7,12 +7,12 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from watcher.diff.context import context_of
-from watcher.diff.files import ParsedFile
 from watcher.diff.versions import compare_versions, depends_on_site
 from watcher.model.comparison import Severity
 from watcher.model.policy import Policy
 from watcher.model.progress import Progress
 from watcher.model.sites import Site
+from watcher.robots.parsed_file import ParsedFile
 from watcher.store import bodies, history, ratings, sites
 from watcher.store.bodies import DamagedBodyError
 from watcher.store.database import Database
