@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from watcher.diff.files import FilePair
 from watcher.diff.search import Search
 from watcher.model.policy import Purpose
 from watcher.robots.access import Reading, obeyed_name
-from watcher.robots.crawlers import Crawler
+from watcher.robots.crawlers import Catalogue, Crawler
 from watcher.robots.parsed_file import ParsedFile
 from watcher.robots.parser import PROBES, STAR
 from watcher.robots.rules import Rule, permits
@@ -130,7 +132,7 @@ def _keys(flip: Flip) -> tuple[object, object]:
 
 def changed_cohorts(files: FilePair) -> list[Cohort]:
     """Every cohort whose rules were edited, critical crawlers first, with its losses and gains."""
-    cohorts = _sort_into_cohorts(files, [*files.crawlers.with_star, *_unknown_crawlers(files)])
+    cohorts = _sort_into_cohorts(files)
     for cohort in cohorts:
         _judge_probes(cohort)
     budget = Budget(SITE_STEPS)
@@ -175,18 +177,29 @@ class _Names:
         return self._content[via]
 
 
-def _sort_into_cohorts(files: FilePair, crawlers: list[Crawler]) -> list[Cohort]:
+@lru_cache(maxsize=256)
+def _alike(known: Catalogue, named: frozenset[str]) -> list[list[Crawler]]:
+    """The crawlers that answer to the same of these names. Most files name the same few, or none."""
+    found: dict[tuple[str, ...], list[Crawler]] = {}
+    for each in known.with_star:
+        found.setdefault(tuple(filter(named.__contains__, each.chain)), []).append(each)
+    return list(found.values())
+
+
+def _sort_into_cohorts(files: FilePair) -> list[Cohort]:
     numbers: dict[frozenset[tuple[bool, str]], int] = {}
     old, new = _Names(files.old, numbers), _Names(files.new, numbers)
     members: dict[tuple[str | None, str | None], list[Crawler]] = {}
-    named = (files.old.robots.named.keys() | files.new.robots.named.keys()) - {STAR}
-    unnamed: dict[bool, list[Crawler]] = {}  # most are, in both files
-    for crawler in crawlers:
-        if not named.isdisjoint(crawler.chain):
-            each = members.setdefault((old.of(crawler), new.of(crawler)), [])
-        elif not (each := unnamed.get(crawler.obeys_star, [])):
-            each = unnamed[crawler.obeys_star] = members.setdefault((old.of(crawler), new.of(crawler)), [])
-        each.append(crawler)
+    known = files.crawlers
+    for alike in _alike(
+        known, known.obeyed.intersection(chain(files.old.robots.named, files.new.robots.named))
+    ):
+        each = members.setdefault((old.of(alike[0]), new.of(alike[0])), [])
+        each += alike
+        if len(each) > len(alike):
+            each.sort(key=lambda crawler: known.positions[crawler.name])
+    for crawler in _unknown_crawlers(files):
+        members.setdefault((old.of(crawler), new.of(crawler)), []).append(crawler)
     cohorts: list[Cohort] = []
     left_out: list[Crawler] = []
     held = _Held()

@@ -104,6 +104,8 @@ class BlockedPages:
 
     def few(self) -> list[str]:
         """The pages to look at before they are called a loss, for any search engine."""
+        if not (self._context.pages or self._context.links):
+            return []
         searchers = [
             each for each in self._known.with_star if each.critical or each.purpose is Purpose.SEARCH
         ]

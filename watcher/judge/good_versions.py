@@ -31,7 +31,7 @@ _MORE_PAGES = 5  # beyond twice as many, before an approved block is news again
 MOST_PROBLEMS = 2000  # a hostile file has many more; the gravest are kept
 
 BLOCKED, _OPEN = ProblemKey("site_blocked", STAR), ProblemKey("site_unblocked", STAR)
-_NO_ROBOTS_FILE = ProblemKey("not_a_robots_file")
+_NO_ROBOTS_FILE, _LONG_CHAIN = ProblemKey("not_a_robots_file"), ProblemKey("too_many_redirects")
 _OF_RULES = ("paths_blocked", "assets_blocked", "preview_image_blocked")  # whose subject is a rule's stem
 _OF_SITEMAPS = ("sitemap_blocked", "sitemap_removed")
 
@@ -67,10 +67,9 @@ class ProblemFinder:
 
     def parsed(self, version: Version) -> ParsedFile:
         """Those used last are kept: a parsed file may take forty times the room of its text."""
-        file = self.file(version.body)
-        self._parsed.pop(version.body, None)
-        self._parsed[version.body] = file
-        while sum(min(len(body), SIZE_LIMIT) for body in self._parsed) > 2 * SIZE_LIMIT:
+        kept = self._parsed.pop(version.body, None)
+        file = self._parsed[version.body] = kept or self._parse(version.body)
+        while not kept and sum(min(len(body), SIZE_LIMIT) for body in self._parsed) > 2 * SIZE_LIMIT:
             del self._parsed[next(iter(self._parsed))]
         return file
 
@@ -272,7 +271,7 @@ class ProblemFinder:
 
     def _mended(self, earlier: Version, live: Version) -> set[ProblemKey]:
         """In the file itself: a shorter way to it excuses no change of rules."""
-        return self.standing(earlier).keys() - self.standing(live).keys() - {ProblemKey("too_many_redirects")}
+        return self.standing(earlier).keys() - self.standing(live).keys() - {_LONG_CHAIN}
 
 
 def _limit(problem: Problem | None) -> int | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import NamedTuple, Self, TypeVar
 
 from watcher.diff.coverage import PAGE, Classifier, stem
@@ -25,11 +26,13 @@ T = TypeVar("T")
 
 _MOST_PAIRS = 500_000  # of an agent and a line in its group
 _MOST_LINES = 20_000  # agents and rules; each draft of a longer file would take tens of MB
+_NO_RULES = RuleSet(())
 _LINE_END = re.compile(rb"\r\n?|\n")
 # Lines that are added at one place stand in this order.
 AGENT, FIELD, RULE, GROUP, FILE_WIDE = range(5)
 
 _RuleKey = tuple[bool, str]
+_KEY: Callable[[Rule], _RuleKey] = itemgetter(slice(2))
 
 
 class Addition(NamedTuple):
@@ -154,13 +157,13 @@ def last_line(group: Group) -> int:
 
 
 def _keys(rules: Iterable[Rule]) -> frozenset[_RuleKey]:
-    return frozenset(rule[:2] for rule in rules)
+    return frozenset(map(_KEY, rules))
 
 
 def _rules_by_agent(robots: RobotsFile) -> dict[str, dict[_RuleKey, Rule]]:
     found: dict[str, dict[_RuleKey, Rule]] = {}
     for group in robots.groups:
-        rules = {rule[:2]: rule for rule in group.rules}
+        rules = dict(zip(map(_KEY, group.rules), group.rules, strict=True))
         for agent in group.agents:
             found.setdefault(agent.name, {}).update(rules)
     return found
@@ -216,8 +219,9 @@ class Differences:
         listed: list[Patch] = []
         rules: list[Patch] = []
         for position, group in self._timed(enumerate(self._groups)):
-            (listed if group.agents[1:] else lone).extend(self._timed(self._new_agents(group)))
-            rules += self._rule_patches(position, lost_rules[position], lost_agents)
+            older = self._older(group)
+            (listed if group.agents[1:] else lone).extend(self._timed(self._new_agents(group, older)))
+            rules += self._rule_patches(position, older, lost_rules[position], lost_agents)
         return [*lone, *(patch for patch, _ in lost_agents), *rules, *listed, *self._field_patches()]
 
     def blamed_lines(self) -> set[int]:
@@ -277,9 +281,8 @@ class Differences:
         keys = _keys(group.rules)
         return set().union(*(keys.intersection(self._had.get(each.name, ())) for each in group.agents))
 
-    def _new_agents(self, group: Group) -> Iterator[Patch]:
+    def _new_agents(self, group: Group, older: set[_RuleKey]) -> Iterator[Patch]:
         """Agents that have come under rules which others had already."""
-        older = self._older(group)
         for agent in group.agents:
             if agent.name not in self._had:
                 yield frozenset([agent.line])
@@ -304,7 +307,8 @@ class Differences:
         """Each with the rules that it brings back."""
         appended = cache(self._appended)  # an agent may have thousands of groups
         for group in self._timed(self._good.robots.groups):
-            lost = [agent for agent in group.agents if agent.name not in self._has]
+            if not (lost := [agent for agent in group.agents if agent.name not in self._has]):
+                continue
             homes = {self._home[agent.name] for agent in group.agents if agent.name in self._has}
             keys = _keys(group.rules)
             same = min((each for each in homes if _keys(self._groups[each].rules) == keys), default=None)
@@ -312,7 +316,7 @@ class Differences:
                 after = self._groups[same].agents[-1].line
                 for agent in lost:
                     yield frozenset([self._restored(agent.line, after, AGENT, same)]), group.rules
-            elif lost:
+            else:
                 yield appended(frozenset(agent.name for agent in lost)), group.rules
 
     def _lost_rules(self) -> dict[int, dict[Rule, Addition]]:
@@ -330,7 +334,11 @@ class Differences:
         return found
 
     def _rule_patches(
-        self, position: int, lost: dict[Rule, Addition], lost_agents: Sequence[tuple[Patch, Sequence[Rule]]]
+        self,
+        position: int,
+        older: set[_RuleKey],
+        lost: dict[Rule, Addition],
+        lost_agents: Sequence[tuple[Patch, Sequence[Rule]]],
     ) -> Iterator[Patch]:
         group = self._groups[position]
         # Lost blocks return together: half of them would end the alert, and leave the rest open.
@@ -341,7 +349,6 @@ class Differences:
             yield frozenset([*(lost[rule] for rule in returning), *slips])
         yield from (frozenset([lost[rule]]) for rule in lost if rule.allow)
 
-        older = self._older(group)
         new = [rule for rule in group.rules if rule[:2] not in older]
         removals: dict[_RuleKey, set[int | Addition]] = defaultdict(set)
         for rule in new:
@@ -350,12 +357,16 @@ class Differences:
         if is_new_group and len(removals) == 1 and not _own_fields(group):  # nothing would be left of it
             removals[new[0][:2]].update(agent.line for agent in group.agents)
         # What a wider block has replaced returns when that block goes, or the fix would open it.
-        blocks = RuleSet(rule for rule in new if not rule.allow)
-        replaced = [(frozenset([addition]), [rule]) for rule, addition in lost.items()]
-        for patch, rules in (*replaced, *(lost_agents if STAR in group.agent_named else ())):
+        replaced: list[tuple[Patch, Sequence[Rule]]] = [
+            (frozenset([addition]), [rule]) for rule, addition in lost.items()
+        ]
+        replaced += lost_agents if lost_agents and STAR in group.agent_named else ()
+        together = any((each.key.kind, each.key.subject) == ("paths_blocked", "*") for each in self._problems)
+        blocks = RuleSet(rule for rule in new if not rule.allow) if replaced or together else _NO_RULES
+        for patch, rules in replaced:
             for wider in filter(None, {_covering(blocks, rule) for rule in self._timed(rules)}):
                 removals[wider[:2]] |= patch
-        if any((each.key.kind, each.key.subject) == ("paths_blocked", "*") for each in self._problems):
+        if together:
             words = Classifier(blocks)  # many small blocks are one harm
             pages = [key for key in blocks.rules if key in removals and words.of(shapes(key[1])[-1]) is PAGE]
             yield frozenset(part for key in pages for part in removals.pop(key))

@@ -92,7 +92,8 @@ class Reading:
     @property
     def site_rule(self) -> Rule | None:
         """The Disallow by which the site as a whole counts as blocked, if it does."""
-        return next((rule for probe in PROBES[1:] if not permits(rule := self.probed[probe])), None)
+        _, page, page_in_folder = self.probed.values()
+        return page if not permits(page) else None if permits(page_in_folder) else page_in_folder
 
     @cached_property
     def _access(self) -> tuple[Access, Rule | None]:

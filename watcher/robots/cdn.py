@@ -52,7 +52,9 @@ class Served(NamedTuple):
 
 def split(body: bytes) -> Served:
     """A section further down was pasted there, so it is the owner's."""
-    end, first, left = 0, None, dict(_SECTIONS) if b"begin " in body[:_MOST_BYTES].lower() else {}
+    if b"begin " not in body[:_MOST_BYTES].lower():
+        return Served(b"", body)
+    end, first, left = 0, None, dict(_SECTIONS)
     while found := next(
         ((each, match) for each, regex in left.items() if (match := regex.match(body, end, _MOST_BYTES))),
         None,

@@ -96,6 +96,7 @@ class Catalogue:
         heeding = (each for each in self if each.obeys_star and not each.ignores_robots)
         self.ai = [each for each in heeding if each.purpose in AI_PURPOSES]
         self.agents = {crawler.chain[0] for crawler in self.with_star if crawler.chain} | {"", STAR}
+        self.obeyed = frozenset(name for crawler in self.with_star for name in crawler.chain)
         # A family's name, such as Yandex, has the purpose of its members.
         self.families = {name.lower(): each.purpose for each in self.with_star for name in each.fallback}
 

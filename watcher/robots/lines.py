@@ -80,14 +80,18 @@ def numbered_lines(body: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def read_line(number: int, raw: bytes) -> Line:
+    return Line(number, raw, *split_line(raw))
+
+
+def split_line(raw: bytes) -> tuple[str, str, str, bytes, bool]:
+    """The rest of a `Line`, for the parser, which has no time to build one."""
     # Google reads C strings, so a NUL hides the rest of its line.
     content = raw[:LINE_LIMIT].partition(b"#")[0].partition(b"\0")[0].strip()
     name, colon, value = content.partition(b":")
     if not colon:
         name, value = _two_words(content)
     written, field = _field_named(name)
-    missing_colon = bool(field) and not colon
-    return Line(number, raw, decoded(content), written, field, value.strip(), missing_colon)
+    return decoded(content), written, field, value.strip(), bool(field) and not colon
 
 
 def _without_bom(body: bytes) -> bytes:

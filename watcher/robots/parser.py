@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT, numbered_lines, read_line
+from watcher.robots.lines import EXTENSION_FIELDS, SIZE_LIMIT, decoded, numbered_lines, split_line
 from watcher.robots.remembering import remembered
 from watcher.robots.rules import Rule, RuleSet, encode_pattern
 
@@ -191,10 +191,10 @@ def parse(body: bytes) -> RobotsFile:
 
 def _parts(raw: bytes) -> tuple[str, str, str, str | None]:
     """A line's field, text and value, and its pattern if it is a rule."""
-    line = read_line(0, raw)
-    pattern = encode_pattern(line.raw_value) if line.field in ("disallow", "allow") else None
-    value = line.value
-    return line.field, line.text, value, value if pattern == value else pattern  # one string for the two
+    text, _, name, raw_value, _ = split_line(raw)
+    pattern = encode_pattern(raw_value) if name in ("disallow", "allow") else None
+    value = decoded(raw_value)
+    return name, text, value, value if pattern == value else pattern  # one string for the two
 
 
 # The versions of a file share most of their lines, and so do the sites of one platform.
