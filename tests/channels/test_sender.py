@@ -33,6 +33,7 @@ def drip():
 
     def serve():
         with suppress(OSError), listener.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 ")
             while not hung_up.wait(0.02):
                 connection.sendall(b"2")
         hung_up.set()

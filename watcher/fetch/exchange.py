@@ -1,12 +1,17 @@
-"""One HTTP/1.1 request and its response, over a stream that is already open."""
+"""One HTTP/1.1 request and its response, over a stream that is already open.
+
+h11 finds the end of a body. Heads are read here, since browsers and crawlers overlook slips in them that
+h11 refuses, and each would look like an outage.
+"""
 
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import cached_property
 
 import h11
 
-from watcher.fetch.failures import FetchError, malformed_response
+from watcher.fetch.failures import CUT_OFF, FetchError, malformed_body
 from watcher.fetch.streams import Stream
 from watcher.model.fetched import Cause
 
@@ -14,89 +19,89 @@ RawHeaders = list[tuple[bytes, bytes]]
 
 _MAX_HEAD_BYTES = 100 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
-_INTERIM = re.compile(rb"HTTP/\S++ (?!101)1\d\d\b.*\n\r?\n", re.DOTALL)
-_NAME = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]++"
-_FAULTY_LINE = re.compile(rb"\n(?![ \t]|" + _NAME + rb":)([^:\n]*+)(:[^\n]*+)")
-_PADDED_NAME = re.compile(rb"(" + _NAME + rb")[ \t]+")
-_STATUS_LINE = re.compile(rb"\A(HTTP/\S++)(?! \d{3} [^ \t])[ \t]++(\d{3})[ \t]*+")  # a padded one
-_CODING = re.compile(rb"\ntransfer-encoding:([^\n]*+)", re.IGNORECASE)
+_STATUS_LINE = re.compile(rb"(HTTP/[\d.]++)[ \t]++(?!101)([1-9]\d\d)")
+_FOLD = re.compile(rb"\r?\n[ \t]++")
+_LINE = re.compile(rb"\n(?:([-!#$%&'*+.^_`|~0-9A-Za-z]++)[ \t]*+|[^:\n]*+):([^\0\n\v\f\r]*+)\r?(?![^\n])")
+_WITHOUT_BODY = (204, 304)
 
 
 class Exchange:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self._parser = h11.Connection(h11.CLIENT, max_incomplete_event_size=_MAX_HEAD_BYTES)
+        self._version, self._status, self._headers = b"", 0, RawHeaders()
+        self._unread = b""
 
     async def request(
         self, method: bytes, target: bytes, headers: RawHeaders, body: bytes = b""
     ) -> tuple[int, RawHeaders]:
         """The status and headers of the response."""
-        try:
-            await self._stream.write(_head(method, target, headers) + body)
-        except FetchError:
-            if not body:
-                raise  # otherwise the server may have refused it early, and said why
-        head, rest = await self._read_head(b"")
-        while _INTERIM.match(head):
-            head, rest = await self._read_head(rest)
-        self._parser.receive_data(head)
-        if not isinstance(event := await self._next_event(), h11.Response):
-            raise FetchError(Cause.PROTOCOL, "the server closed the connection without a reply")
-        if rest:  # nothing would mean the end
-            self._parser.receive_data(rest)
-        return event.status_code, event.headers.raw_items()
+        self._stream.write(_head(method, target, headers) + body)
+        while self._status < 200:
+            head = await self._read_head()
+            if not (line := _STATUS_LINE.match(head)):
+                raise FetchError(Cause.PROTOCOL, "the reply is not HTTP")
+            self._version, self._status = line[1], int(line[2])
+        lines = _LINE.findall(head := _FOLD.sub(b" ", head))
+        if len(lines) < head.count(b"\n"):  # the body may have begun without its blank line
+            raise FetchError(Cause.PROTOCOL, "the reply has a malformed header")
+        self._headers = [(name, value.strip()) for name, value in lines if name]  # unless that is no name
+        return self._status, self._headers
 
     async def body(self) -> AsyncIterator[bytes]:
-        while isinstance(event := await self._next_event(), h11.Data):
-            yield bytes(event.data)
+        try:
+            while (event := self._framing.next_event()) is h11.NEED_DATA or isinstance(event, h11.Data):
+                if isinstance(event, h11.Data):
+                    yield bytes(event.data)
+                else:
+                    self._framing.receive_data(await self._stream.read())
+        except (h11.RemoteProtocolError, ValueError) as error:  # the latter for a vast length
+            raise malformed_body(error) from None
 
     def leaves_stream_ready(self) -> bool:
         """Whether another request may follow: all of the response has come, and the server will not close."""
+        if self._version != b"HTTP/1.1" or b"close" in self._values(b"connection"):
+            return False
+        if self._status in _WITHOUT_BODY:
+            return not self._unread
         with suppress(h11.RemoteProtocolError, ValueError):
-            while isinstance(self._parser.next_event(), h11.Data):
+            while isinstance(self._framing.next_event(), h11.Data):
                 pass
-        return self._parser.their_state is h11.DONE and self._parser.trailing_data == (b"", False)
+            return self._framing.their_state is h11.DONE and self._framing.trailing_data == (b"", False)
+        return False
 
-    async def _next_event(self) -> object:
-        while True:
-            try:
-                event = self._parser.next_event()
-            except (h11.RemoteProtocolError, ValueError) as error:  # the latter for a vast length
-                raise malformed_response(error) from None
-            if event is not h11.NEED_DATA:
-                return event
-            self._parser.receive_data(await self._stream.read())
+    @cached_property
+    def _framing(self) -> h11.Connection:
+        """It is told only what bears on the length of the body."""
+        head = [b"HTTP/1.1 %d" % self._status]
+        head += (b"Transfer-Encoding: " + each for each in self._values(b"transfer-encoding") - {b"identity"})
+        head += (b"Content-Length: " + each for each in self._values(b"content-length"))
+        reader = h11.Connection(h11.CLIENT, max_incomplete_event_size=_MAX_HEAD_BYTES)
+        reader.receive_data(b"\r\n".join([*head, b"", self._unread]))
+        reader.next_event()
+        return reader
 
-    async def _read_head(self, seen: bytes) -> tuple[bytes, bytes]:
-        """Also what came after it."""
-        searched = 0
+    def _values(self, wanted: bytes) -> set[bytes]:
+        lines = (value for name, value in self._headers if name.lower() == wanted)
+        return {each.strip().lower() for line in lines for each in line.split(b",")}
+
+    async def _read_head(self) -> bytes:
+        seen, searched = self._unread, 0
         while not (end := _END_OF_HEAD.search(seen, searched)):
-            plausible = len(seen) <= _MAX_HEAD_BYTES and b"HTTP/".startswith(seen[:5])
-            if not (plausible and (data := await self._stream.read())):
-                return seen, b""
+            if not b"HTTP/".startswith(seen[:5]):
+                return seen
+            if len(seen) > _MAX_HEAD_BYTES:
+                raise FetchError(Cause.PROTOCOL, "the reply's headers are too large")
+            if not (data := await self._stream.read()):
+                said = CUT_OFF if seen else "the server closed the connection without a reply"
+                raise FetchError(Cause.PROTOCOL, said)
             searched = max(0, len(seen) - 2)
             seen += data
-        return _without_slips(seen[: end.start()]) + end[0], seen[end.end() :]
+        self._unread = seen[end.end() :]
+        return seen[: end.start()]
 
 
 def _head(method: bytes, target: bytes, headers: RawHeaders) -> bytes:
-    """h11 only reads, since its checks of what we wrote ourselves are a large part of a fetch."""
     head = b"\r\n".join([b"%s %s HTTP/1.1" % (method, target), *map(b": ".join, headers), b"\r\n"])
     if not head.count(b"\r") == head.count(b"\n") == len(headers) + 2:
         raise ValueError("a header of the request holds a line break")
     return head
-
-
-def _without_slips(head: bytes) -> bytes:
-    """Browsers and crawlers overlook such slips but h11 refuses them, so they would look like an outage."""
-    head = _FAULTY_LINE.sub(_repaired, _STATUS_LINE.sub(rb"\1 \2 ", head))
-    codings = {each.strip().lower() for line in _CODING.findall(head) for each in line.split(b",")}
-    if codings and codings <= {b"chunked", b"identity"}:
-        head = _CODING.sub(b"", head) + b"\nTransfer-Encoding: chunked" * (b"chunked" in codings)
-    return head
-
-
-def _repaired(line: re.Match[bytes]) -> bytes:
-    """Closes the gap in `Name : value`, and drops a header whose name is no name."""
-    name = _PADDED_NAME.fullmatch(line[1])
-    return b"\n" + name[1] + line[2] if name else b""

@@ -20,13 +20,10 @@ _CERTIFICATE_CAUSES = {CERTIFICATE_EXPIRED: Cause.TLS_EXPIRED} | dict.fromkeys(
     CERTIFICATE_MISNAMED, Cause.TLS_NAME
 )
 # By a phrase of h11's. Its own messages quote the response, which may hold a cookie or a password.
-_RESPONSE_FAULTS = {
-    "without sending complete": "the reply was cut off before its end",
-    "peer unexpectedly closed": "the reply was cut off before its end",
-    "buffer too long": "the reply's headers are too large",
-    "status line": "the reply is not HTTP",
-    "request line": "the reply is not HTTP",
-    "header line": "the reply has a malformed header",
+CUT_OFF = "the reply was cut off before its end"
+_BODY_FAULTS = {
+    "without sending complete": CUT_OFF,
+    "peer unexpectedly closed": CUT_OFF,
     "Content-Length": "the reply has a malformed Content-Length",
     "Transfer-Encoding": "the reply has an unknown Transfer-Encoding",
     "chunk": "the reply has a malformed chunk",
@@ -98,9 +95,9 @@ def tls_failure(error: ssl.SSLError, host: str) -> FetchError:
     )
 
 
-def malformed_response(error: Exception) -> FetchError:
+def malformed_body(error: Exception) -> FetchError:
     said = str(error)[:80]
-    known = (wording for phrase, wording in _RESPONSE_FAULTS.items() if phrase in said)
+    known = (wording for phrase, wording in _BODY_FAULTS.items() if phrase in said)
     return FetchError(Cause.PROTOCOL, next(known, "the reply is malformed"))
 
 

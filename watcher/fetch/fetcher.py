@@ -91,7 +91,7 @@ class SiteResponse:
             await self._chunks.aclose()
 
     async def _decoded(self) -> AsyncGenerator[bytes, None]:
-        if self._response.is_closed or self.status in (204, 304) or self.header("content-length") == "0":
+        if self._response.is_closed or self.status in (204, 304):
             return
         inflater = decompressor_for(self.header_values("content-encoding"))
         size = steps = 0
@@ -108,7 +108,7 @@ class SiteResponse:
                 steps += 1
                 if steps % _STEPS_PER_PAUSE == 0:
                     await _pause(steps, size)
-            if inflater:
+            if inflater and (steps or self.header("content-length") != "0"):  # empty in any encoding
                 inflater.finish()
         finally:
             await self._response.aclose()

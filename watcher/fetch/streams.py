@@ -7,6 +7,7 @@ import ssl
 from collections import deque
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import cast
 
 import aiohappyeyeballs
 
@@ -27,13 +28,19 @@ _GROUP_SECONDS = 1.5  # before a group of addresses makes way for the next
 # A machine without IPv6 says this of every IPv6 address, so any other error tells more.
 _NO_ROUTE = (errno.ENETUNREACH, errno.EAFNOSUPPORT, errno.EADDRNOTAVAIL)
 
-_READ_BYTES = 64 * 1024
+_READ_BYTES, _BUFFER_BYTES = 64 * 1024, 16 * 1024
 _BYTES_BEFORE_BODY = 256 * 1024  # the handshake, interim responses and the headers
 _OP_LEGACY_SERVER_CONNECT = 0x4
 
 
-async def connect(addresses: Sequence[str], port: int) -> tuple[socket.socket, str]:
-    """A socket to the address that answers first, and that address. Groups keep the open sockets few."""
+async def connect(addresses: Sequence[str], port: int) -> tuple["SocketStream", str]:
+    """A stream to the address that answers first, and that address. Groups keep the open sockets few."""
+    if len(addresses) == 1:  # the loop's own sockets take far fewer system calls
+        try:
+            _, stream = await asyncio.get_running_loop().create_connection(SocketStream, addresses[0], port)
+        except OSError as error:
+            raise connect_failure(error, addresses[0], port) from error
+        return stream, addresses[0]
     count = -(-len(addresses) // MAX_ATTEMPTS)
     # Taken in strides, each group holds both IPv4 and IPv6.
     groups = deque((addresses[start::count], _GROUP_SECONDS) for start in range(count))
@@ -55,12 +62,11 @@ async def connect(addresses: Sequence[str], port: int) -> tuple[socket.socket, s
     raise connect_failure(cause, address, port) from cause
 
 
-async def _race(addresses: Sequence[str], port: int) -> tuple[socket.socket, str]:
+async def _race(addresses: Sequence[str], port: int) -> tuple["SocketStream", str]:
     opened: dict[socket.socket, str] = {}
 
     def new_socket(info: aiohappyeyeballs.AddrInfoType) -> socket.socket:
-        sock = socket.socket(info[0])
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock = socket.socket(info[0], proto=socket.IPPROTO_TCP)
         opened[sock] = info[4][0]
         return sock
 
@@ -71,17 +77,23 @@ async def _race(addresses: Sequence[str], port: int) -> tuple[socket.socket, str
     sock = await aiohappyeyeballs.start_connection(
         infos, happy_eyeballs_delay=_ATTEMPT_DELAY, socket_factory=new_socket
     )
-    return sock, opened[sock]
+    _, stream = await asyncio.get_running_loop().create_connection(SocketStream, sock=sock)
+    return stream, opened[sock]
 
 
-class SocketStream:
-    """Reads only when asked, under the fetch's deadline, and no more than it has been allowed."""
+class SocketStream(asyncio.BufferedProtocol):
+    """Reads little ahead, under the fetch's deadline, and no more than it has been allowed."""
 
-    def __init__(self, sock: socket.socket, progress: FetchProgress) -> None:
+    _transport: asyncio.Transport
+    _progress: FetchProgress
+
+    def __init__(self) -> None:
         self.from_site = True  # False while it is a proxy that speaks
-        self._socket = sock
         self._loop = asyncio.get_running_loop()
-        self.begin(progress)
+        self._buffer, self._unread = bytearray(_BUFFER_BYTES), b""
+        self._ended = False
+        self._error: Exception | None = None
+        self._reader: asyncio.Future[None] | None = None
 
     def begin(self, progress: FetchProgress) -> None:
         """For each request."""
@@ -97,32 +109,56 @@ class SocketStream:
     async def read(self) -> bytes:
         if self._allowance < 0:
             raise FetchError(Cause.PROTOCOL, self._excess)
-        if self._progress.remaining <= 0:
+        while (remaining := self._progress.remaining) > 0 and not (self._unread or self._ended):
+            self._reader, deadline = self._loop.create_future(), self._loop.call_later(remaining, self._wake)
+            try:
+                await self._reader
+            finally:
+                deadline.cancel()
+        if remaining <= 0:
             raise self._progress.timed_out()
-        try:
-            data = await self._progress.timed(self._loop.sock_recv(self._socket, _READ_BYTES))
-        except OSError as error:
-            raise transfer_failure(error) from None
+        data, self._unread = self._unread, b""
+        if not data and self._error:
+            raise transfer_failure(self._error) if isinstance(self._error, OSError) else self._error
+        if len(data) >= _READ_BYTES and not self._transport.is_closing():
+            self._transport.resume_reading()
         self._allowance -= len(data)
         if data and self.from_site:
             self._progress.answered = True
         return data
 
-    async def write(self, buffer: bytes) -> None:
-        if not buffer:
-            return
-        try:
-            try:
-                sent = self._socket.send(buffer)
-            except BlockingIOError:
-                sent = 0
-            if sent < len(buffer):
-                await self._progress.timed(self._loop.sock_sendall(self._socket, buffer[sent:]))
-        except OSError as error:
-            raise transfer_failure(error) from None
+    def write(self, buffer: bytes) -> None:
+        """A failure shows in the reading, after whatever the server has said of it."""
+        if not self._transport.is_closing():
+            self._transport.write(buffer)
 
     def close(self) -> None:
-        self._socket.close()
+        self._transport.abort()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def get_buffer(self, sizehint: int) -> bytearray:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._unread += self._buffer[:nbytes]
+        if len(self._unread) >= _READ_BYTES:
+            self._transport.pause_reading()
+        self._wake()
+
+    def eof_received(self) -> bool:
+        self.connection_lost(None)
+        return True  # `close` does the rest
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not self._ended:
+            self._ended, self._error = True, exc
+        self._wake()
+
+    def _wake(self) -> None:
+        if self._reader and not self._reader.done():
+            self._reader.set_result(None)
 
 
 class TlsStream:
@@ -156,16 +192,16 @@ class TlsStream:
             except ssl.SSLError as error:
                 raise tls_failure(error, self._host) from None
 
-    async def write(self, buffer: bytes) -> None:
+    def write(self, buffer: bytes) -> None:
         if buffer:
             try:
                 self._tls.write(buffer)
             except ssl.SSLError as error:
                 raise tls_failure(error, self._host) from None
-            await self._inner.write(self._unsent.read())
+            self._inner.write(self._unsent.read())
 
     async def _exchange(self) -> None:
-        await self._inner.write(self._unsent.read())
+        self._inner.write(self._unsent.read())
         if data := await self._inner.read():
             self._received.write(data)
         else:

@@ -43,6 +43,13 @@ class Connection(httpx.AsyncByteStream):
         self.exchange: Exchange | None = None
         self.keep: Callable[[Connection], bool] | None = None  # says whether it has taken over the socket
 
+    async def connect(
+        self, addresses: Sequence[str], port: int, progress: FetchProgress
+    ) -> tuple[SocketStream, str]:
+        self.socket, address = await progress.timed(connect(addresses, port))
+        self.socket.begin(progress)
+        return self.socket, address
+
     def __aiter__(self) -> AsyncIterator[bytes]:
         assert self.exchange
         return self.exchange.body()
@@ -106,9 +113,8 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         stream: Stream
         if proxy is None:
             progress.stage = f"connecting to {host}"
-            sock, progress.address = await progress.timed(connect(addresses, port))
+            stream, progress.address = await connection.connect(addresses, port, progress)
             connection.slots.keep_only(progress.address)
-            stream = connection.socket = SocketStream(sock, progress)
         else:
             stream = await self._reach_proxy(proxy, connection, progress)
             assert connection.socket
@@ -165,12 +171,11 @@ class GuardedTransport(httpx.AsyncBaseTransport):
         try:
             addresses = await self._resolve(proxy.host, progress)
             progress.stage = "connecting to it"
-            sock, _ = await progress.timed(connect(addresses, proxy.port))
-            connection.socket = SocketStream(sock, progress)
-            connection.socket.from_site = False
+            socket, _ = await connection.connect(addresses, proxy.port, progress)
+            socket.from_site = False
             if not proxy.tls:
-                return connection.socket
-            stream = TlsStream(connection.socket, self._tls_context, proxy.host)
+                return socket
+            stream = TlsStream(socket, self._tls_context, proxy.host)
             await stream.handshake()
         except OwnFaultError:
             raise

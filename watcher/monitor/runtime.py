@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Collection, Iterator
@@ -23,6 +24,10 @@ from watcher.text import plural
 from watcher.times import Clock
 
 T = TypeVar("T")
+
+# SQLite lets go of the GIL at every row, and the loop at every socket call. To take turns at that pace costs
+# more than for the loop to stand still while sites are leased, or their unchanged checks stored.
+_STANDSTILL_SECONDS = 0.05
 
 
 class Runtime:
@@ -55,11 +60,18 @@ class Runtime:
         return await asyncio.get_running_loop().run_in_executor(self._reader, run)
 
     async def write(self, work: Callable[[Connection], T], *, shared: bool = False) -> T:
+        worked = threading.Event()
+
         def run() -> T:
             with self.database.writing(shared=shared) as connection:
-                return work(connection)
+                result = work(connection)
+                worked.set()
+                return result
 
-        return await asyncio.get_running_loop().run_in_executor(self._writer, run)
+        written = asyncio.get_running_loop().run_in_executor(self._writer, run)
+        if shared and self.database.path:
+            worked.wait(_STANDSTILL_SECONDS)
+        return await written
 
     def reload(self, settings: Settings) -> None:
         """They come into force with the next `register`."""
