@@ -63,7 +63,7 @@ class ServiceResponse:
 
 
 def encode(payload: object) -> bytes:
-    return json.dumps(payload, separators=(",", ":")).encode()
+    return json.dumps(payload, separators=(",", ":"), check_circular=False).encode()
 
 
 @asynccontextmanager

@@ -48,6 +48,9 @@ class Exchange:
         return self._status, self._headers
 
     async def body(self) -> AsyncIterator[bytes]:
+        if self._has_come_whole():  # as most small ones have, with their head
+            yield self._unread
+            return
         try:
             while (event := self._framing.next_event()) is h11.NEED_DATA or isinstance(event, h11.Data):
                 if isinstance(event, h11.Data):
@@ -61,13 +64,19 @@ class Exchange:
         """Whether another request may follow: all of the response has come, and the server will not close."""
         if self._version != b"HTTP/1.1" or b"close" in self._values(b"connection"):
             return False
-        if self._status in _WITHOUT_BODY:
-            return not self._unread
+        if self._has_come_whole():
+            return True
         with suppress(h11.RemoteProtocolError, ValueError):
             while isinstance(self._framing.next_event(), h11.Data):
                 pass
             return self._framing.their_state is h11.DONE and self._framing.trailing_data == (b"", False)
         return False
+
+    def _has_come_whole(self) -> bool:
+        if self._status in _WITHOUT_BODY:
+            return not self._unread
+        lengths = self._values(b"content-length")
+        return lengths == {b"%d" % len(self._unread)} and not self._values(b"transfer-encoding")
 
     @cached_property
     def _framing(self) -> h11.Connection:

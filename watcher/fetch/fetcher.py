@@ -108,7 +108,7 @@ class SiteResponse:
                 steps += 1
                 if steps % _STEPS_PER_PAUSE == 0:
                     await _pause(steps, size)
-            if inflater and (steps or self.header("content-length") != "0"):  # empty in any encoding
+            if inflater and (size or self.header("content-length") != "0"):  # empty in any encoding
                 inflater.finish()
         finally:
             await self._response.aclose()

@@ -1,4 +1,4 @@
-"""The threads and processes in which analyses run."""
+"""The thread and processes in which analyses run."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ class AnalysisPool:
     """
 
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(2, "watcher-analyse")
+        self._thread = ThreadPoolExecutor(1, "watcher-analyse")  # a second would only fight it for the GIL
         self._large, self._huge = _Process(), _Process()
         self._huge_turn = asyncio.Lock()
 
@@ -48,11 +48,11 @@ class AnalysisPool:
     async def analyse(self, given: AnalysisInput) -> Analysis:
         size = given.size
         if size < _LARGE:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, analyse, given)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, analyse, given)
         return await (self._large if size < _HUGE else self._huge).analyse(given)
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._thread.shutdown(wait=False, cancel_futures=True)
         self._large.close()
         self._huge.close()
 
