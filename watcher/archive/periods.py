@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
@@ -85,6 +85,7 @@ class SitePeriods:
     first_seen: datetime | None = None  # when the history begins, which may be before the periods
     repairs: frozenset[int] = frozenset()  # the versions that mended a problem of the file, and brought none
     noted: tuple[AlertCourse, ...] = ()  # the alerts that were acknowledged with a note
+    records: Sequence[ProblemRecord] = field(default=(), compare=False)  # that it was worked out from
 
     def between(self, since: datetime, until: datetime) -> "SitePeriods":
         """The periods are cut to fit. The incidents that touch the range stay whole."""
@@ -149,7 +150,12 @@ def site_periods(
         each.version for each in of_file
     }
     return SitePeriods(
-        site, tuple(_with_problems(name, seen, runs)), incidents, first_seen, frozenset(filter(None, repairs))
+        site,
+        tuple(_with_problems(name, seen, runs)),
+        incidents,
+        first_seen,
+        frozenset(filter(None, repairs)),
+        records=recorded,
     )
 
 

@@ -7,12 +7,14 @@ approved, or for a site of which nothing is expected.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from operator import attrgetter
+from typing import Any
 
 from watcher.model.history import Span
 from watcher.model.kinds import FETCH_KINDS
 from watcher.model.problems import Ending, Problem, ProblemKey, ProblemRecord
 
-_FIELDS = [each.name for each in fields(ProblemRecord)]
+_VALUES = attrgetter(*(each.name for each in fields(ProblemRecord)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +28,8 @@ def problem_runs(
     """`observed` has each span, oldest first, with the problems that it shows by itself."""
     by_key: dict[ProblemKey, list[ProblemRun]] = defaultdict(list)
     for each in sorted(recorded, key=lambda each: each.since):
-        values = {name: getattr(each, name) for name in _FIELDS}
-        by_key[each.problem.key].append(ProblemRun(**values, intended=each.ending == Ending.APPROVED))
+        values: tuple[Any, ...] = (*_VALUES(each), each.ending == Ending.APPROVED)
+        by_key[each.problem.key].append(ProblemRun(*values))
     for key, shown in _shown(observed).items():
         by_key[key] = sorted([*by_key[key], *_unrecorded(shown, by_key[key])], key=lambda each: each.since)
     return [each for runs in by_key.values() for each in _joined(runs)]

@@ -45,13 +45,14 @@ def periods_of(
 
     `crawlers` include the critical ones. Give those whose cells are needed anyway, and a file is parsed once.
     """
-    found = {site.id: SitePeriods(site, (), ()) for site in sites}
-    tails, marks = history.tails(connection, found, since), past.version_marks(connection, found, since)
+    ids = [site.id for site in sites]
+    tails, marks = history.tails(connection, ids, since), past.version_marks(connection, ids, since)
     start = min((each.spans[0].first_seen for each in tails.values()), default=now)
-    alerted, annotated = past.alerts_of(connection, found, start), past.annotated(connection, found)
+    alerted, annotated = past.alerts_of(connection, ids, start), past.annotated(connection, ids)
     recorded = defaultdict(list)
     for record in problems.of_alerts(connection, alerted):
         recorded[alerted[record.alert_id or 0]].append(record)
+    found = {site.id: SitePeriods(site, (), (), records=recorded[site.id]) for site in sites}
     about_us = problems.of_site(connection, None, start)
     offline = [each for each in about_us if each.problem.key.kind == OFFLINE]
     blocked = _blocked(connection, marks, crawlers)

@@ -22,7 +22,7 @@ from watcher.model.kinds import KINDS
 from watcher.model.policy import Stance
 from watcher.robots.body import BodyKind
 from watcher.robots.crawlers import catalogue
-from watcher.robots.harm import finding_rank
+from watcher.robots.harm import ranked
 from watcher.robots.lines import SIZE_LIMIT
 from watcher.robots.parsed_file import ParsedFile
 
@@ -76,7 +76,7 @@ def compare(
     rater = Rater(findings, files, cohorts, sitemaps, context, pages)
     blocks = [rater.harm_first(each) for each in found if each.kind == "paths_blocked"]
     findings += access_findings(files, blocks)
-    marked = _ranked([rater.marked(each) for each in _ranked(findings)])
+    marked = ranked([rater.marked(each) for each in ranked(findings)])
     if with_parts:
         marked = [rater.with_parts(each, blocks) for each in marked]
     if files.old.marker or files.new.marker:
@@ -94,10 +94,6 @@ def by_cdn(finding: Finding, new: ParsedFile, old: ParsedFile | None = None) -> 
     if new.cdn_after and new.cdn_of(finding.new_line):  # the owner's file has no such line
         finding = replace(finding, new_line=None)
     return replace(finding, details={**finding.details, "cdn": marker.cdn, "cdn_setting": marker.setting})
-
-
-def _ranked(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=finding_rank) if len(findings) > 1 else findings
 
 
 def _cdn_findings(files: FilePair) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Ranks crawlers and findings by what the site's owner stands to lose, so that the accident leads."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from operator import attrgetter
@@ -51,7 +51,7 @@ def crawlers_of(findings: Iterable[Finding]) -> list[Crawler]:
     """Each once, the most missed first."""
     found: dict[str, Crawler] = {}
     for finding in findings:
-        for crawler in _crawlers(_names(finding)):
+        for crawler in _by_harm(_names(finding)):
             found.setdefault(crawler.name, crawler)
     return sorted(found.values(), key=attrgetter("harm"))
 
@@ -61,16 +61,15 @@ def _names(finding: Finding) -> _Names:
     return finding.crawlers, tuple(finding.details.get("purposes", {}).items())
 
 
-def _crawlers(names: _Names) -> Iterator[Crawler]:
-    purposes, shipped = dict(names[1]), catalogue()
-    for name in names[0]:
-        known = name not in purposes and shipped.get(name)
-        yield known or Crawler(name, "", Purpose(purposes.get(name, "other")))
-
-
 @remembered(64, lambda names: len(names[0]) <= 200 and len("".join(names[0])) <= 4000)
-def _most_missed(names: _Names) -> Crawler | None:
-    return min(_crawlers(names), key=attrgetter("harm"), default=None)
+def _by_harm(names: _Names) -> Sequence[Crawler]:
+    purposes, shipped = dict(names[1]), catalogue()
+    crawlers = (
+        (name not in purposes and shipped.get(name))
+        or Crawler(name, "", Purpose(purposes.get(name, "other")))
+        for name in names[0]
+    )
+    return sorted(crawlers, key=attrgetter("harm"))
 
 
 def own_purposes(crawlers: Iterable[Crawler]) -> dict[str, str]:
@@ -90,7 +89,7 @@ def _shipped_purposes() -> dict[str, Purpose]:
 
 def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
     """Within a severity: a fault of the whole file, then lost visitors, then the rest, then AI crawlers."""
-    kind, first = KINDS[finding.kind], _most_missed(_names(finding))
+    kind, first = KINDS[finding.kind], next(iter(_by_harm(_names(finding))), None)
     if finding.details.get("case") == "looks_hacked":
         tier = -1  # whatever else has changed may be the intruder's work
     elif finding.kind in ("rule_broken", "stance_broken"):
@@ -112,6 +111,10 @@ def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
     return -finding.severity.rank, tier, order, purpose
 
 
+def ranked(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=finding_rank) if findings[1:] else findings
+
+
 def findings_of(problems: Iterable[Problem]) -> list[Finding]:
     """The worst first. Each names only these problems' crawlers, though it may have been found for more."""
     sharing: dict[tuple[str, str], tuple[Finding, set[str]]] = {}
@@ -119,7 +122,7 @@ def findings_of(problems: Iterable[Problem]) -> list[Finding]:
         sharing.setdefault((each.finding.kind, each.finding.message), (each.finding, set()))[1].add(
             each.key.crawler
         )
-    return sorted((_for_crawlers(*each) for each in sharing.values()), key=finding_rank)
+    return ranked([_for_crawlers(*each) for each in sharing.values()])
 
 
 def _for_crawlers(finding: Finding, names: set[str]) -> Finding:

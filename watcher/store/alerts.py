@@ -25,7 +25,7 @@ from watcher.model.alerts import AlertCourse, Headline, OpenAlert
 from watcher.model.comparison import Finding, Severity
 from watcher.model.fix import Fix
 from watcher.model.notes import Note
-from watcher.model.problems import Ending
+from watcher.model.problems import Ending, ProblemRecord
 from watcher.model.sites import Scope
 from watcher.store import problems as problem_store
 from watcher.store.columns import Moment, add_each, chunks, execute_each, one_of
@@ -41,12 +41,14 @@ _CHANGE_SITE = update(sites).where(sites.c.id == bindparam("site"))
 _REMINDED_TOGETHER = timedelta(minutes=1)  # alerts of one cause are raised moments apart
 
 
-def conditions_of(connection: Connection, site_ids: Iterable[int]) -> dict[int, list[OpenAlert]]:
+def conditions_of(
+    connection: Connection, site_ids: Iterable[int], records: Sequence[ProblemRecord] | None = None
+) -> dict[int, list[OpenAlert]]:
+    """`records` come from a caller that has read their problems already."""
     found: dict[int, list[OpenAlert]] = defaultdict(list)
     for chunk in chunks(site_ids):
-        for site_id, condition in _conditions(
-            connection, connection.execute(_OPEN_OF, {"sites": chunk}).all()
-        ):
+        rows = connection.execute(_OPEN_OF, {"sites": chunk}).all()
+        for site_id, condition in _conditions(connection, rows, records):
             found[site_id].append(condition)
     return found
 
@@ -226,11 +228,14 @@ def count_open(connection: Connection, which: SiteFilter | None = None) -> dict[
     return dict(connection.execute(query).all())
 
 
-def _conditions(connection: Connection, rows: Sequence[Row[Any]]) -> list[tuple[Any, OpenAlert]]:
+def _conditions(
+    connection: Connection, rows: Sequence[Row[Any]], records: Sequence[ProblemRecord] | None = None
+) -> list[tuple[Any, OpenAlert]]:
     """Each with the id of its site."""
     held = defaultdict(list)
-    for each in problem_store.of_alerts(connection, (row.id for row in rows), problem_store.OPEN):
-        held[each.alert_id].append(each)
+    for each in records or problem_store.of_alerts(connection, (row.id for row in rows), problem_store.OPEN):
+        if not each.ended_at:
+            held[each.alert_id].append(each)
     return [
         (
             row.site_id,

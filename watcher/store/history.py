@@ -302,19 +302,24 @@ class Tail(NamedTuple):
 
 def tails(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, Tail]:
     """Of those that have a history."""
-    earlier, chosen = spans.alias(), one_of(sites.c.id, site_ids)
-    begins = select(func.min(spans.c.first_seen)).where(spans.c.site_id == sites.c.id).scalar_subquery()
-    first_seen = dict(connection.execute(select(sites.c.id, begins).where(chosen)).all())
-    start = last_begun(earlier, earlier.c.first_seen < since, earlier.c.version_id.is_not(None))
-    query = _SPANS.join(sites, sites.c.id == spans.c.site_id).where(chosen, spans.c.first_seen >= start)
-    query = query.order_by(sites.c.id.desc(), *_NEWEST_FIRST).execution_options(yield_per=200)
-    found = {}
-    for site_id, rows in groupby(connection.execute(query), attrgetter("site_id")):
+    which, (begins, query) = {"some": list(site_ids), "since": since}, _tail_queries()
+    first_seen, found = dict(connection.execute(begins, which).all()), {}
+    for site_id, rows in groupby(connection.execute(query, which), attrgetter("site_id")):
         own = list(_joined(map(_span, rows)))[::-1]
         if own[0].source not in (None, OWN_SOURCE) and own[0].first_seen > first_seen[site_id]:
             own = spans_of(connection, site_id, last=len(own))  # earlier captures may belong to the first
         found[site_id] = Tail(first_seen[site_id], own)
     return found
+
+
+@cache
+def _tail_queries() -> tuple[Select[Any, Any], Select[Any]]:
+    earlier, chosen = spans.alias(), sites.c.id.in_(_SOME)
+    begins = select(func.min(spans.c.first_seen)).where(spans.c.site_id == sites.c.id).scalar_subquery()
+    start = last_begun(earlier, earlier.c.first_seen < bindparam("since"), earlier.c.version_id.is_not(None))
+    query = _SPANS.join(sites, sites.c.id == spans.c.site_id).where(chosen, spans.c.first_seen >= start)
+    query = query.order_by(sites.c.id.desc(), *_NEWEST_FIRST).execution_options(yield_per=200)
+    return select(sites.c.id, begins).where(chosen), query
 
 
 def last_begun(table: FromClause, *which: ColumnElement[bool]) -> ColumnElement[datetime]:

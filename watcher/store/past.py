@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -11,6 +12,8 @@ from sqlalchemy import (
     Connection,
     Integer,
     Result,
+    Select,
+    bindparam,
     exists,
     func,
     or_,
@@ -65,6 +68,14 @@ def version_marks(
     until: datetime | None = None,
 ) -> dict[int, list[VersionMark]]:
     """By site, oldest first: the versions begun by `until`, from the last that began before `since`."""
+    found, which = defaultdict(list), {"sites": list(site_ids), "since": since, "until": until}
+    for row in connection.execute(_marks(since=bool(since), until=bool(until)), which).all():
+        found[row[0]].append(VersionMark._make(row[1:]))
+    return found
+
+
+@cache
+def _marks(*, since: bool, until: bool) -> Select[*tuple[Any, ...]]:
     last_seen = select(func.max(spans.c.last_seen)).where(spans.c.version_id == versions.c.id)
     query = (
         select(
@@ -75,16 +86,14 @@ def version_marks(
             versions.c.body_id,
         )
         .join_from(sites, versions, versions.c.site_id == sites.c.id)
-        .where(one_of(sites.c.id, site_ids), *([versions.c.first_seen <= until] if until else []))
+        .where(sites.c.id.in_(bindparam("sites", expanding=True)))
         .order_by(sites.c.id, versions.c.first_seen, versions.c.number)
     )
     if since:
         earlier = versions.alias()
-        query = query.where(versions.c.first_seen >= last_begun(earlier, earlier.c.first_seen < since))
-    found = defaultdict(list)
-    for row in connection.execute(query):
-        found[row[0]].append(VersionMark(*row[1:]))
-    return found
+        start = last_begun(earlier, earlier.c.first_seen < bindparam("since"))
+        query = query.where(versions.c.first_seen >= start)
+    return query.where(versions.c.first_seen <= bindparam("until")) if until else query
 
 
 def alerts_of(connection: Connection, site_ids: Collection[int], since: datetime) -> dict[int, int]:

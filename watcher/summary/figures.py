@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from operator import add, attrgetter
 
 from watcher.archive import chart
+from watcher.archive.cells import Cells
 from watcher.archive.chart import TimelineChart
 from watcher.archive.periods import Incident, SitePeriods, SiteState
 from watcher.archive.transitions import AccessHistory
@@ -18,6 +20,7 @@ from watcher.model.kinds import FILE_KINDS
 from watcher.model.policy import Purpose
 from watcher.model.sites import Site
 from watcher.origins import short_name
+from watcher.robots.crawlers import Crawler
 from watcher.robots.harm import findings_of
 from watcher.summary.ranges import Range
 from watcher.wording import titles
@@ -241,7 +244,7 @@ def summarise_site(
         len(conditions) - len(begun),
         tuple(incidents),
         tuple(changes),
-        tuple(_ai_access(ai)),
+        _ai_access(tuple(ai.crawlers), ai.runs[0].cells, ai.runs[-1].cells) if ai.runs else (),
         tuple(_ai_moves(ai)),
         any(each.state != SiteState.UNOBSERVED for each in part.periods),
         _seconds(part.time_observed),
@@ -297,17 +300,19 @@ def _checks_within(span: Span, within: Range) -> int:
     return max(0, min(last, span.checks) - first)
 
 
-def _ai_access(ai: AccessHistory) -> Iterator[AiAccess]:
-    if not ai.runs:
-        return
-    purposes = [each.purpose for each in ai.crawlers]
+@lru_cache(maxsize=256)
+def _ai_access(crawlers: tuple[Crawler, ...], *ends: Cells) -> tuple[AiAccess, ...]:
+    """At the start of the range and at its end, which are alike for most sites."""
+    found = []
+    purposes = [each.purpose for each in crawlers]
     before, after = (
-        [each for each, cell in zip(ai.crawlers, run.cells, strict=False) if cell.access == _BLOCKED]
-        for run in (ai.runs[0], ai.runs[-1])
+        [each for each, cell in zip(crawlers, cells, strict=False) if cell.access == _BLOCKED]
+        for cells in ends
     )
     for purpose in filter(purposes.count, Purpose):
         names = (tuple([each.name for each in side if each.purpose is purpose]) for side in (before, after))
-        yield AiAccess(purpose, purposes.count(purpose), *names)
+        found.append(AiAccess(purpose, purposes.count(purpose), *names))
+    return tuple(found)
 
 
 def _ai_moves(ai: AccessHistory) -> Iterator[AiMove]:

@@ -56,8 +56,9 @@ def _read(
     database: Database, sites: Sequence[Site], policy: Policy, within: Range, now: datetime, scope: Scope
 ) -> Iterator[tuple[SitePeriods, list[OpenAlert], list[Event], AccessHistory]]:
     with database.reading() as connection:
-        conditions = alerts.conditions_of(connection, (site.id for site in sites))
         histories = periods_of(connection, sites, policy, now, scope, within.since, _followed(policy))
+        records = [record for each in histories.values() for record in each.records]
+        conditions = alerts.conditions_of(connection, histories, records)
         told = events.of_sites(connection, histories, within.since)
         for site, ai in zip(sites, _ai_access(connection, sites, policy, within), strict=True):
             yield histories[site.id], conditions[site.id], told[site.id], ai
