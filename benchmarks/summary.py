@@ -3,7 +3,7 @@
     [WATCHER_TEST_DATA=FOLDER] [WATCHER_OTHER=COMMAND] python -m benchmarks.summary [--quick]
 
 WATCHER_OTHER names an earlier release's `watcher` to compare with. It makes the database, and this code
-reads a copy. Times are CPU times of whole processes, the least of three.
+reads a copy. Times are CPU times of whole processes, the least of seven.
 """
 
 import os
@@ -20,7 +20,7 @@ OTHER = os.environ.get("WATCHER_OTHER")
 
 def least(at, *commands):
     """They take turns, so that a busy machine weighs on all alike."""
-    rounds = [[at.run(each).cpu for each in commands] for _ in range(3)]
+    rounds = [[at.run(each).cpu for each in commands] for _ in range(7)]
     return map(min, zip(*rounds, strict=True))
 
 

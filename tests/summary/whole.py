@@ -35,6 +35,6 @@ def assert_as_from_the_whole_history(app, name):
             within, told = Range(since, now, UTC), events.of_sites(connection, [site.id], since)[site.id]
             (ai,) = access_histories(connection, [site], catalogue(policy).ai)
             earlier = sum(run.first.first_seen < since for run in ai.runs)
-            ai = replace(ai, runs=ai.runs[max(0, earlier - 1) :])
+            ai = ai._replace(runs=ai.runs[max(0, earlier - 1) :])
             expected = summarise_site(whole, conditions, told, ai, within)
             assert summarise(app.database, [site], policy, within, now).sites == (expected,), since

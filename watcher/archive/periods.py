@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from watcher.archive.problem_runs import ProblemRun, problem_runs
+from watcher.archive.problem_runs import problem_runs
 from watcher.archive.timeline import holds_at, with_gaps
 from watcher.model.alerts import AlertCourse
 from watcher.model.comparison import Expect, Finding, Severity, worst
@@ -37,8 +37,7 @@ class VersionState(NamedTuple):
     others: tuple[Problem, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Period:
+class Period(NamedTuple):
     state: SiteState
     start: datetime
     end: datetime
@@ -49,8 +48,7 @@ class Period:
     severity: Severity = Severity.NONE  # of the worst problem
 
 
-@dataclass(frozen=True, slots=True)
-class Incident:
+class Incident(NamedTuple):
     """The problems that began and ended together. It goes on across times in which nobody looked."""
 
     state: SiteState
@@ -160,7 +158,7 @@ def site_periods(
 
 
 def _cut(period: Period, start: datetime, end: datetime) -> Period:
-    return period if (start, end) == (period.start, period.end) else replace(period, start=start, end=end)
+    return period if (start, end) == (period.start, period.end) else period._replace(start=start, end=end)
 
 
 def _is_seen(period: Period) -> bool:
@@ -212,14 +210,14 @@ def _state_of(problem: Problem) -> SiteState:
     return SiteState.BLOCKED if problem.is_whole_block else SiteState.PROBLEM
 
 
-def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemRun]) -> Iterator[Period]:
+def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemRecord]) -> Iterator[Period]:
     """Cuts each period with a file where a problem began or ended."""
     waiting = sorted(
         (each for each in runs if _state_of(each.problem) != SiteState.OUTAGE), key=lambda each: each.since
     )
     edges = sorted({at for each in waiting for at in (each.since, each.ended_at) if at})
     waiting.reverse()
-    lasting: list[ProblemRun] = []
+    lasting: list[ProblemRecord] = []
     for period in seen:
         if not (period.span.version and _is_seen(period)):
             yield period
@@ -232,7 +230,7 @@ def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemRun]
             yield _coloured(name, _cut(period, start, end), lasting)
 
 
-def _coloured(name: str, period: Period, lasting: Sequence[ProblemRun]) -> Period:
+def _coloured(name: str, period: Period, lasting: Sequence[ProblemRecord]) -> Period:
     blocks = [each for each in lasting if each.problem.is_whole_block]
     others = [each for each in lasting if not each.problem.is_whole_block]
     if period.blocked and blocks:
@@ -243,12 +241,12 @@ def _coloured(name: str, period: Period, lasting: Sequence[ProblemRun]) -> Perio
         return period
     findings = _findings(shown)
     intended = all(each.intended for each in shown)
-    return replace(
-        period, state=state, title=titles.state(name, findings), intended=intended, severity=worst(findings)
+    return period._replace(
+        state=state, title=titles.state(name, findings), intended=intended, severity=worst(findings)
     )
 
 
-def _findings(runs: Iterable[ProblemRun]) -> list[Finding]:
+def _findings(runs: Iterable[ProblemRecord]) -> list[Finding]:
     """Without how a switching site stood at its last check, which is not true of the whole time."""
     found = findings_of(each.problem for each in runs)
     return [
@@ -258,9 +256,9 @@ def _findings(runs: Iterable[ProblemRun]) -> list[Finding]:
 
 
 def _incidents(
-    name: str, runs: Iterable[ProblemRun], seen: Sequence[Period], first_seen: datetime
+    name: str, runs: Iterable[ProblemRecord], seen: Sequence[Period], first_seen: datetime
 ) -> tuple[Incident, ...]:
-    together: dict[object, list[ProblemRun]] = {}
+    together: dict[object, list[ProblemRecord]] = {}
     for each in runs:
         if each.problem.key.kind == each.problem.finding.kind:  # a key URL on a blocked site adds nothing
             state = SiteState.BLOCKED if each.problem.key.kind == "site_blocked" else _state_of(each.problem)
@@ -282,7 +280,7 @@ def _incidents(
 
 def _incident(
     name: str,
-    runs: Sequence[ProblemRun],
+    runs: Sequence[ProblemRecord],
     seen: Sequence[Period],
     present: Period,
     first_seen: datetime,

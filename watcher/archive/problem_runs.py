@@ -6,78 +6,67 @@ approved, or for a site of which nothing is expected.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
-from operator import attrgetter
-from typing import Any
 
 from watcher.model.history import Span
 from watcher.model.kinds import FETCH_KINDS
 from watcher.model.problems import Ending, Problem, ProblemKey, ProblemRecord
 
-_VALUES = attrgetter(*(each.name for each in fields(ProblemRecord)))
-
-
-@dataclass(frozen=True, slots=True)
-class ProblemRun(ProblemRecord):
-    intended: bool = False
-
 
 def problem_runs(
     recorded: Iterable[ProblemRecord], observed: Sequence[tuple[Span, Sequence[Problem]]]
-) -> list[ProblemRun]:
+) -> list[ProblemRecord]:
     """`observed` has each span, oldest first, with the problems that it shows by itself."""
-    by_key: dict[ProblemKey, list[ProblemRun]] = defaultdict(list)
+    by_key: dict[ProblemKey, list[ProblemRecord]] = defaultdict(list)
     for each in sorted(recorded, key=lambda each: each.since):
-        values: tuple[Any, ...] = (*_VALUES(each), each.ending == Ending.APPROVED)
-        by_key[each.problem.key].append(ProblemRun(*values))
+        by_key[each.problem.key].append(each)
     for key, shown in _shown(observed).items():
         by_key[key] = sorted([*by_key[key], *_unrecorded(shown, by_key[key])], key=lambda each: each.since)
     return [each for runs in by_key.values() for each in _joined(runs)]
 
 
-def _shown(observed: Sequence[tuple[Span, Sequence[Problem]]]) -> dict[ProblemKey, list[ProblemRun]]:
+def _shown(observed: Sequence[tuple[Span, Sequence[Problem]]]) -> dict[ProblemKey, list[ProblemRecord]]:
     """A file's problem goes on through an outage, since its rules stand."""
-    runs: dict[ProblemKey, list[ProblemRun]] = defaultdict(list)
+    runs: dict[ProblemKey, list[ProblemRecord]] = defaultdict(list)
     lasting: set[ProblemKey] = set()
     for span, problems in observed:
         present = {each.key: each for each in problems}
         for key in [each for each in lasting - present.keys() if span.version or each.kind in FETCH_KINDS]:
             lasting.remove(key)
-            runs[key][-1] = replace(
-                runs[key][-1], ended_at=span.first_seen, ending=Ending.MENDED, ended_by=span.version
+            runs[key][-1] = runs[key][-1]._replace(
+                ended_at=span.first_seen, ending=Ending.MENDED, ended_by=span.version
             )
         approved = any(each.version and not each.partial for each in span.approvals)
         for key, problem in present.items():
             if key not in lasting:
                 lasting.add(key)
-                runs[key].append(ProblemRun(problem, span.first_seen, span.version))
+                runs[key].append(ProblemRecord(problem, span.first_seen, span.version))
             if approved:
-                runs[key][-1] = replace(runs[key][-1], intended=True)
+                runs[key][-1] = runs[key][-1]._replace(intended=True)
     return runs
 
 
-def _unrecorded(shown: Sequence[ProblemRun], recorded: Sequence[ProblemRun]) -> Iterator[ProblemRun]:
+def _unrecorded(shown: Sequence[ProblemRecord], recorded: Sequence[ProblemRecord]) -> Iterator[ProblemRecord]:
     """The parts of `shown` that lie outside `recorded`. One that follows an approved record is intended."""
     waiting = list(reversed(recorded))
     for run in shown:
-        rest: ProblemRun | None = run
+        rest: ProblemRecord | None = run
         while rest and waiting and (run.ended_at is None or waiting[-1].since < run.ended_at):
             record = waiting[-1]
             if record.since > rest.since:
-                yield replace(rest, ended_at=record.since, ending=Ending.REPLACED, ended_by=None)
+                yield rest._replace(ended_at=record.since, ending=Ending.REPLACED, ended_by=None)
             if record.ended_at is None or (run.ended_at and record.ended_at >= run.ended_at):
                 rest = None
                 continue
             waiting.pop()
             if record.ended_at > rest.since or record.since >= rest.since:
-                rest = replace(rest, since=record.ended_at, intended=record.intended)
+                rest = rest._replace(since=record.ended_at, intended=record.intended)
         if rest:
             yield rest
 
 
-def _joined(runs: Sequence[ProblemRun]) -> list[ProblemRun]:
+def _joined(runs: Sequence[ProblemRecord]) -> list[ProblemRecord]:
     """One problem that went on without a break is one run, unless a new alert told of it anew."""
-    joined: list[ProblemRun] = []
+    joined: list[ProblemRecord] = []
     for run in runs:
         last = joined[-1] if joined else None
         goes_on = last and last.ended_at == run.since and last.intended == run.intended
@@ -88,8 +77,8 @@ def _joined(runs: Sequence[ProblemRun]) -> list[ProblemRun]:
                 else run.ending
             )
             alert_id = last.alert_id or run.alert_id
-            joined[-1] = replace(
-                last, alert_id=alert_id, ended_at=run.ended_at, ending=ending, ended_by=run.ended_by
+            joined[-1] = last._replace(
+                alert_id=alert_id, ended_at=run.ended_at, ending=ending, ended_by=run.ended_by
             )
         else:
             joined.append(run)

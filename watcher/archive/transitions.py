@@ -69,8 +69,7 @@ class Step(NamedTuple):
     after: Cell
 
 
-@dataclass(frozen=True, slots=True)
-class AccessHistory:
+class AccessHistory(NamedTuple):
     """Of one site."""
 
     crawlers: Sequence[Crawler]

@@ -13,8 +13,7 @@ from watcher.model.problems import Ending, Problem
 from watcher.model.sites import Site
 
 
-@dataclass(frozen=True, slots=True)
-class OpenAlert:
+class OpenAlert(NamedTuple):
     """An alert that stays open while any of its problems lasts."""
 
     id: int

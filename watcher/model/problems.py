@@ -1,7 +1,6 @@
 """What is wrong with a site, as opposed to a change: each problem, and how it began and ended."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -21,8 +20,7 @@ class ProblemKey(NamedTuple):
         return f"{self.kind}:{self.crawler}:{self.subject}"
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(NamedTuple):
     """Several may share one finding."""
 
     key: ProblemKey
@@ -52,8 +50,7 @@ class Ending(StrEnum):
     UNWATCHED = "unwatched"  # the site was removed
 
 
-@dataclass(frozen=True, slots=True)
-class ProblemRecord:
+class ProblemRecord(NamedTuple):
     """A problem from its start to its end."""
 
     problem: Problem
@@ -64,6 +61,7 @@ class ProblemRecord:
     ended_at: datetime | None = None
     ending: Ending | None = None
     ended_by: int | None = None  # the version that was served then
+    intended: bool = False  # it was approved
 
 
 def problems_of(findings: Iterable[Finding]) -> tuple[Problem, ...]:

@@ -40,9 +40,8 @@ def of_alerts(
         }
         for finding, kind, about, since, version, from_start, alert_id, ended_at, ending, ended_by in rows:
             problem, how = Problem(ProblemKey(kind, *about), shared[finding]), ending and Ending(ending)
-            found.append(
-                ProblemRecord(problem, since, version, from_start, alert_id, ended_at, how, ended_by)
-            )
+            course = since, version, from_start, alert_id, ended_at, how, ended_by
+            found.append(ProblemRecord(problem, *course, intended=how is Ending.APPROVED))
     return found
 
 

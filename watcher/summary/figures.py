@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
-from operator import add, attrgetter
+from operator import add
+from typing import NamedTuple
 
 from watcher.archive import chart
 from watcher.archive.cells import Cells
@@ -29,8 +30,7 @@ _BLOCKED = "blocked"
 _TICK = timedelta(microseconds=1)
 
 
-@dataclass(frozen=True, slots=True)
-class OpenProblem:
+class OpenProblem(NamedTuple):
     alert_id: int
     severity: Severity
     title: str
@@ -39,8 +39,7 @@ class OpenProblem:
     findings: tuple[Finding, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class NotedIncident:
+class NotedIncident(NamedTuple):
     incident: Incident
     notes: tuple[str, ...]
 
@@ -64,8 +63,7 @@ class NotedChange(Rated):
     crawlers: tuple[str, ...]  # of which the title tells
 
 
-@dataclass(frozen=True, slots=True)
-class AiAccess:
+class AiAccess(NamedTuple):
     """Of the AI crawlers with one purpose."""
 
     purpose: Purpose
@@ -74,8 +72,7 @@ class AiAccess:
     blocked: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class AiMove:
+class AiMove(NamedTuple):
     at: datetime
     version: int
     before: str
@@ -123,8 +120,7 @@ class SiteSummary:
         return -self.severity.rank, not self.unintended, not self.changes, short_name(self.site.origin)
 
 
-@dataclass(frozen=True, slots=True)
-class SummaryTotals:
+class SummaryTotals(NamedTuple):
     sites: int = 0
     sites_wrong: int = 0
     still_wrong: int = 0
@@ -167,8 +163,7 @@ class SummaryTotals:
             open_seconds=each.open_seconds * meant_open,
             intended_seconds=each.intended_seconds * meant_open,
         )
-        figures = attrgetter(*self.__slots__)
-        return SummaryTotals(*map(add, figures(self), figures(more)))
+        return SummaryTotals(*map(add, self, more))
 
 
 def _is_closed_on_purpose(noted: NotedIncident) -> bool:
