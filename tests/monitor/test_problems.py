@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.sites import GOOD
+from tests.support.sites import GOOD, Page
 
 BLOCKED = b"User-agent: *\nDisallow: /\n"
 PAGE = b"<!DOCTYPE html><html><body>Welcome</body></html>"
@@ -33,6 +33,26 @@ def site(make_site, world):
 
 def types(world):
     return [each["type"].removeprefix("alert.") for each in world.hook.events]
+
+
+CUT = GOOD[: GOOD.index(b"/admin") + 1]  # which reads as `Disallow: /`
+
+
+@pytest.mark.parametrize(
+    ("replies", "told"),
+    [
+        ([(GOOD, 200)], []),
+        ([(CUT, 200), (GOOD, 200)], []),
+        ([(GOOD + b"# more\n", 200), (CUT, 200)], []),
+        ([(CUT, 200), (CUT, 200)], ["raised"]),
+        ([(CUT, 200), (b"", 429)], ["raised"]),
+    ],
+)
+def test_a_change_in_a_body_without_a_length_is_fetched_again(world, site, replies, told):
+    left = [Page(body, status, {"Content-Length": None}) for body, status in replies]
+    site.pages["/robots.txt"] = lambda _: left.pop(0)
+    world.check()
+    assert (types(world), left) == (told, [])
 
 
 @pytest.mark.parametrize(("reply", "kind"), HARMS.values(), ids=HARMS)

@@ -63,7 +63,8 @@ class _Handler(BaseHTTPRequestHandler):
             "Content-Length": len(body),
             **page.headers,
         }.items():
-            self.send_header(name, str(value))
+            if value is not None:
+                self.send_header(name, str(value))
         with suppress(ConnectionError):  # the client has given up
             self.end_headers()
             self.wfile.write(body)

@@ -302,8 +302,14 @@ def _fetched(response: SiteResponse, body: bytes, sent: Validators | None) -> Fe
         retry_after=wait,
         address=response.address,
         answered=True,
+        open_ended=is_file and not response.truncated and _is_open_ended(response),
         ignored_text=cause is Cause.STATUS and reads_as_robots_file(body),
     )
+
+
+def _is_open_ended(response: SiteResponse) -> bool:
+    chunked = any("chunked" in each.lower() for each in response.header_values("transfer-encoding"))
+    return not (response.status == 204 or chunked or b"content-length" in response.raw_headers)
 
 
 def _failed(error: FetchError, progress: FetchProgress) -> Fetched:

@@ -66,9 +66,12 @@ class Checker:
 
     async def check(self, site: LeasedSite, fetch: Callable[..., Awaitable[Fetched]]) -> Check:
         began = self._runtime.clock()
-        fetched = await fetch(
-            site.origin, trusted_address=site.trusted_address, validators=_validators(site, began)
-        )
+        ask = partial(fetch, site.origin, trusted_address=site.trusted_address)
+        fetched = await ask(validators=_validators(site, began))
+        if fetched.open_ended and _differs(site, fetched):  # the change may be a broken connection
+            again = await ask()
+            if len(again.body) > len(fetched.body):
+                fetched = again
         check = await self._analysed(Check(site, fetched, began, self._runtime.clock()))
         # Many checks wait for one commit, and a new version has the body itself.
         return (

@@ -37,6 +37,7 @@ MOST_CHAIN_BYTES = 64 * 1024 * 1024
 
 _LARGE = 1024 * 1024  # beyond it, the best compression takes too long inside a transaction
 _SMALL = 100  # below it, a difference saves less than it costs
+_NEAR = 32 * 1024  # within it, the search for distant matches only makes a difference longer
 _CANDIDATES = 8  # error pages and empty files may have come between two versions that are alike
 _RECENT_BYTES, _RECENT_BODIES = 4 * 1024 * 1024, 500
 _AT_ONCE, _FETCHED_BYTES = 100, 65_536
@@ -85,10 +86,12 @@ def digest(body: bytes) -> bytes:
 
 def difference(data: bytes, prefix: bytes) -> bytes:
     parameter = zstd.CompressionParameter
+    size = len(prefix) + len(data)
     options: dict[int, int] = {
         parameter.compression_level: 3,
-        parameter.window_log: max(10, (len(prefix) + len(data)).bit_length()),
-        parameter.enable_long_distance_matching: True,
+        parameter.window_log: max(10, size.bit_length()),
+        parameter.enable_long_distance_matching: size > _NEAR,
+        parameter.content_size_flag: False,
     }
     return zstd.compress(data, options=options, zstd_dict=zstd.ZstdDict(prefix, is_raw=True).as_prefix)
 
