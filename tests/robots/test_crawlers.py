@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from watcher.app.files import report_crawlers
@@ -6,6 +8,7 @@ from watcher.model.policy import CrawlerOverride, Policy, Purpose
 from watcher.robots.access import Access, resolve
 from watcher.robots.crawlers import catalogue
 from watcher.robots.parser import parse
+from watcher.robots.shapes import Budget
 
 
 def reading(body, name):
@@ -84,6 +87,21 @@ def test_a_verdict_names_its_group_and_rule():
 )
 def test_access(rules, access):
     assert reading(f"User-agent: *\n{rules}", "Googlebot").access is access
+
+
+def test_the_rule_that_blocks_a_part_is_the_first_that_gets_its_way():
+    chance, parts = random.Random(0), ["a", "b", "/", "/", "*", "$", "/index.html"]
+    for _ in range(5000):
+        rules = (
+            chance.choice(["Allow: ", "Disallow: "])
+            + chance.choice("//*")
+            + "".join(chance.choices(parts, k=k))
+            for k in chance.choices(range(4), k=3)
+        )
+        read = reading("\n".join(["User-agent: *", *rules]), "Googlebot")
+        first = next((rule for rule, _ in read.exceptions(False, Budget(10**6))), None)
+        if not read.site_rule:
+            assert (read.access_rule if read.access is Access.PARTLY_BLOCKED else None) == first
 
 
 @pytest.mark.parametrize(

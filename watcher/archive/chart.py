@@ -4,10 +4,12 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
-from watcher.archive.periods import Period, SitePeriods, SiteState
-from watcher.model.comparison import Severity, rating
+from watcher.archive.periods import Period, SitePeriods, SiteState, past_findings
+from watcher.model.comparison import Severity, rating, worst
 from watcher.model.history import Span
+from watcher.origins import short_name
 from watcher.times import local, minute
+from watcher.wording import titles
 
 _THINNEST = 0.8  # an outage of minutes must still show among months
 _ROOM_FOR_LABEL = 9.0
@@ -70,7 +72,8 @@ def timeline(history: SitePeriods, start: datetime, end: datetime, zone: tzinfo 
         # Of thin ones that look alike and cover each other, one is enough.
         key = look, round(2 * x / _THINNEST) if width == _THINNEST else -1 - x
         labelled = version is not None and width >= _ROOM_FOR_LABEL
-        stretches[key] = Stretch(round(x, 2), round(width, 2), look, _title(period, zone), version, labelled)
+        title = _title(short_name(history.site.origin), period, zone)
+        stretches[key] = Stretch(round(x, 2), round(width, 2), look, title, version, labelled)
     changes = (
         each.span for each in periods if each.span.severity > Severity.NONE and each.span.first_seen >= start
     )
@@ -111,7 +114,11 @@ def _look(period: Period) -> str:
         case SiteState.PROBLEM:
             if period.intended:
                 return "version"
-            return "critical" if period.severity == Severity.CRITICAL else "warning"
+            return (
+                "critical"
+                if worst(each.finding for each in period.problems) == Severity.CRITICAL
+                else "warning"
+            )
         case SiteState.OUTAGE:
             return "outage"
         case SiteState.UNOBSERVED:
@@ -120,7 +127,8 @@ def _look(period: Period) -> str:
             return "version"
 
 
-def _title(period: Period, zone: tzinfo) -> str:
+def _title(site: str, period: Period, zone: tzinfo) -> str:
     name = f"Version {period.span.version}" if period.span.version else LOOKS[_look(period)]
     when = f"{name}, from {minute(period.start, zone)} to {minute(period.end, zone)}"
-    return f"{when}: {period.title}" if period.title else when
+    wrong = titles.state(site, past_findings(period.problems)) if period.problems else period.detail
+    return f"{when}: {wrong}" if wrong else when

@@ -43,9 +43,9 @@ class Period(NamedTuple):
     end: datetime
     span: Span  # in which it lies
     blocked: bool = False  # whatever the state
-    title: str | None = None  # what was wrong
+    detail: str | None = None  # of an outage
     intended: bool = False  # a block that was expected, or a block or problem that was approved
-    severity: Severity = Severity.NONE  # of the worst problem
+    problems: tuple[Problem, ...] = ()  # that give it its state
 
 
 class Incident(NamedTuple):
@@ -149,7 +149,7 @@ def site_periods(
     }
     return SitePeriods(
         site,
-        tuple(_with_problems(name, seen, runs)),
+        tuple(_with_problems(seen, runs)),
         incidents,
         first_seen,
         frozenset(filter(None, repairs)),
@@ -190,14 +190,14 @@ def _observed(
         return Period(SiteState.UNOBSERVED, start, end, span)
     if closed and span.outcome == Outcome.ACCESS_REFUSED:
         return Period(SiteState.BLOCKED, start, end, span, intended=True)
-    return Period(SiteState.OUTAGE, start, end, span, title=span.detail or span.outcome.replace("_", " "))
+    return Period(SiteState.OUTAGE, start, end, span, detail=span.detail or span.outcome.replace("_", " "))
 
 
 def _shown_by(site: Site, period: Period, states: Mapping[int, VersionState]) -> tuple[Problem, ...]:
     """The monitor records all other problems of what it serves itself."""
     span = period.span
     if period.state == SiteState.OUTAGE:
-        finding = Finding(str(span.outcome), Severity.NONE, "", details={"detail": period.title})
+        finding = Finding(str(span.outcome), Severity.NONE, "", details={"detail": period.detail})
         return (Problem(ProblemKey(finding.kind), finding),)
     state = states.get(span.version or 0, VersionState())
     blocks = () if site.expect == Expect.CLOSED else state.blocks
@@ -210,7 +210,7 @@ def _state_of(problem: Problem) -> SiteState:
     return SiteState.BLOCKED if problem.is_whole_block else SiteState.PROBLEM
 
 
-def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemRecord]) -> Iterator[Period]:
+def _with_problems(seen: Sequence[Period], runs: Sequence[ProblemRecord]) -> Iterator[Period]:
     """Cuts each period with a file where a problem began or ended."""
     waiting = sorted(
         (each for each in runs if _state_of(each.problem) != SiteState.OUTAGE), key=lambda each: each.since
@@ -227,10 +227,10 @@ def _with_problems(name: str, seen: Sequence[Period], runs: Sequence[ProblemReco
             while waiting and waiting[-1].since <= start:
                 lasting.append(waiting.pop())
             lasting = [each for each in lasting if not each.ended_at or each.ended_at > start]
-            yield _coloured(name, _cut(period, start, end), lasting)
+            yield _coloured(_cut(period, start, end), lasting)
 
 
-def _coloured(name: str, period: Period, lasting: Sequence[ProblemRecord]) -> Period:
+def _coloured(period: Period, lasting: Sequence[ProblemRecord]) -> Period:
     blocks = [each for each in lasting if each.problem.is_whole_block]
     others = [each for each in lasting if not each.problem.is_whole_block]
     if period.blocked and blocks:
@@ -239,16 +239,13 @@ def _coloured(name: str, period: Period, lasting: Sequence[ProblemRecord]) -> Pe
         state, shown = SiteState.PROBLEM, others
     else:
         return period
-    findings = _findings(shown)
     intended = all(each.intended for each in shown)
-    return period._replace(
-        state=state, title=titles.state(name, findings), intended=intended, severity=worst(findings)
-    )
+    return period._replace(state=state, intended=intended, problems=tuple(each.problem for each in shown))
 
 
-def _findings(runs: Iterable[ProblemRecord]) -> list[Finding]:
+def past_findings(problems: Iterable[Problem]) -> list[Finding]:
     """Without how a switching site stood at its last check, which is not true of the whole time."""
-    found = findings_of(each.problem for each in runs)
+    found = findings_of(problems)
     return [
         replace(each, details={**each.details, "wrong_now": None}) if "wrong_now" in each.details else each
         for each in found
@@ -286,7 +283,10 @@ def _incident(
     first_seen: datetime,
 ) -> Incident:
     """`seen` are the periods in which its end could have been seen."""
-    run, findings = max(runs, key=lambda each: each.problem.is_whole_block), _findings(runs)
+    run, findings = (
+        max(runs, key=lambda each: each.problem.is_whole_block),
+        past_findings(each.problem for each in runs),
+    )
     state, end = _state_of(run.problem), run.ended_at
     after = bisect_left(seen, end, key=lambda each: each.start) if end else len(seen)
     last, following = seen[after - 1] if after else None, seen[after] if after < len(seen) else None

@@ -101,7 +101,7 @@ class Reading:
             return Access.BLOCKED, self.site_rule
         rules = [rule for group in self.groups for rule in group.rules]
         first = next((rule for rule in rules if not rule.allow and rule.reachable), None)
-        if first and not any(rule.allow and rule.priority > first.priority for rule in rules):
+        if first and not any(_may_overrule(rule, first) for rule in rules if rule.allow):
             return Access.PARTLY_BLOCKED, first  # nothing can overrule it, so no index is needed
         try:
             blocked = next(self.exceptions(False, Budget(_ACCESS_STEPS)), None)
@@ -125,6 +125,14 @@ class Reading:
                 for shape in shapes(rule.pattern):
                     if permits(budget.decide(self.rules, shape)) == allow:
                         yield rule, shape
+
+
+def _may_overrule(allow: Rule, disallow: Rule) -> bool:
+    """For the plainest path that the Disallow takes. An Allow of index.htm also stands for its folder."""
+    if allow.priority < disallow.priority:
+        return False
+    shape, pieces = shapes(disallow.pattern)[0], allow.pattern.rstrip("$").split("*")
+    return "/index.htm" in allow.pattern or all(map(shape.__contains__, pieces))
 
 
 def resolve(robots: RobotsFile, crawler: Crawler) -> Reading:

@@ -97,7 +97,7 @@ class RobotsFile:
         """For `*` and every token and whole name, the positions of the groups that name it."""
         found: dict[str, list[int]] = {}
         for position, group in enumerate(self.groups):
-            for name in dict.fromkeys(name for agent in reversed(group.agents) for name in agent[:2]):
+            for name in {name: None for agent in reversed(group.agents) for name in agent[:2]}:
                 found.setdefault(name, []).append(position)
         return {name: tuple(positions) for name, positions in found.items()}
 
@@ -173,7 +173,7 @@ def parse(body: bytes) -> RobotsFile:
                 groups.append(([], [], []))
                 agents, rules, fields = groups[-1]
                 assigned = 0
-            agents.append(_agent(number, text, value))
+            agents.append(Agent(*_names(value), number, text, value))
         elif name == "sitemap":
             sitemaps.append(Field(name, value, number, text))
         elif name:
@@ -201,10 +201,11 @@ def _parts(raw: bytes) -> tuple[str, str, str, str | None]:
 _remembered = lru_cache(maxsize=8192)(_parts)
 
 
-def _agent(number: int, text: str, value: str) -> Agent:
+@remembered(1024, lambda value: len(value) <= _LONGEST_REMEMBERED)
+def _names(value: str) -> tuple[str, str]:
+    """An agent line's token and whole name."""
     name = agent_name(value)
-    value = name if name == value else value  # one string for the two
-    return Agent(STAR if name == STAR else _leading(_TOKEN, value), name, number, text, value)
+    return STAR if name == STAR else _leading(_TOKEN, value), value if name == value else name  # one string
 
 
 def content_key(robots: RobotsFile) -> Hashable:

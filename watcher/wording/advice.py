@@ -97,15 +97,25 @@ def _is_setting(finding: Finding) -> bool:
 
 
 def advice_for(findings: Sequence[Finding], expect: Expect = Expect.OPEN) -> Advice:
-    """Whoever watches someone else's site can mend nothing there."""
-    causes = [each for each in by_cause(findings) if each.needs_person]
+    causes, harms = _harmful(findings)
     # Blocks of one kind share their cost, however many lines they take.
-    harms = [each for cause in causes for each in cause.findings if each.needs_person]
     costs = [cost for each in causes for cost in _costs(each.findings[0], harms)]
-    mendable = [
-        each.root for each in causes if expect != Expect.ANY or kind_of_finding(each.root).monitor_side
-    ]
-    return Advice(_distinct(costs), _distinct([_step(each, harms) for each in mendable]))
+    return Advice(_distinct(costs), _steps(causes, harms, expect))
+
+
+def steps_for(findings: Sequence[Finding], expect: Expect) -> tuple[str, ...]:
+    return _steps(*_harmful(findings), expect)
+
+
+def _harmful(findings: Sequence[Finding]) -> tuple[list[Cause], list[Finding]]:
+    causes = [each for each in by_cause(findings) if each.needs_person]
+    return causes, [each for cause in causes for each in cause.findings if each.needs_person]
+
+
+def _steps(causes: Sequence[Cause], harms: Sequence[Finding], expect: Expect) -> tuple[str, ...]:
+    """Whoever watches someone else's site can mend nothing there."""
+    roots = (each.root for each in causes if expect != Expect.ANY or kind_of_finding(each.root).monitor_side)
+    return _distinct([_step(each, harms) for each in roots])
 
 
 def _is_side_of(stance: Finding, finding: Finding) -> bool:

@@ -12,7 +12,7 @@ from watcher.origins import short_name
 from watcher.robots.harm import crawlers_of
 from watcher.text import legible, listing, plural
 from watcher.wording import audiences
-from watcher.wording.advice import Cause, advice_for, by_cause
+from watcher.wording.advice import Cause, advice_for, by_cause, steps_for
 
 Facts = tuple[tuple[str, str], ...]  # label and value; without a label, the value continues a list
 
@@ -107,7 +107,7 @@ def parts_of(event: Event, *, primer: bool, folded: bool, client: bool) -> list[
 
 
 def steps_for_client(findings: Sequence[Finding], expect: Expect) -> tuple[str, ...]:
-    return advice_for([each for each in findings if each.kind not in FOR_OPERATORS], expect).steps
+    return steps_for([each for each in findings if each.kind not in FOR_OPERATORS], expect)
 
 
 def in_brief(event: Event) -> Iterator[str]:
