@@ -18,6 +18,7 @@ def collect_less() -> None:
 
     gc.set_threshold(_FIRST_WALK, 1, 4)
     gc.callbacks.append(skip_first_walk)
+    atexit.register(gc.callbacks.remove, skip_first_walk)  # or it would undo the next line
     atexit.register(gc.freeze)  # which spares a last walk over everything
 
 
