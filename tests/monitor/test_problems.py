@@ -1,5 +1,7 @@
 """What is open is exactly what is wrong, and a person is interrupted only for that."""
 
+import gzip
+
 import pytest
 
 from tests.support.sites import GOOD, Page
@@ -53,6 +55,13 @@ def test_a_change_in_a_body_without_a_length_is_fetched_again(world, site, repli
     site.pages["/robots.txt"] = lambda _: left.pop(0)
     world.check()
     assert (types(world), left) == (told, [])
+
+
+def test_a_compressed_body_shows_its_own_end_and_is_fetched_once(world, site):
+    left = [Page(gzip.compress(BLOCKED), 200, {"Content-Length": None, "Content-Encoding": "gzip"})] * 2
+    site.pages["/robots.txt"] = lambda _: left.pop()
+    world.check()
+    assert (types(world), len(left)) == (["raised"], 1)
 
 
 @pytest.mark.parametrize(("reply", "kind"), HARMS.values(), ids=HARMS)

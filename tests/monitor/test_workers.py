@@ -30,10 +30,14 @@ class Server(RawServer):
 
     def __init__(self, host):
         self.open, self.status = threading.Event(), 200
+        self.first = []  # replies that come before all others, and never wait
         self.open.set()
         super().__init__(self._answer, host)
 
     def _answer(self, connection, head):
+        if self.first:
+            connection.sendall(self.first.pop())
+            return
         self.open.wait()
         reply(self.status, body=OPEN)(connection, head)
 
@@ -98,11 +102,15 @@ def estate(database, clock):
         yield made
 
 
-def test_sites_that_hang_at_first_sight_make_way_and_are_not_failed_for_it(estate, monkeypatch):
+@pytest.mark.parametrize(
+    "first", [[], [b"HTTP/1.1 200 OK\r\n\r\n" + OPEN]], ids=["at once", "when asked again"]
+)
+def test_sites_that_hang_at_first_sight_make_way_and_are_not_failed_for_it(estate, monkeypatch, first):
     monkeypatch.setattr(limits, "SLOT_SECONDS", 0.2)
     slow, healthy = [estate.server() for _ in range(10)], estate.server()
     for server in slow:
         server.open.clear()
+        server.first += first
     estate.watch(*(server.origin for server in slow))
     estate.watch(healthy.origin)
 

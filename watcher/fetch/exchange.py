@@ -22,7 +22,7 @@ _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _STATUS_LINE = re.compile(rb"(HTTP/[\d.]++)[ \t]++(?!101)([1-9]\d\d)")
 _FOLD = re.compile(rb"\r?\n[ \t]++")
 _LINE = re.compile(rb"\n(?:([-!#$%&'*+.^_`|~0-9A-Za-z]++)[ \t]*+|[^:\n]*+):([^\0\n\v\f\r]*+)\r?(?![^\n])")
-_WITHOUT_BODY = (204, 304)
+WITHOUT_BODY = (204, 304)
 
 
 class Exchange:
@@ -60,6 +60,15 @@ class Exchange:
         except (h11.RemoteProtocolError, ValueError) as error:  # the latter for a vast length
             raise malformed_body(error) from None
 
+    @property
+    def open_ended(self) -> bool:
+        """Only the server's hanging up will end the body."""
+        return not (
+            self._status in WITHOUT_BODY
+            or self._values(b"content-length")
+            or b"chunked" in self._values(b"transfer-encoding")
+        )
+
     def leaves_stream_ready(self) -> bool:
         """Whether another request may follow: all of the response has come, and the server will not close."""
         if self._version != b"HTTP/1.1" or b"close" in self._values(b"connection"):
@@ -73,7 +82,7 @@ class Exchange:
         return False
 
     def _has_come_whole(self) -> bool:
-        if self._status in _WITHOUT_BODY:
+        if self._status in WITHOUT_BODY:
             return not self._unread
         lengths = self._values(b"content-length")
         return lengths == {b"%d" % len(self._unread)} and not self._values(b"transfer-encoding")

@@ -9,6 +9,7 @@ from typing import Self
 import httpx
 
 from watcher.fetch import headers
+from watcher.fetch.exchange import WITHOUT_BODY
 from watcher.fetch.failures import FetchError, OwnFaultError
 from watcher.fetch.inflate import decompressor_for
 from watcher.fetch.limits import LARGE_BODY_BYTES, FetchProgress, NoRoomError, Redirect, fit_concurrency
@@ -60,6 +61,7 @@ class SiteResponse:
             if not (secrets and any(each in value for each in secrets))  # an echo must not be stored
         )
         self.truncated = False  # the body went on past the cap
+        self.may_be_cut = False  # known once the body is read
         self.vetoed: str | None = None  # where this redirect leads, if the caller would not follow it
         self._response = response
         self._max_bytes = max_bytes
@@ -91,7 +93,7 @@ class SiteResponse:
             await self._chunks.aclose()
 
     async def _decoded(self) -> AsyncGenerator[bytes, None]:
-        if self._response.is_closed or self.status in (204, 304):
+        if self._response.is_closed or self.status in WITHOUT_BODY:
             return
         inflater = decompressor_for(self.header_values("content-encoding"))
         size = steps = 0
@@ -110,6 +112,7 @@ class SiteResponse:
                     await _pause(steps, size)
             if inflater and (size or self.header("content-length") != "0"):  # empty in any encoding
                 inflater.finish()
+            self.may_be_cut = not inflater and self._response.extensions.get("open_ended", False)
         finally:
             await self._response.aclose()
 
@@ -302,14 +305,9 @@ def _fetched(response: SiteResponse, body: bytes, sent: Validators | None) -> Fe
         retry_after=wait,
         address=response.address,
         answered=True,
-        open_ended=is_file and not response.truncated and _is_open_ended(response),
+        may_be_cut=is_file and response.may_be_cut,
         ignored_text=cause is Cause.STATUS and reads_as_robots_file(body),
     )
-
-
-def _is_open_ended(response: SiteResponse) -> bool:
-    chunked = any("chunked" in each.lower() for each in response.header_values("transfer-encoding"))
-    return not (response.status == 204 or chunked or b"content-length" in response.raw_headers)
 
 
 def _failed(error: FetchError, progress: FetchProgress) -> Fetched:

@@ -61,7 +61,10 @@ class Connection(httpx.AsyncByteStream):
 
 
 class GuardedTransport(httpx.AsyncBaseTransport):
-    """Each request brings its fetch's `progress` and `max_bytes` as extensions. Only a POST has a body."""
+    """Each request brings its fetch's `progress` and `max_bytes` as extensions. Only a POST has a body.
+
+    The response's one extension says whether it is `open_ended`.
+    """
 
     def __init__(
         self,
@@ -98,7 +101,9 @@ class GuardedTransport(httpx.AsyncBaseTransport):
             if isinstance(error, OSError) and (shortage := failures.shortage(error)):
                 raise shortage from None
             raise
-        return httpx.Response(status, headers=headers, stream=connection)
+        assert connection.exchange
+        extensions = {"open_ended": connection.exchange.open_ended}
+        return httpx.Response(status, headers=headers, stream=connection, extensions=extensions)
 
     async def _open(self, request: httpx.Request, connection: Connection) -> Stream:
         progress: FetchProgress = request.extensions["progress"]
@@ -196,8 +201,7 @@ class KeepAliveTransport(GuardedTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         if self._idle and self._idle[0] == request.url:
-            (_, connection, expiry), self._idle = self._idle, None
-            expiry.cancel()
+            connection = self._take_idle()
             assert connection.socket
             connection.socket.begin(request.extensions["progress"])
             with suppress(FetchError):  # the server may have closed it meanwhile
@@ -218,12 +222,15 @@ class KeepAliveTransport(GuardedTransport):
             self._idle = url, connection, asyncio.get_running_loop().call_later(left, self._drop)
         return self._idle is not None
 
+    def _take_idle(self) -> Connection:
+        assert self._idle
+        (_, connection, expiry), self._idle = self._idle, None
+        expiry.cancel()
+        return connection
+
     def _drop(self) -> None:
-        if self._idle:
-            (_, connection, expiry), self._idle = self._idle, None
-            expiry.cancel()
-            assert connection.socket
-            connection.socket.close()
+        if self._idle and (socket := self._take_idle().socket):
+            socket.close()
 
 
 async def _ask(request: httpx.Request, connection: Connection, stream: Stream) -> tuple[int, RawHeaders]:

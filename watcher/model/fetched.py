@@ -85,4 +85,4 @@ class Fetched(NamedTuple):
     address: str | None = None  # the server address last connected to, or tried
     answered: bool = False  # some server sent us something, so our own network works
     ignored_text: bool = False  # a robots.txt came with the error status, so a browser shows it
-    open_ended: bool = False  # only the server's hanging up ended the body, so it may be cut off
+    may_be_cut: bool = False  # only a hang-up ended the body, and nothing in it marks its end

@@ -68,7 +68,7 @@ class Checker:
         began = self._runtime.clock()
         ask = partial(fetch, site.origin, trusted_address=site.trusted_address)
         fetched = await ask(validators=_validators(site, began))
-        if fetched.open_ended and _differs(site, fetched):  # the change may be a broken connection
+        if fetched.may_be_cut and _differs(site, fetched):  # the change may be a broken connection
             again = await ask()
             if len(again.body) > len(fetched.body):
                 fetched = again

@@ -246,7 +246,7 @@ class Scheduler:
             else:
                 return
             task = asyncio.create_task(self._check(site))
-            self._running[task], self._fetching[task] = site, time.monotonic()
+            self._running[task] = site
             task.add_done_callback(self._ended)
 
     def _take_room(self, site: LeasedSite) -> bool:
@@ -273,10 +273,12 @@ class Scheduler:
         line = address_share(runtime.settings.watch.per_address) if impatient else None
 
         async def fetch(origin: str, **options: Any) -> Fetched:
+            task = asyncio.current_task()
+            self._fetching[task] = time.monotonic()
             fetched = await self.fetcher.robots(
                 origin, max_queue=line, take_room=partial(self._take_room, site), **options
             )
-            self._fetching.pop(asyncio.current_task(), None)
+            self._fetching.pop(task, None)
             return fetched
 
         try:
