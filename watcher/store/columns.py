@@ -33,7 +33,6 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _SEVERITIES = tuple(Severity)
-_from_json = json.JSONDecoder().raw_decode
 _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -73,7 +72,7 @@ class Document(TypeDecorator[Any]):
         return _as_json(value) if value else None
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else _from_json(value)[0]
+        return None if value is None else json.loads(value)
 
 
 class Signature(TypeDecorator[Author]):
