@@ -9,7 +9,8 @@ import pytest
 
 from tests.support.data import archived_files
 from watcher.diff.context import SiteContext
-from watcher.judge import patches
+from watcher.judge import differences
+from watcher.judge.draft import Draft
 from watcher.judge.fix import Fixer
 from watcher.judge.good_versions import ProblemFinder
 from watcher.model.comparison import Expect
@@ -276,14 +277,14 @@ STAR_GROUPS = "".join(f"User-agent: *\nDisallow: /q{n}\n" for n in range(300))
 
 def test_no_group_is_held_against_the_others_once_the_time_is_up(monkeypatch):
     case, tried = Case(OWN_GROUPS, STAR_GROUPS), []
-    monkeypatch.setattr(patches, "shapes", lambda pattern: tried.append(pattern) or shapes(pattern))
+    monkeypatch.setattr(differences, "shapes", lambda pattern: tried.append(pattern) or shapes(pattern))
     assert case.fixed(lambda: len(tried) < 1000) is None
     assert len(tried) == 1000  # of 90,000
 
 
 def test_an_agent_with_many_groups_is_brought_back_once(monkeypatch):
-    case, read, text = Case(STAR_GROUPS, OWN_GROUPS), [], patches.Draft.text
-    monkeypatch.setattr(patches.Draft, "text", lambda draft, line: read.append(line) or text(draft, line))
+    case, read, text = Case(STAR_GROUPS, OWN_GROUPS), [], Draft.text
+    monkeypatch.setattr(Draft, "text", lambda draft, line: read.append(line) or text(draft, line))
     assert not case.problems_of(case.fixed().body)
     assert len(read) < 3 * STAR_GROUPS.count("\n")
 

@@ -16,7 +16,7 @@ from watcher.model.history import GoodVersions, Version
 from watcher.model.problems import Problem
 from watcher.robots import cdn
 from watcher.robots.crawlers import catalogue
-from watcher.robots.harm import finding_rank, findings_of
+from watcher.robots.harm import findings_of, ranked
 from watcher.robots.parser import RobotsFile, parse
 
 _OTHER_DATA = "not_a_robots_file"
@@ -67,11 +67,7 @@ def review(
 def as_change(found: Trial) -> tuple[Finding, ...]:
     """The findings of the change, and of any new problem that those do not tell."""
     new = findings_of(each for each in found.problems if each.key not in found.old)
-    return tuple(
-        sorted(
-            (*(each for each in new if not _told(each, found.findings)), *found.findings), key=finding_rank
-        )
-    )
+    return tuple(ranked((*(each for each in new if not _told(each, found.findings)), *found.findings)))
 
 
 def _is_demanded(problem: Problem, *, stance_is_known: bool) -> bool:

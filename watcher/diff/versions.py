@@ -11,7 +11,7 @@ from watcher.model.fetched import PROMISED_REDIRECTS, Outcome, too_many_redirect
 from watcher.model.history import Version
 from watcher.origins import bare_name, origin_of, short_name
 from watcher.robots.body import BodyKind
-from watcher.robots.harm import finding_rank
+from watcher.robots.harm import ranked
 from watcher.robots.parsed_file import ParsedFile
 from watcher.text import legible, shorten
 
@@ -41,8 +41,7 @@ def compare_versions(
         # It names the cause of the other findings, and makes the change no graver than they do.
         message = "The robots.txt is empty. Crawlers take that to mean that no rules apply."
         empty = Finding("file_empty", min(found.severity, Severity.WARNING), message)
-        findings = sorted((empty, *found.findings), key=finding_rank)
-        return replace(found, findings=tuple(findings))
+        return replace(found, findings=tuple(ranked((empty, *found.findings))))
     return found
 
 

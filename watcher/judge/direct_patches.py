@@ -7,7 +7,7 @@ from watcher.diff.context import SiteContext
 from watcher.diff.stance import breaches
 from watcher.judge import narrowing, own_rules
 from watcher.judge.blocked import BlockedPages
-from watcher.judge.patches import AGENT, GROUP, RULE, Addition, Draft, Patch, last_line
+from watcher.judge.draft import AGENT, GROUP, RULE, Addition, Draft, Patch, last_line
 from watcher.lint.groups import escaped_rules
 from watcher.model.comparison import Finding
 from watcher.robots.access import Reading

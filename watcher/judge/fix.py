@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from watcher.diff.wording import some
 from watcher.judge import expectation
+from watcher.judge.differences import Differences
 from watcher.judge.direct_patches import DirectPatches
+from watcher.judge.draft import Draft, Patch
 from watcher.judge.good_versions import BLOCKED, ProblemFinder, is_robots_file
 from watcher.judge.own_rules import RULE, STANCE
-from watcher.judge.patches import Differences, Draft, Patch
 from watcher.model.fix import HOW_TO_KEEP_AI_BLOCKS, Fix
 from watcher.model.history import GoodVersions, Version
 from watcher.model.kinds import NO_FILE_KINDS

@@ -111,8 +111,8 @@ def finding_rank(finding: Finding) -> tuple[int, int, float, int]:
     return -finding.severity.rank, tier, order, purpose
 
 
-def ranked(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=finding_rank) if findings[1:] else findings
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=finding_rank) if findings[1:] else list(findings)
 
 
 def findings_of(problems: Iterable[Problem]) -> list[Finding]:

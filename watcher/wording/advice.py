@@ -8,7 +8,7 @@ from watcher.model.comparison import REPAIR, Expect, Finding
 from watcher.model.kinds import KINDS, NO_FILE_KINDS, kind_of_finding
 from watcher.model.pages import WORDPRESS
 from watcher.model.policy import AI_PURPOSES
-from watcher.robots.harm import brings_visitors, crawlers_of, finding_rank, is_major
+from watcher.robots.harm import brings_visitors, crawlers_of, is_major, ranked
 from watcher.text import listing
 from watcher.wording import audiences
 
@@ -57,15 +57,15 @@ class Advice(NamedTuple):
 
 def by_cause(findings: Sequence[Finding]) -> list[Cause]:
     """The most harmful first."""
-    ranked = sorted(findings, key=finding_rank)
-    no_file = next((each for each in ranked if each.kind in NO_FILE_KINDS), None)
-    section = next((each for each in ranked if each.kind == "cdn_section_added"), None)
-    stances = [each for each in ranked if each.kind == "stance_broken" and not section]
-    setting = next(filter(_is_setting, ranked), None)
+    findings = ranked(findings)
+    no_file = next((each for each in findings if each.kind in NO_FILE_KINDS), None)
+    section = next((each for each in findings if each.kind == "cdn_section_added"), None)
+    stances = [each for each in findings if each.kind == "stance_broken" and not section]
+    setting = next(filter(_is_setting, findings), None)
     causes: list[Cause] = []
     of_root: dict[int, int] = {}  # both give places in `causes`, of which a hostile file has thousands
     of_line: defaultdict[_Line, set[int]] = defaultdict(set)
-    for finding in ranked:
+    for finding in findings:
         root = no_file if no_file and _follows_from_no_file(finding) else finding
         root = (
             section if section and "cdn" in finding.details and finding.severity <= section.severity else root

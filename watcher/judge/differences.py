@@ -1,159 +1,38 @@
-"""The small edits from which a fix is chosen, and the file that some of them give."""
+"""What differs between a draft and a good file, as the patches from which a fix is chosen."""
 
-import re
-from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, pairwise
 from operator import itemgetter
-from typing import NamedTuple, Self, TypeVar
+from typing import TypeVar
 
 from watcher.diff.coverage import PAGE, Classifier, stem
-from watcher.model.fix import LineEdit
+from watcher.judge.draft import (
+    AGENT,
+    FIELD,
+    FILE_WIDE,
+    GROUP,
+    RULE,
+    Addition,
+    Draft,
+    Patch,
+    body_lines,
+    last_line,
+    own_fields,
+)
 from watcher.model.problems import Problem
-from watcher.robots import cdn
 from watcher.robots.access import Reading, resolve
 from watcher.robots.crawlers import Catalogue
-from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS, decoded
-from watcher.robots.parsed_file import ParsedFile
+from watcher.robots.lines import EXTENSION_FIELDS, FILE_WIDE_FIELDS
 from watcher.robots.parser import STAR, Field, Group, RobotsFile
 from watcher.robots.rules import Rule, RuleSet
 from watcher.robots.shapes import OutOfBudgetError, shapes
 
 T = TypeVar("T")
 
-_MOST_PAIRS = 500_000  # of an agent and a line in its group
-_MOST_LINES = 20_000  # agents and rules; each draft of a longer file would take tens of MB
-_NO_RULES = RuleSet(())
-_LINE_END = re.compile(rb"\r\n?|\n")
-# Lines that are added at one place stand in this order.
-AGENT, FIELD, RULE, GROUP, FILE_WIDE = range(5)
-
 _RuleKey = tuple[bool, str]
 _KEY: Callable[[Rule], _RuleKey] = itemgetter(slice(2))
-
-
-class Addition(NamedTuple):
-    after: int  # a line's number
-    role: int
-    order: tuple[int, ...]
-    text: bytes
-    group: int | None = None  # the position of the group that it joins
-
-
-# The numbers of the lines to remove, and the lines to add.
-Patch = frozenset[int | Addition]
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A file on its way to being fixed. Lines that stay keep their bytes."""
-
-    lines: tuple[tuple[int | None, bytes], ...]  # with its number in the live file, and its end
-    mark: bytes  # the byte order mark, if any
-    line_end: bytes
-    read: Callable[[bytes], ParsedFile]
-    added_by_cdn: int = 0  # lines at the top, which no edit can reach
-
-    @classmethod
-    def of(cls, body: bytes, read: Callable[[bytes], ParsedFile]) -> Self:
-        text, end = body.removeprefix(BOM_UTF8), _LINE_END.search(body)
-        lines = tuple(enumerate(text.splitlines(keepends=True), 1))
-        return cls(
-            lines, body[: len(body) - len(text)], end[0] if end else b"\n", read, cdn.split(body).lines
-        )
-
-    @cached_property
-    def body(self) -> bytes:
-        lines = [line for _, line in self.lines]
-        ended = [line if line[-1] in b"\r\n" else line + self.line_end for line in lines[:-1]]
-        return b"".join((self.mark, *ended, *lines[-1:]))
-
-    @cached_property
-    def file(self) -> ParsedFile:
-        return self.read(self.body)
-
-    @property
-    def robots(self) -> RobotsFile:
-        return self.file.robots
-
-    @cached_property
-    def too_intricate(self) -> bool:
-        groups = self.robots.groups
-        pairs = sum(len(each.agents) * (len(each.rules) + len(each.fields)) for each in groups)
-        return pairs > _MOST_PAIRS or sum(len(each.agents) + len(each.rules) for each in groups) > _MOST_LINES
-
-    @property
-    def lost_line_ends(self) -> bool:
-        """It has run together into one line, to which rules could be added, but not sensibly."""
-        agents = (agent for group in self.robots.groups for agent in group.agents)
-        return len(self.lines) == 1 and any("allow:" in agent.value.lower() for agent in agents)
-
-    def text(self, number: int) -> bytes:
-        return self.lines[number - 1][1].rstrip(b"\r\n")
-
-    def patched(self, patches: Iterable[Patch]) -> "Draft":
-        parts = {part for patch in patches if all(map(self._reaches, patch)) for part in patch}
-        removed = {part for part in parts if isinstance(part, int)}
-        added = [part for part in parts if isinstance(part, Addition)]
-        self._keep_groups_apart(removed, added)
-        following = defaultdict(list)
-        for each in sorted(added, key=lambda each: each[:4]):
-            following[each.after].append((None, each.text + self.line_end))
-        lines: list[tuple[int | None, bytes]] = [*following[0]]
-        for number, line in enumerate(self.lines, 1):
-            if number not in removed:
-                lines.append(line)
-            lines += following.get(number, ())
-        return Draft(tuple(lines), self.mark, self.line_end, self.read, self.added_by_cdn)
-
-    def edits_from(self, live: "Draft") -> tuple[LineEdit, ...]:
-        """By the line numbers of the owner's file."""
-        edits: list[LineEdit] = []
-        at, staying = 0, {number for number, _ in self.lines}
-        for number, line in ((0, b""), *self.lines):
-            if number is None:
-                edits.append(LineEdit("add", at, decoded(line.rstrip(b"\r\n"))))
-                continue
-            at = number
-            while at < len(live.lines) and at + 1 not in staying:
-                at += 1
-                edits.append(LineEdit("remove", at, decoded(live.text(at))))
-        return tuple(each._replace(line=each.line - self.added_by_cdn) for each in edits)
-
-    def _reaches(self, part: int | Addition) -> bool:
-        return part > self.added_by_cdn if isinstance(part, int) else part.after >= self.added_by_cdn
-
-    def _keep_groups_apart(self, removed: set[int], added: list[Addition]) -> None:
-        """Rules without their agents would join the group above, and agents without rules the one below."""
-        gains = {(each.group, each.role) for each in added}
-        appending, gone = (None, GROUP) in gains, set()
-        for position, group in enumerate(self.robots.groups):
-            if (position, AGENT) not in gains and all(each.line in removed for each in group.agents):
-                removed.update(_body_lines(group))
-                gone.add(position)
-                continue
-            for field in _own_fields(group):
-                if field.agents and all(each.line in removed for each in field.agents):
-                    removed.add(field.line)
-            ruleless = (position, RULE) not in gains and all(each.line in removed for each in group.rules)
-            if ruleless and (group.rules or appending):
-                added.append(Addition(last_line(group), RULE, (), b"Disallow:", position))
-        added[:] = [each for each in added if each.group not in gone]
-
-
-def _own_fields(group: Group) -> list[Field]:
-    return [each for each in group.fields if each.field in EXTENSION_FIELDS - FILE_WIDE_FIELDS]
-
-
-def _body_lines(group: Group) -> list[int]:
-    return [rule.line for rule in group.rules] + [each.line for each in _own_fields(group)]
-
-
-def last_line(group: Group) -> int:
-    return max([group.agents[-1].line, *_body_lines(group)])
 
 
 def _keys(rules: Iterable[Rule]) -> frozenset[_RuleKey]:
@@ -184,7 +63,7 @@ def _covering(blocks: RuleSet, rule: Rule) -> Rule | None:
 
 
 class Differences:
-    """Between a draft and a good file, as patches that each take one back.
+    """Each patch takes one difference back.
 
     Each group may bear on every other, so the loops ask `in_time`, and raise OutOfBudgetError.
     """
@@ -271,7 +150,7 @@ class Differences:
         general = [rule for key, rule in self._had.get(STAR, {}).items() if key in self._has.get(STAR, ())]
         for position in sorted({reading.positions[0] for reading in readings if reading.by_name}):
             group = self._groups[position]
-            if _own_fields(group) or any(rule.pattern.strip("/*") for rule in group.rules):
+            if own_fields(group) or any(rule.pattern.strip("/*") for rule in group.rules):
                 own, after = {rule.pattern for rule in group.rules}, last_line(group)
                 missing = (rule for rule in general if rule.pattern not in own)
                 yield frozenset(self._restored(rule.line, after, RULE, position) for rule in missing)
@@ -296,7 +175,7 @@ class Differences:
             group = good.groups[position]
             if agents := [agent for agent in group.agents if agent.name in names]:
                 first = agents[0].line
-                numbers = [agent.line for agent in agents] + _body_lines(group)
+                numbers = [agent.line for agent in agents] + body_lines(group)
                 lines.append(Addition(self._end, GROUP, (first, 0), b""))
                 lines += (Addition(self._end, GROUP, (first, n), self._good.text(n)) for n in numbers)
                 if not group.rules:
@@ -354,7 +233,7 @@ class Differences:
         for rule in new:
             removals[rule[:2]].add(rule.line)
         is_new_group = all(agent.name not in self._had for agent in group.agents)
-        if is_new_group and len(removals) == 1 and not _own_fields(group):  # nothing would be left of it
+        if is_new_group and len(removals) == 1 and not own_fields(group):  # nothing would be left of it
             removals[new[0][:2]].update(agent.line for agent in group.agents)
         # What a wider block has replaced returns when that block goes, or the fix would open it.
         replaced: list[tuple[Patch, Sequence[Rule]]] = [
@@ -362,7 +241,7 @@ class Differences:
         ]
         replaced += lost_agents if lost_agents and STAR in group.agent_named else ()
         together = any((each.key.kind, each.key.subject) == ("paths_blocked", "*") for each in self._problems)
-        blocks = RuleSet(rule for rule in new if not rule.allow) if replaced or together else _NO_RULES
+        blocks = RuleSet(rule for rule in new if not rule.allow)
         for patch, rules in replaced:
             for wider in filter(None, {_covering(blocks, rule) for rule in self._timed(rules)}):
                 removals[wider[:2]] |= patch
