@@ -44,8 +44,10 @@ class Machine:
         return self.trouble(path) or (self._index(path) if path.startswith("/cdx/") else self._replay(path))
 
     def _index(self, path):
+        """Unless `urlkey` is asked for, the resume key starts with `-`, and the next page skips captures."""
         query = dict(parse_qsl(urlsplit(path).query))
-        start = int(query.get("resumeKey", "com,example) 0").removeprefix("com,example) "))
+        urlkey, start = query.get("resumeKey", "com,example) 0").split()
+        start = int(start) + (urlkey == "-")
         rows = [
             {
                 "urlkey": "com,example)/robots.txt",
@@ -59,7 +61,8 @@ class Machine:
         ]
         names, end = query["fl"].split(","), start + self.page_rows
         table = [names, *([row[name] for name in names] for row in rows[start:end])]
-        table += [[], [f"com%2Cexample%29+{end}"]] if end < len(rows) else []
+        resume_key = f"com%2Cexample%29+{end}" if "urlkey" in names else f"-+{end}"
+        table += [[], [resume_key]] if end < len(rows) else []
         return Page(json.dumps(table).encode() if rows else b"")
 
     def _replay(self, path):
