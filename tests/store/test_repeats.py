@@ -3,7 +3,7 @@
 import hashlib
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, text, update
 
 from tests.archive.transfer.support import story, write_folder
 from tests.support.apps import find
@@ -100,6 +100,15 @@ def test_damage_to_one_is_found_and_reaches_no_other(world, site, database):
     spoil(database, 2)
     assert [each["version"] for each in world.json("archive", "verify", status=3)["damage"]] == [2]
     assert world.run("show", f"{site.origin}@3").stdout_bytes == dated(2)
+
+
+def test_verify_tells_all_damage_when_the_headers_of_the_base_cannot_be_read(world, site, database):
+    with database.writing() as connection:
+        connection.execute(text("UPDATE versions SET headers = '[' WHERE number = 1"))
+        connection.execute(update(bodies).values(deflated=b"rot"))
+    damage = world.json("archive", "verify", status=3)["damage"]
+    assert damage[0]["problem"] == "a record in versions.headers cannot be read"
+    assert [each["version"] for each in damage[1:]] == [1, 2, 3, 4]
 
 
 def test_a_damaged_live_one_shows_and_is_mended_by_the_next_check(world, site, database):

@@ -22,6 +22,7 @@ from sqlalchemy import (
     insert,
 )
 
+from watcher.errors import WatcherError
 from watcher.model.comparison import Severity
 from watcher.model.notes import AGENCY, Author
 
@@ -34,6 +35,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _SEVERITIES = tuple(Severity)
 _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class DamagedRecordError(WatcherError):
+    """Stored JSON that is JSON no more."""
 
 
 class Moment(TypeDecorator[datetime]):
@@ -72,7 +77,7 @@ class Document(TypeDecorator[Any]):
         return _as_json(value) if value else None
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else _from_json(value)
 
 
 class Signature(TypeDecorator[Author]):
@@ -85,7 +90,16 @@ class Signature(TypeDecorator[Author]):
         return value and json.dumps(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Author:
-        return Author.from_list(json.loads(value)) if value else AGENCY
+        return Author.from_list(_from_json(value)) if value else AGENCY
+
+
+def _from_json(stored: str) -> Any:
+    try:
+        return json.loads(stored)
+    except ValueError:
+        raise DamagedRecordError(
+            "a record in the database is damaged; run `watcher archive verify`"
+        ) from None
 
 
 def microseconds(moment: datetime) -> int:

@@ -1,5 +1,6 @@
 """Examining the whole database."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from watcher.model.fetched import Outcome
 from watcher.model.progress import Progress
 from watcher.store import bodies as body_store
 from watcher.store import damage, repeats
+from watcher.store.columns import DamagedRecordError, Document, Signature
 from watcher.store.database import Database, DatabaseError
-from watcher.store.tables import bodies, sites, spans, versions
+from watcher.store.tables import bodies, metadata, sites, spans, versions
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,7 @@ def verify(database: Database, progress: Progress) -> tuple[dict[str, int], list
     try:
         with database.reading() as connection:
             found += [Damage(None, None, fault) for fault in _own_check(connection)]
+            found += _unreadable_records(connection)
             for table in (sites, versions, bodies):
                 counts[table.name] = connection.execute(select(func.count()).select_from(table)).scalar_one()
             owner = select(func.min(versions.c.site_id)).where(versions.c.body_id == bodies.c.id)
@@ -40,9 +43,10 @@ def verify(database: Database, progress: Progress) -> tuple[dict[str, int], list
                     owners = _versions(connection, versions.c.body_id == body_id, error.problem)
                     found += owners or [Damage(None, None, error.problem)]
             told = {(each.site, each.version) for each in found}
-            for row in repeats.unsound(connection):
-                own = _versions(connection, versions.c.id == row.id, "its difference cannot be applied")
-                found += (each for each in own if (each.site, each.version) not in told)
+            with suppress(DamagedRecordError):  # it is told above
+                for row in repeats.unsound(connection):
+                    own = _versions(connection, versions.c.id == row.id, "its difference cannot be applied")
+                    found += (each for each in own if (each.site, each.version) not in told)
             found += _broken_links(connection)
     except DatabaseError as error:
         if not database.path:  # a server that went away is no damage
@@ -55,7 +59,8 @@ def remember(database: Database, found: Iterable[Damage], now: datetime) -> None
     """So that `status` tells of it, and the next check mends what it can."""
     ids = select(versions.c.id).join(sites, versions.c.site_id == sites.c.id)
     if of_versions := [each for each in found if each.version]:
-        with suppress(DatabaseError), database.writing() as connection:  # it may be too damaged to write to
+        # It may be too damaged to write to.
+        with suppress(DatabaseError, DamagedRecordError), database.writing() as connection:
             for each in of_versions:
                 own = ids.where(sites.c.origin == each.site, versions.c.number == each.version)
                 damage.examine(connection, connection.scalars(own).all(), now)
@@ -68,6 +73,17 @@ def _own_check(connection: Connection) -> list[str]:
     faults = [text for (text,) in connection.exec_driver_sql("PRAGMA integrity_check") if text != "ok"]
     orphans = {(row[0], row[2]) for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
     return faults + [f"rows of {table} refer to {parent} that are gone" for table, parent in sorted(orphans)]
+
+
+def _unreadable_records(connection: Connection) -> Iterator[Damage]:
+    for column in (each for table in metadata.sorted_tables for each in table.c):
+        if isinstance(column.type, Document | Signature):
+            query = select(column).where(column.is_not(None)).execution_options(yield_per=1000)
+            try:
+                with connection.execute(query) as records:
+                    deque(records, maxlen=0)  # fetching them decodes them
+            except DamagedRecordError:
+                yield Damage(None, None, f"a record in {column} cannot be read")
 
 
 def _broken_links(connection: Connection) -> Iterator[Damage]:

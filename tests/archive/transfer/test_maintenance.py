@@ -1,7 +1,7 @@
 import zlib
 
 import pytest
-from sqlalchemy import delete, update
+from sqlalchemy import delete, text, update
 
 from tests.archive.transfer.support import A, B, day, history, import_warc, reply, story
 from tests.support.databases import sqlite_only
@@ -41,6 +41,16 @@ def test_verify_finds_a_version_that_lost_its_span(world, filled, database):
     with database.writing() as connection:
         connection.execute(delete(spans).where(spans.c.first_seen == day(2)))
     assert "version 2: its first span is gone" in world.run("archive", "verify", status=3).stdout
+
+
+@pytest.mark.parametrize("stored", ['["/pricing"', '["/pricing"]x', ""])
+def test_a_damaged_record_is_one_line_and_verify_finds_it(world, filled, database, stored):
+    with database.writing() as connection:
+        connection.execute(text("UPDATE sites SET key_urls = :stored"), {"stored": stored})
+    (line,) = world.run("list", "--all", status=3).stderr.splitlines()
+    assert "watcher archive verify" in line
+    (damage,) = world.json("archive", "verify", status=3)["damage"]
+    assert damage["problem"] == "a record in sites.key_urls cannot be read"
 
 
 @sqlite_only

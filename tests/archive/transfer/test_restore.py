@@ -121,6 +121,7 @@ def test_a_file_that_is_no_sound_backup_restores_nothing(world, backup, fresh, t
         (altered("newer.db", "UPDATE alembic_version SET version_num = '9999'"), "from a newer release"),
         (altered("other.db", "DROP TABLE alembic_version"), "another program's tables"),
         (altered("orphans.db", "DELETE FROM sites"), "is damaged"),
+        (altered("record.db", "UPDATE events SET data = '{'"), "a record in events.data cannot be read"),
     ):
         assert said in world.run("archive", "restore", path, "--db", fresh, status=2).stderr
     halfway = altered("halfway.db", "ALTER TABLE events DROP COLUMN uuid")
